@@ -1,0 +1,92 @@
+#include "lib/config/access.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/util/parse.h"
+
+static int add_name(const char *name, void *list, struct error *err)
+{
+    if (strchr(name, '\n') || strlen(name) > 255)
+        return FAIL(err, "'%.64s' is not a name", name);
+    text_add(list, "%s\n", name);
+    return ((struct text *)list)->length > YAML_MAX_BYTES ? FAIL(err, "too many names") : 0;
+}
+
+static int read_list(struct yaml_file *file, const yaml_node_t *key, const yaml_node_t *value,
+                     void *context, struct error *err)
+{
+    struct access_rule *rule = context;
+    const char *name = yaml_scalar(key);
+
+    if (strcasecmp(name, "users") == 0)
+        return yaml_each_word(file, value, add_name, &rule->users, err);
+    if (strcasecmp(name, "groups") == 0)
+        return yaml_each_word(file, value, add_name, &rule->groups, err);
+    return yaml_fail(file, key, err, "unknown key '%.64s'; use users or groups", name);
+}
+
+int access_rule_read(struct access_rule *rule, struct yaml_file *file, const yaml_node_t *node,
+                     struct error *err)
+{
+    const char *word = yaml_scalar(node);
+
+    rule->restricted = !word || strcasecmp(word, "all") != 0;
+    if (!rule->restricted || (word && strcasecmp(word, "none") == 0))
+        return 0;
+    if (node->type != YAML_MAPPING_NODE)
+        return yaml_fail(file, node, err, "expected all, none, or {users: [...], groups: [...]}");
+    return yaml_each_entry(file, node, read_list, rule, err);
+}
+
+void access_rule_free(struct access_rule *rule)
+{
+    text_free(&rule->users);
+    text_free(&rule->groups);
+}
+
+static bool is_user(const char *name, const struct identity *who)
+{
+    uint64_t id;
+
+    if (parse_unsigned(name, &id))
+        return id == who->uid;
+    const struct passwd *user = getpwnam(name);
+    return user && user->pw_uid == who->uid;
+}
+
+static bool is_in_group(const char *name, const struct identity *who)
+{
+    uint64_t id;
+
+    if (!parse_unsigned(name, &id)) {
+        const struct group *group = getgrnam(name);
+        if (!group)
+            return false;
+        id = group->gr_gid;
+    }
+    for (size_t i = 0; i < who->group_count; i++)
+        if (who->groups[i] == id)
+            return true;
+    return who->gid == id;
+}
+
+static bool any_matches(const struct text *list, const struct identity *who,
+                        bool (*matches)(const char *, const struct identity *))
+{
+    for (const char *line = text_str(list), *end; (end = strchr(line, '\n')); line = end + 1) {
+        char name[256];
+        str_format(name, sizeof name, "%.*s", (int)(end - line), line);
+        if (matches(name, who))
+            return true;
+    }
+    return false;
+}
+
+bool access_allows(const struct access_rule *rule, const struct identity *who)
+{
+    return !rule->restricted || any_matches(&rule->users, who, is_user) ||
+           any_matches(&rule->groups, who, is_in_group);
+}

@@ -1,0 +1,47 @@
+/* smeter.yaml: the administrator's settings. docs/administration.md describes each key. */
+#ifndef SMETER_CONFIG_CONFIG_H
+#define SMETER_CONFIG_CONFIG_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "lib/config/access.h"
+
+struct config {
+    char fs_root[PATH_MAX];
+    char nvml_library[PATH_MAX];
+    char state_dir[PATH_MAX];
+    char groups_dir[PATH_MAX];
+    double min_interval_s;
+    bool legacy_power_option;
+    struct {
+        double idle_w; /* NAN unless an estimate is wanted */
+        double peak_w;
+    } estimate;
+    struct {
+        char perf[PATH_MAX];
+        char dir[PATH_MAX];
+        double interval_s;
+    } defaults;
+    struct {
+        struct access_rule perf;
+        struct access_rule power;
+    } allow;
+    char record_all_dir[PATH_MAX]; /* empty unless every job is recorded */
+    struct text warnings;          /* a line for each unknown key */
+};
+
+enum config_trust {
+    CONFIG_ANY_OWNER,
+    CONFIG_TRUSTED_OWNER
+};
+
+/*
+ * Reads `path`, or if that is NULL or empty the installed smeter.yaml, which may be missing.
+ * Call config_free whether or not it fails.
+ */
+int config_load(struct config *config, const char *path, enum config_trust trust,
+                struct error *err);
+void config_free(struct config *config);
+
+#endif

@@ -1,0 +1,240 @@
+#include "lib/counters/counters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/counters/papi_set.h"
+#include "lib/counters/perf_event.h"
+#include "lib/util/file.h"
+
+struct slot {
+    int fd;
+    struct count count;
+};
+
+struct counters {
+    const struct selection *selection;
+    const char *fs_root;
+    bool routed;
+    struct route *routes;
+    const struct papi *papi;
+    int papi_codes[MAX_EVENTS];
+    struct papi_events papi_events;
+    size_t task_count;
+    int *papi_sets;     /* per task */
+    struct slot *slots; /* per task and event */
+    struct error lost;  /* why a later task could not be given what the first one has */
+};
+
+static struct slot *slots_of(const struct counters *c, size_t task)
+{
+    return c->slots + task * c->selection->event_count;
+}
+
+struct counters *counters_create(const struct selection *selection, size_t task_count,
+                                 const char *fs_root)
+{
+    struct counters *c = calloc(1, sizeof *c);
+
+    if (!c)
+        return NULL;
+    c->selection = selection;
+    c->fs_root = fs_root;
+    c->papi_events.codes = c->papi_codes;
+    c->routes = calloc(selection->event_count, sizeof *c->routes);
+    c->papi_sets = calloc(task_count, sizeof *c->papi_sets);
+    c->slots = calloc(task_count * selection->event_count, sizeof *c->slots);
+    if (!c->routes || !c->papi_sets || !c->slots) {
+        counters_destroy(c);
+        return NULL;
+    }
+    c->task_count = task_count;
+    for (size_t event = 0; event < selection->event_count; event++)
+        error_set(&c->routes[event].why, "no task was started");
+    for (size_t task = 0; task < task_count; task++) {
+        c->papi_sets[task] = -1;
+        for (size_t event = 0; event < selection->event_count; event++)
+            slots_of(c, task)[event] = (struct slot){-1, COUNT_MISSING};
+    }
+    return c;
+}
+
+void counters_destroy(struct counters *c)
+{
+    if (!c)
+        return;
+    for (size_t task = 0; task < c->task_count; task++)
+        counters_detach(c, task);
+    free(c->routes);
+    free(c->papi_sets);
+    free(c->slots);
+    free(c);
+}
+
+/* Keeps the descriptor that proves the route: closing and reopening the first event is slow. */
+static void route_to_kernel(struct counters *c, struct route *route, pid_t pid, int *fd)
+{
+    *fd = perf_event_attach(route->generic, pid, false);
+    if (*fd < 0 && (errno == EACCES || errno == EPERM) && !generic_needs_kernel(route->generic)) {
+        *fd = perf_event_attach(route->generic, pid, true);
+        route->user_only = true;
+    }
+    if (*fd >= 0)
+        route->source = ROUTE_PERF_EVENT;
+    else
+        perf_event_explain(errno, c->fs_root, &route->why);
+}
+
+static bool route_to_papi(struct counters *c, struct route *route, const char *name, pid_t pid)
+{
+    int *code = &c->papi_codes[c->papi_events.count];
+    struct papi_events alone = {code, 1, false};
+
+    c->papi = papi_load(&route->why);
+    if (!c->papi || papi_resolve(c->papi, name, code, &route->why) < 0)
+        return false;
+    if (!c->papi->counts_kernel && generic_needs_kernel(route->generic))
+        return false;
+    if (!papi_set_fits(c->papi, &alone, pid, &route->why))
+        return false;
+    c->papi_events.count++;
+    route->source = ROUTE_PAPI;
+    route->user_only = !c->papi->counts_kernel;
+    return true;
+}
+
+static void settle_routes(struct counters *c, size_t task, pid_t pid)
+{
+    struct error unused;
+
+    for (size_t event = 0; event < c->selection->event_count; event++) {
+        const char *name = c->selection->events[event];
+        struct route *route = &c->routes[event];
+
+        route->generic = generic_find(name);
+        if (!route->generic) {
+            route->generic = generic_equivalent(name);
+            if (route_to_papi(c, route, name, pid) || !route->generic)
+                continue;
+            route->fell_back = true;
+        }
+        route_to_kernel(c, route, pid, &slots_of(c, task)[event].fd);
+    }
+    if (c->papi_events.count > 1)
+        c->papi_events.multiplexed = !papi_set_fits(c->papi, &c->papi_events, pid, &unused);
+    c->routed = true;
+}
+
+void counters_attach(struct counters *c, size_t task, pid_t pid)
+{
+    if (!c->routed)
+        settle_routes(c, task, pid);
+    for (size_t event = 0; event < c->selection->event_count; event++) {
+        const struct route *route = &c->routes[event];
+        struct slot *slot = &slots_of(c, task)[event];
+
+        if (route->source != ROUTE_PERF_EVENT || slot->fd >= 0)
+            continue;
+        slot->fd = perf_event_attach(route->generic, pid, route->user_only);
+        if (slot->fd < 0)
+            perf_event_explain(errno, c->fs_root, &c->lost);
+    }
+    if (c->papi_events.count)
+        c->papi_sets[task] = papi_set_attach(c->papi, &c->papi_events, pid, &c->lost);
+}
+
+void counters_detach(struct counters *c, size_t task)
+{
+    for (size_t event = 0; event < c->selection->event_count; event++) {
+        struct slot *slot = &slots_of(c, task)[event];
+        file_close(&slot->fd);
+        slot->count = COUNT_MISSING;
+    }
+    papi_set_destroy(c->papi, c->papi_sets[task]);
+    c->papi_sets[task] = -1;
+}
+
+void counters_start(struct counters *c)
+{
+    for (size_t task = 0; task < c->task_count; task++) {
+        if (c->papi_sets[task] >= 0 && c->papi->start(c->papi_sets[task]) != PAPI_OK) {
+            papi_set_destroy(c->papi, c->papi_sets[task]);
+            c->papi_sets[task] = -1;
+        }
+    }
+}
+
+void counters_read(struct counters *c, size_t task)
+{
+    struct count from_papi[MAX_EVENTS];
+    size_t next = 0;
+
+    papi_set_read(c->papi, &c->papi_events, c->papi_sets[task], from_papi);
+    for (size_t event = 0; event < c->selection->event_count; event++) {
+        struct slot *slot = &slots_of(c, task)[event];
+        if (c->routes[event].source == ROUTE_PAPI)
+            slot->count = from_papi[next++];
+        else if (slot->fd >= 0)
+            slot->count = perf_event_read(slot->fd);
+    }
+}
+
+const struct route *counters_route(const struct counters *c, size_t event)
+{
+    return &c->routes[event];
+}
+
+struct count counters_count(const struct counters *c, size_t task, size_t event)
+{
+    return slots_of(c, task)[event].count;
+}
+
+const char *counters_papi_version(const struct counters *c)
+{
+    return c->papi ? c->papi->version : NULL;
+}
+
+void counters_note_routes(const struct counters *c, struct notes *notes)
+{
+    for (size_t event = 0; event < c->selection->event_count; event++) {
+        const struct route *route = &c->routes[event];
+        const char *name = c->selection->events[event];
+
+        if (route->source == ROUTE_NONE) {
+            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, name, "not counted: %s",
+                          route->why.text);
+            continue;
+        }
+        if (route->fell_back)
+            notes_add_for(notes, NOTE_FALLBACK, ABOUT_COUNTERS, name,
+                          "counted through perf_event_open, since %s", route->why.text);
+        if (route->user_only && !generic_counts_nanoseconds(route->generic))
+            notes_add_for(notes, NOTE_USER_ONLY, ABOUT_COUNTERS, name,
+                          "user space only, as kernel.perf_event_paranoid is above 1");
+    }
+    if (*c->lost.text)
+        notes_add(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, "some tasks are not counted: %s",
+                  c->lost.text);
+}
+
+void counters_note_counts(const struct counters *c, struct notes *notes)
+{
+    for (size_t event = 0; event < c->selection->event_count; event++) {
+        const char *name = c->selection->events[event];
+        bool scaled = false;
+        bool missing = false;
+
+        for (size_t task = 0; task < c->task_count; task++) {
+            scaled |= counters_count(c, task, event).scaled;
+            missing |= isnan(counters_count(c, task, event).value);
+        }
+        if (scaled)
+            notes_add_for(notes, NOTE_MULTIPLEXED, ABOUT_COUNTERS, name,
+                          "scaled up, since the events took turns on the counters");
+        if (missing && c->routes[event].source != ROUTE_NONE)
+            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, name,
+                          "no count for a task that did not start, or where the event may never "
+                          "have had a turn on a counter");
+    }
+}

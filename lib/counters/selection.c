@@ -1,0 +1,163 @@
+#include "lib/counters/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/counters/generic.h"
+#include "lib/counters/group.h"
+
+#define LIST_FORMS                                                                                 \
+    "perf's generic events (instructions, page-faults), PAPI presets (PAPI_TOT_INS), native "      \
+    "events, or the path of a group file; `smeter list` shows them"
+
+static bool has_event(const char *name, const void *context, double *value)
+{
+    const struct selection *selection = context;
+
+    *value = 1;
+    for (size_t i = 0; i < selection->event_count; i++)
+        if (strcmp(selection->events[i], name) == 0)
+            return true;
+    return strcmp(name, FORMULA_ELAPSED) == 0;
+}
+
+int selection_add_event(struct selection *selection, const char *name, struct error *err)
+{
+    double unused;
+
+    if (!str_is_word(name, EVENT_NAME_PUNCTUATION) || strlen(name) >= EVENT_NAME_SIZE)
+        return FAIL(err, "'%.140s' cannot be an event; list groups, " LIST_FORMS, name);
+    if (has_event(name, selection, &unused))
+        return 0;
+    if (selection->event_count == MAX_EVENTS)
+        return FAIL(err, "more than %d events; split them over several runs", MAX_EVENTS);
+    STR_COPY(selection->events[selection->event_count], name);
+    selection->event_count++;
+    return 0;
+}
+
+int selection_add_metric(struct selection *selection, const char *name, const char *formula,
+                         struct error *err)
+{
+    double unused;
+
+    if (!str_is_word(name, "_") || strlen(name) >= METRIC_NAME_SIZE)
+        return FAIL(err, "'%.80s' cannot name a metric; use letters, digits and _", name);
+    if (strlen(formula) >= FORMULA_SIZE)
+        return FAIL(err, "metric %s: longer than %d characters", name, FORMULA_SIZE - 1);
+    if (formula_evaluate(formula, has_event, selection, &unused, err) < 0)
+        return FAIL(err, "metric %s: %s", name, err->text);
+    for (size_t i = 0; i < selection->metric_count; i++) {
+        const struct metric *other = &selection->metrics[i];
+        if (strcmp(other->name, name) == 0)
+            return strcmp(other->formula, formula) == 0
+                       ? 0
+                       : FAIL(err, "metric %s has two different formulas; rename one", name);
+    }
+    if (selection->metric_count == MAX_METRICS)
+        return FAIL(err, "more than %d metrics", MAX_METRICS);
+    struct metric *metric = &selection->metrics[selection->metric_count++];
+    STR_COPY(metric->name, name);
+    STR_COPY(metric->formula, formula);
+    return 0;
+}
+
+static bool is_metric(const char *item)
+{
+    return strstr(item, "=(") && str_ends(item, ")");
+}
+
+static bool is_file(const char *item)
+{
+    return !is_metric(item) &&
+           (strchr(item, '/') || str_ends(item, ".yaml") || str_ends(item, ".yml"));
+}
+
+/* Native events can be told only on the node; a plain lower-case word is none of them. */
+static bool is_unknown_word(const char *item)
+{
+    return !item[strspn(item, "abcdefghijklmnopqrstuvwxyz-")] && !generic_find(item);
+}
+
+static int fail_unknown(const char *item, const struct config *config, struct error *err)
+{
+    struct text groups = {0};
+
+    group_names(config, &groups);
+    error_set(err, "no group or event is called '%.140s'; list groups (%s), " LIST_FORMS, item,
+              text_str(&groups));
+    text_free(&groups);
+    return -1;
+}
+
+struct expansion {
+    struct selection *selection;
+    const struct config *config;
+};
+
+static int add_item(char *item, void *context, struct error *err)
+{
+    const struct expansion *into = context;
+    char path[PATH_MAX];
+
+    if (is_metric(item)) {
+        char *equals = strstr(item, "=(");
+        *equals = '\0';
+        equals[strlen(equals + 1)] = '\0';
+        return selection_add_metric(into->selection, item, equals + 2, err);
+    }
+    if (is_file(item))
+        return FAIL(err, "the group file '%.140s' was not read at submission", item);
+    if (group_find(into->config, item, path))
+        return group_load(path, into->selection, NULL, err);
+    if (is_unknown_word(item))
+        return fail_unknown(item, into->config, err);
+    return selection_add_event(into->selection, item, err);
+}
+
+static int each_item(const char *list, int (*visit)(char *, void *, struct error *), void *context,
+                     struct error *err)
+{
+    char *copy = strdup(list);
+    int status = copy ? 0 : FAIL(err, "out of memory");
+
+    for (char *rest = copy, *item; status == 0 && (item = strsep(&rest, ","));) {
+        item = str_trim(item);
+        status = *item ? visit(item, context, err)
+                       : FAIL(err, "the list has an empty item; remove the extra comma");
+    }
+    free(copy);
+    return status;
+}
+
+int selection_parse(struct selection *selection, const char *list, const struct config *config,
+                    struct error *err)
+{
+    struct expansion into = {selection, config};
+
+    selection->event_count = selection->metric_count = 0;
+    return each_item(*list ? list : config->defaults.perf, add_item, &into, err);
+}
+
+static int inline_item(char *item, void *out, struct error *err)
+{
+    if (!is_file(item)) {
+        text_join(out, ",", item);
+        return 0;
+    }
+    struct selection *group = calloc(1, sizeof *group);
+    if (!group)
+        return FAIL(err, "out of memory");
+    int status = group_load(item, group, NULL, err);
+    for (size_t i = 0; i < group->event_count; i++)
+        text_join(out, ",", group->events[i]);
+    for (size_t i = 0; i < group->metric_count; i++)
+        text_add(out, ",%s=(%s)", group->metrics[i].name, group->metrics[i].formula);
+    free(group);
+    return status;
+}
+
+int selection_inline_files(const char *list, struct text *out, struct error *err)
+{
+    return *list ? each_item(list, inline_item, out, err) : 0;
+}

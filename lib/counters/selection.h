@@ -1,0 +1,42 @@
+/* What to count: a list of groups, events and metrics, expanded. */
+#ifndef SMETER_COUNTERS_SELECTION_H
+#define SMETER_COUNTERS_SELECTION_H
+
+#include "lib/config/config.h"
+#include "lib/counters/formula.h"
+
+enum {
+    MAX_EVENTS = 64,
+    MAX_METRICS = 32,
+    METRIC_NAME_SIZE = 64
+};
+
+struct selection {
+    size_t event_count;
+    char events[MAX_EVENTS][EVENT_NAME_SIZE];
+    size_t metric_count;
+    struct metric {
+        char name[METRIC_NAME_SIZE];
+        char formula[FORMULA_SIZE];
+    } metrics[MAX_METRICS];
+};
+
+/* Both ignore a repeat. A metric's events must have been added before it. */
+int selection_add_event(struct selection *selection, const char *name, struct error *err);
+int selection_add_metric(struct selection *selection, const char *name, const char *formula,
+                         struct error *err);
+
+/*
+ * Expands a list of group names, events and metrics written NAME=(FORMULA); an empty list means
+ * the site's default. It opens no file that the list names, so root may call it.
+ */
+int selection_parse(struct selection *selection, const char *list, const struct config *config,
+                    struct error *err);
+
+/*
+ * Rewrites a list with the content of each group file that it names in place of the path. This
+ * runs as the user at submission, so that no node ever opens a user's file.
+ */
+int selection_inline_files(const char *list, struct text *out, struct error *err);
+
+#endif

@@ -1,0 +1,55 @@
+#include "lib/result/record.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "lib/util/file.h"
+
+bool record_is_file_name(const char *name)
+{
+    return name[0] != '.' && str_ends(name, ".json");
+}
+
+static size_t line_at(const char *start, const char *position)
+{
+    size_t line = 1;
+
+    for (; position && start < position; start++)
+        line += *start == '\n';
+    return line;
+}
+
+static int check(const cJSON *record, const char *path, struct error *err)
+{
+    const char *schema = json_string(record, "schema");
+    const cJSON *job = json_get(record, "job");
+
+    if (!str_starts(schema, "smeter.result/"))
+        return FAIL(err, "%s: not a record, as it lacks \"schema\": \"" RECORD_SCHEMA "\"", path);
+    if (strcmp(schema, RECORD_SCHEMA) != 0)
+        return FAIL(err, "%s: written as %.40s; a newer smeter can read it", path, schema);
+    if (!*json_string(job, "id") || !*json_string(job, "step") || !*json_string(job, "node"))
+        return FAIL(err, "%s: damaged: \"job\" needs the strings id, step and node", path);
+    return 0;
+}
+
+cJSON *record_load(const char *path, struct error *err)
+{
+    struct text content = {0};
+    const char *end = NULL;
+    cJSON *record = NULL;
+
+    if (file_load(path, RECORD_MAX_BYTES, &content) < 0) {
+        error_set(err, "%s: cannot be read: %s", path,
+                  errno == EFBIG ? "larger than the limit of 64 MiB" : strerror(errno));
+    } else if (strlen(text_str(&content)) != content.length) {
+        error_set(err, "%s: damaged, or not saved as UTF-8", path);
+    } else if (!(record = cJSON_ParseWithOpts(text_str(&content), &end, true))) {
+        error_set(err, "%s:%zu: damaged: not valid JSON", path, line_at(text_str(&content), end));
+    } else if (check(record, path, err) < 0) {
+        cJSON_Delete(record);
+        record = NULL;
+    }
+    text_free(&content);
+    return record;
+}

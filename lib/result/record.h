@@ -1,0 +1,22 @@
+/* Reading stored records. */
+#ifndef SMETER_RESULT_RECORD_H
+#define SMETER_RESULT_RECORD_H
+
+#include "lib/result/json.h"
+
+#define RECORD_SCHEMA "smeter.result/1"
+
+/* NODE.earlierN.json is the record of a run before the job was requeued. */
+#define RECORD_EARLIER_MARK ".earlier"
+
+enum {
+    RECORD_MAX_BYTES = 64 << 20
+};
+
+/* Whether a file of this name, in a step's directory, should be a record. */
+bool record_is_file_name(const char *name);
+
+/* Returns the record, for cJSON_Delete; or NULL with a message that names the file. */
+cJSON *record_load(const char *path, struct error *err);
+
+#endif

@@ -1,0 +1,275 @@
+#include "lib/result/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/result/record.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+
+enum {
+    MAX_WAITING_TRACE_BYTES = 2 << 20,
+    MAX_EARLIER_RECORDS = 10000
+};
+
+struct batch {
+    struct text record;
+    struct text rows;
+    bool durable;
+};
+
+struct store {
+    char dir[PATH_MAX];
+    char stem[NAME_MAX - 32];
+    struct text trace_header;
+    pthread_t writer;
+
+    /* The writer's alone. */
+    int dir_fd;
+    int trace_fd;
+    bool prepared;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct batch waiting;
+    bool has_work, is_writing, closing, lost_trace;
+    struct error failure; /* empty while all is well */
+};
+
+static const char *name_of(const struct store *s, int earlier, const char *extension,
+                           char name[NAME_MAX + 1])
+{
+    if (earlier)
+        str_format(name, NAME_MAX + 1, "%s" RECORD_EARLIER_MARK "%d.%s", s->stem, earlier,
+                   extension);
+    else
+        str_format(name, NAME_MAX + 1, "%s.%s", s->stem, extension);
+    return name;
+}
+
+static bool exists(const struct store *s, int earlier)
+{
+    char name[NAME_MAX + 1];
+
+    return faccessat(s->dir_fd, name_of(s, earlier, "json", name), F_OK, 0) == 0;
+}
+
+/* A requeued job comes back under the same name. */
+static int set_aside_earlier_run(const struct store *s)
+{
+    char from[NAME_MAX + 1];
+    char to[NAME_MAX + 1];
+    int number = 1;
+
+    if (!exists(s, 0))
+        return 0;
+    while (exists(s, number) && number < MAX_EARLIER_RECORDS)
+        number++;
+    renameat(s->dir_fd, name_of(s, 0, "csv", from), s->dir_fd, name_of(s, number, "csv", to));
+    return renameat(s->dir_fd, name_of(s, 0, "json", from), s->dir_fd,
+                    name_of(s, number, "json", to));
+}
+
+static void start_trace(struct store *s)
+{
+    char name[NAME_MAX + 1];
+
+    s->trace_fd = openat(s->dir_fd, name_of(s, 0, "csv", name),
+                         O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (s->trace_fd >= 0 &&
+        file_write_all(s->trace_fd, s->trace_header.data, s->trace_header.length) < 0)
+        file_close(&s->trace_fd);
+}
+
+static int prepare(struct store *s)
+{
+    if (s->dir_fd < 0) {
+        if (file_make_dirs(s->dir, 0777) < 0)
+            return -1;
+        s->dir_fd = open(s->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    }
+    if (s->dir_fd < 0 || faccessat(s->dir_fd, ".", W_OK, 0) < 0 || set_aside_earlier_run(s) < 0)
+        return -1;
+    if (s->trace_header.length)
+        start_trace(s);
+    s->prepared = true;
+    return 0;
+}
+
+static bool was_deleted(int fd)
+{
+    struct stat info;
+
+    return fd >= 0 && (fstat(fd, &info) < 0 || info.st_nlink == 0);
+}
+
+/* Whole rows only: half a row would read as a wrong number. */
+static bool append_rows(struct store *s, const struct text *rows)
+{
+    off_t end = lseek(s->trace_fd, 0, SEEK_CUR);
+
+    if (end >= 0 && file_write_all(s->trace_fd, rows->data, rows->length) == 0)
+        return true;
+    if (end >= 0 && (ftruncate(s->trace_fd, end) < 0 || lseek(s->trace_fd, end, SEEK_SET) < 0))
+        file_close(&s->trace_fd);
+    return false;
+}
+
+static int write_batch(struct store *s, const struct batch *batch, bool *lost_trace)
+{
+    char name[NAME_MAX + 1];
+
+    *lost_trace = was_deleted(s->trace_fd);
+    if (was_deleted(s->dir_fd)) {
+        file_close(&s->dir_fd);
+        file_close(&s->trace_fd);
+        s->prepared = false;
+    }
+    if (!s->prepared && prepare(s) < 0) {
+        *lost_trace |= batch->rows.length > 0;
+        return -1;
+    }
+    if (batch->rows.length)
+        *lost_trace |= !append_rows(s, &batch->rows);
+    if (!batch->record.length && !batch->record.failed)
+        return 0;
+    /* Closing a copy sends the rows to an NFS server before the record that speaks of them. */
+    int trace_copy = dup(s->trace_fd);
+    file_close(&trace_copy);
+    return file_replace(s->dir_fd, name_of(s, 0, "json", name), &batch->record, batch->durable);
+}
+
+static void *run_writer(void *context)
+{
+    struct store *s = context;
+
+    pthread_mutex_lock(&s->lock);
+    while (s->has_work || !s->closing) {
+        if (!s->has_work) {
+            pthread_cond_wait(&s->changed, &s->lock);
+            continue;
+        }
+        struct batch batch = s->waiting;
+        struct error failure = {""};
+        bool lost_trace;
+
+        s->waiting = (struct batch){0};
+        s->has_work = false;
+        s->is_writing = true;
+        pthread_mutex_unlock(&s->lock);
+        if (write_batch(s, &batch, &lost_trace) < 0)
+            error_set(&failure, "cannot write to '%s': %s", s->dir, strerror(errno));
+        text_free(&batch.record);
+        text_free(&batch.rows);
+        pthread_mutex_lock(&s->lock);
+        s->is_writing = false;
+        s->failure = failure;
+        s->lost_trace |= lost_trace;
+        pthread_cond_broadcast(&s->changed);
+    }
+    pthread_mutex_unlock(&s->lock);
+    return NULL;
+}
+
+static void destroy(struct store *s)
+{
+    file_close(&s->dir_fd);
+    file_close(&s->trace_fd);
+    text_free(&s->trace_header);
+    free(s);
+}
+
+struct store *store_open(const char *dir, int dir_fd, const char *stem, const char *trace_header)
+{
+    struct store *s = calloc(1, sizeof *s);
+
+    if (!s) {
+        file_close(&dir_fd);
+        return NULL;
+    }
+    STR_COPY(s->dir, dir);
+    STR_COPY(s->stem, stem);
+    if (trace_header)
+        text_add(&s->trace_header, "%s", trace_header);
+    s->dir_fd = dir_fd;
+    s->trace_fd = -1;
+    s->has_work = true;
+    pthread_mutex_init(&s->lock, NULL);
+    clock_cond_init(&s->changed);
+    if (pthread_create(&s->writer, NULL, run_writer, s) == 0)
+        return s;
+    destroy(s);
+    return NULL;
+}
+
+static void wake_and_unlock(struct store *s)
+{
+    s->has_work = true;
+    pthread_cond_broadcast(&s->changed);
+    pthread_mutex_unlock(&s->lock);
+}
+
+void store_put_record(struct store *s, struct text *record, bool durable)
+{
+    pthread_mutex_lock(&s->lock);
+    text_free(&s->waiting.record);
+    s->waiting.record = *record;
+    s->waiting.durable = durable;
+    *record = (struct text){0};
+    wake_and_unlock(s);
+}
+
+void store_append_trace(struct store *s, struct text *rows)
+{
+    pthread_mutex_lock(&s->lock);
+    if (s->waiting.rows.length < MAX_WAITING_TRACE_BYTES)
+        text_add_bytes(&s->waiting.rows, text_str(rows), rows->length);
+    else
+        s->lost_trace = true;
+    s->lost_trace |= rows->failed || s->waiting.rows.failed;
+    text_free(rows);
+    wake_and_unlock(s);
+}
+
+int store_wait(struct store *s, double deadline, struct error *err)
+{
+    int status = 0;
+
+    pthread_mutex_lock(&s->lock);
+    while ((s->has_work || s->is_writing) && clock_cond_wait(&s->changed, &s->lock, deadline))
+        continue;
+    if (s->has_work || s->is_writing)
+        status = FAIL(err, "cannot write to '%s': the file system does not answer", s->dir);
+    else if (*s->failure.text)
+        status = FAIL(err, "%s", s->failure.text);
+    pthread_mutex_unlock(&s->lock);
+    return status;
+}
+
+bool store_lost_trace(struct store *s)
+{
+    pthread_mutex_lock(&s->lock);
+    bool lost = s->lost_trace;
+    pthread_mutex_unlock(&s->lock);
+    return lost;
+}
+
+void store_close(struct store *s)
+{
+    if (!s)
+        return;
+    pthread_mutex_lock(&s->lock);
+    bool is_idle = !s->has_work && !s->is_writing;
+    s->closing = true;
+    pthread_cond_broadcast(&s->changed);
+    pthread_mutex_unlock(&s->lock);
+    if (is_idle) {
+        pthread_join(s->writer, NULL);
+        destroy(s);
+    }
+}

@@ -1,0 +1,276 @@
+#include "lib/result/summary.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/result/notes.h"
+#include "lib/result/record.h"
+#include "lib/result/units.h"
+
+enum {
+    LABEL_COLUMNS = 12,
+    TEXT_COLUMNS = 80,
+    MAX_NOTES_SHOWN = 6
+};
+
+/* The last place within the width to break at: after a comma if the text is a list. */
+static size_t break_point(const char *text, bool is_list)
+{
+    size_t length = strlen(text);
+
+    if (length <= TEXT_COLUMNS)
+        return length;
+    for (size_t at = TEXT_COLUMNS; at > 0; at--)
+        if (text[at] == ' ' && (!is_list || text[at - 1] == ','))
+            return at;
+    return TEXT_COLUMNS + strcspn(text + TEXT_COLUMNS, " ");
+}
+
+static void add_wrapped(struct text *out, const char *label, const char *raw, bool is_list)
+{
+    struct text text = {0};
+
+    text_add_printable(&text, raw);
+    for (const char *rest = text_str(&text); *rest; label = "") {
+        size_t length = break_point(rest, is_list);
+        text_add(out, "  %-*s%.*s\n", LABEL_COLUMNS - 2, label, (int)length, rest);
+        rest += length + (rest[length] == ' ');
+    }
+    text_free(&text);
+}
+
+void summary_line(struct text *out, const char *label, const char *text)
+{
+    add_wrapped(out, label, text, false);
+}
+
+static void flush_list(struct text *out, const char *label, struct text *list)
+{
+    add_wrapped(out, label, text_str(list), true);
+    text_free(list);
+}
+
+static void add_item(struct text *list, const char *name, double value, struct shown shown)
+{
+    if (!isnan(value))
+        text_add(list, "%s%s %s", list->length ? ", " : "", name, shown.text);
+}
+
+static const char *plural(unsigned count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void add_headline(const struct step *step, struct text *out)
+{
+    struct text line = {0};
+
+    text_add(&line, "smeter: %s.%s %s", step->job, step->id, step->state);
+    if (!isnan(step->elapsed_s))
+        text_add(&line, " %s %s", strcmp(step->state, "completed") ? "after" : "in",
+                 show_seconds(step->elapsed_s).text);
+    text_add(&line, ", %u task%s", step->tasks, plural(step->tasks));
+    if (step->tasks_failed && step->tasks > 1)
+        text_add(&line, " (%u failed)", step->tasks_failed);
+    if (step->nodes > 1)
+        text_add(&line, " on %u nodes", step->nodes);
+    text_add_printable(out, text_str(&line));
+    text_add(out, "\n");
+    text_free(&line);
+}
+
+static bool was_energy_asked_for(const struct step *step)
+{
+    const cJSON *note;
+
+    cJSON_ArrayForEach(note, step->notes)
+        if (strcmp(json_string(note, "about"), ABOUT_ENERGY) == 0 && step_note_matters(note))
+            return true;
+    return step->nodes_with_energy > 0;
+}
+
+static void add_missing_energy(const struct step *step, struct text *out)
+{
+    struct text line = {0};
+
+    if (step->mixes_scopes)
+        text_add(&line, "no total, as the nodes' meters cover unlike parts; see `smeter report`");
+    else if (step->nodes_with_energy)
+        text_add(&line, "no total, as only %u of %u nodes have a figure; see `smeter report`",
+                 step->nodes_with_energy, step->nodes);
+    else if (was_energy_asked_for(step))
+        text_add(&line, "not measured");
+    flush_list(out, "energy", &line);
+}
+
+static void add_energy(const struct step *step, struct text *out)
+{
+    static const char *const parts[STEP_PART_COUNT] = {"cpu", "dram", "gpu", "node"};
+    const char *mark = step->is_estimate ? " (estimated)" : "";
+    struct text list = {0};
+
+    text_add(&list, "%s (%s)", show_si(step->energy_j, "J").text,
+             step->is_estimate ? "estimated" : step->scope);
+    for (size_t i = 0; i < STEP_PART_COUNT; i++)
+        if (strcmp(parts[i], step->scope) != 0)
+            add_item(&list, parts[i], step->part_j[i], show_si(step->part_j[i], "J"));
+    add_item(&list, "above idle", step->above_idle_j, show_si(step->above_idle_j, "J"));
+    flush_list(out, "energy", &list);
+    add_item(&list, "mean", step->mean_w, show_si(step->mean_w, "W"));
+    add_item(&list, "idle", step->idle_w, show_si(step->idle_w, "W"));
+    add_item(&list, step->nodes > 1 ? "peak of one node" : "peak", step->node_peak_w,
+             show_si(step->node_peak_w, "W"));
+    text_add(&list, "%s", list.length ? mark : "");
+    flush_list(out, "power", &list);
+    if (step->is_shared)
+        text_add(&list, "about %s is this job's (an estimate)", show_si(step->share_j, "J").text);
+    flush_list(out, "share", &list);
+}
+
+static void add_counters(const struct step *step, struct text *out)
+{
+    struct text list = {0};
+    const cJSON *item;
+
+    cJSON_ArrayForEach(item, step->counters) {
+        double value = json_number(item, "value");
+        bool is_time = strcmp(json_string(item, "unit"), "ns") == 0;
+        add_item(&list, item->string, value,
+                 is_time ? show_seconds(value / 1e9) : show_count(value));
+    }
+    if (!list.length && cJSON_GetArraySize(step->counters))
+        text_add(&list, "not measured");
+    flush_list(out, "counters", &list);
+    cJSON_ArrayForEach(item, step->formulas) {
+        double value = step_metric(step, cJSON_GetStringValue(item));
+        add_item(&list, item->string, value, show_number(value));
+    }
+    flush_list(out, "metrics", &list);
+    if (!isnan(step->peak_rss_bytes))
+        text_add(&list, "%s%s peak RSS%s", step->peak_rss_is_exact ? "" : "at least ",
+                 show_bytes(step->peak_rss_bytes).text,
+                 step->tasks > 1 ? " in the largest task" : "");
+    flush_list(out, "memory", &list);
+}
+
+static void add_note(const struct step *step, const cJSON *note, struct text *out)
+{
+    unsigned nodes = (unsigned)json_number(note, "nodes");
+    struct text line = {0};
+
+    if (nodes == 1 && step->nodes > 1)
+        text_add(&line, "on %s: ", json_string(note, "node"));
+    else if (nodes < step->nodes)
+        text_add(&line, "on %u nodes: ", nodes);
+    text_add(&line, "%s", json_string(note, "text"));
+    summary_line(out, "note", text_str(&line));
+    text_free(&line);
+}
+
+static bool is_first_of_its_code(const struct step *step, const cJSON *note)
+{
+    const cJSON *other = step->notes->child;
+
+    while (strcmp(json_string(other, "code"), json_string(note, "code")) != 0)
+        other = other->next;
+    return other == note;
+}
+
+/* Each kind of doubt is shown; only further notes of a kind give way to the limit. */
+static void add_notes(const struct step *step, struct text *out)
+{
+    unsigned shown = 0;
+    unsigned hidden = 0;
+    const cJSON *note;
+
+    cJSON_ArrayForEach(note, step->notes) {
+        if (!step_note_matters(note))
+            continue;
+        if (shown++ < MAX_NOTES_SHOWN || is_first_of_its_code(step, note))
+            add_note(step, note, out);
+        else
+            hidden++;
+    }
+    if (hidden)
+        text_add(out, "  %-*sand %u more in the records\n", LABEL_COLUMNS - 2, "note", hidden);
+}
+
+static void add_directory(const char *dir, struct text *out)
+{
+    char here[PATH_MAX];
+
+    if (getcwd(here, sizeof here) && str_starts(dir, here) && dir[strlen(here)] == '/')
+        dir += strlen(here) + 1;
+    text_add(out, "  %-*s", LABEL_COLUMNS - 2, "records");
+    text_add_printable(out, dir);
+    text_add(out, "\n");
+}
+
+void summary_of_step(const struct step *step, const char *dir, struct text *out)
+{
+    add_headline(step, out);
+    if (!isnan(step->energy_j))
+        add_energy(step, out);
+    else
+        add_missing_energy(step, out);
+    if (!isnan(step->elapsed_s))
+        add_counters(step, out);
+    add_notes(step, out);
+    if (dir)
+        add_directory(dir, out);
+}
+
+void summary_of_record(const cJSON *record, const char *dir, struct text *out)
+{
+    struct step step;
+
+    step_init(&step);
+    step_add(&step, record);
+    summary_of_step(&step, dir, out);
+    step_free(&step);
+}
+
+static void add_records(struct step *step, const char *dir)
+{
+    DIR *entries = opendir(dir);
+
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        char path[PATH_MAX];
+        struct error unused;
+
+        if (!record_is_file_name(entry->d_name) || strstr(entry->d_name, RECORD_EARLIER_MARK) ||
+            !str_format(path, sizeof path, "%s/%s", dir, entry->d_name))
+            continue;
+        cJSON *record = record_load(path, &unused);
+        if (record)
+            step_add(step, record);
+        cJSON_Delete(record);
+    }
+    if (entries)
+        closedir(entries);
+}
+
+void summary_of_directory(const char *dir, struct text *out)
+{
+    struct step step;
+    struct error line;
+
+    step_init(&step);
+    add_records(&step, dir);
+    if (step.nodes == 0) {
+        text_add(out, "smeter: no records can be seen from this host in '");
+        text_add_printable(out, dir);
+        text_add(out, "'; for a summary, give --meter-dir a directory that the nodes share\n");
+    } else {
+        summary_of_step(&step, dir, out);
+    }
+    if (step.nodes && step.nodes < step.nodes_expected) {
+        error_set(&line, "the figures are for only %u of %u nodes; the others left no record here",
+                  step.nodes, step.nodes_expected);
+        summary_line(out, "missing", line.text);
+    }
+    step_free(&step);
+}

@@ -1,0 +1,17 @@
+/* What a user reads when a step ends. Its length does not grow with the number of nodes. */
+#ifndef SMETER_RESULT_SUMMARY_H
+#define SMETER_RESULT_SUMMARY_H
+
+#include "lib/result/step.h"
+
+/* `dir` is where the records are, or NULL if they could not be written. */
+void summary_of_step(const struct step *step, const char *dir, struct text *out);
+void summary_of_record(const cJSON *record, const char *dir, struct text *out);
+
+/* Reads every node's record in a step's directory. */
+void summary_of_directory(const char *dir, struct text *out);
+
+/* "  label     text", broken at spaces to fit a terminal. The text is made printable. */
+void summary_line(struct text *out, const char *label, const char *text);
+
+#endif

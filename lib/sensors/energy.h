@@ -1,0 +1,25 @@
+/* A node's energy over one window: the figures, their sums, and how far to trust them. */
+#ifndef SMETER_SENSORS_ENERGY_H
+#define SMETER_SENSORS_ENERGY_H
+
+#include "lib/sensors/tally.h"
+#include "lib/sensors/total.h"
+
+/* NAN stands for what was not measured. */
+struct energy {
+    struct figure figures[MAX_CHANNELS];
+    struct total total;
+    double kind_j[DOMAIN_KIND_COUNT];
+    double total_j, mean_w, peak_w;
+};
+
+/* Fills in all but `figures` and `peak_w` from `figures`. */
+void energy_add_up(struct energy *energy, const struct sensor_set *set);
+
+/* What is known before the run: no sensor, or only an estimate. */
+void energy_note_sensors(const struct sensor_set *set, struct notes *notes);
+
+void energy_note_figures(const struct energy *energy, const struct sensor_set *set,
+                         struct notes *notes);
+
+#endif

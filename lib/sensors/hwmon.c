@@ -1,0 +1,278 @@
+/* CPU and node meters in /sys/class/hwmon: Ampere Altra, NVIDIA Grace, ACPI and AMD. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/sensors/sensor.h"
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+#include "lib/util/sysroot.h"
+
+enum {
+    MAX_CORE_FILES = 1024
+};
+
+/* What ACPI reports when it does not know, in microwatts. */
+static const uint64_t ACPI_UNKNOWN = 4294967295000;
+
+/* None of these drivers says how often its firmware updates; this is a cautious guess. */
+static const double FIRMWARE_PERIOD_S = 0.1;
+
+struct device {
+    struct sensor_set *set;
+    char dir[PATH_MAX];
+    unsigned number; /* among the devices of its driver: hwmonN itself means nothing */
+};
+
+struct core_files {
+    size_t count;
+    int fds[MAX_CORE_FILES];
+};
+
+static void read_power(struct meter *meter, struct reading *readings)
+{
+    meter_read_files(meter, readings);
+    for (size_t i = 0; i < meter->channel_count; i++)
+        readings[i].valid &= readings[i].raw < ACPI_UNKNOWN;
+}
+
+static struct channel power_channel(const struct device *device, const char *file,
+                                    enum domain_kind kind, enum channel_rank rank)
+{
+    return (struct channel){.source = "hwmon",
+                            .type = CHANNEL_POWER,
+                            .kind = kind,
+                            .rank = rank,
+                            .unit = 1e-6,
+                            .resolution_s = FIRMWARE_PERIOD_S,
+                            .fd = sensors_open(device->set, device->dir, file)};
+}
+
+static struct channel energy_channel(int fd, enum channel_rank rank)
+{
+    return (struct channel){.source = "hwmon",
+                            .type = CHANNEL_ENERGY,
+                            .kind = DOMAIN_CPU,
+                            .rank = rank,
+                            .unit = 1e-6,
+                            .resolution_s = 0.001,
+                            .fd = fd};
+}
+
+static void add_power_meter(const struct device *device)
+{
+    sensors_add_meter(device->set, (struct meter){.read = read_power, .may_block = true});
+}
+
+/* Calls `add` for each TYPEn_input, with the name of that file and the text of its label. */
+typedef void input_fn(const struct device *device, const char *file, const char *label,
+                      void *context);
+
+static void each_input(const struct device *device, const char *pattern, input_fn *add,
+                       void *context)
+{
+    glob_t inputs;
+
+    sysroot_glob(device->dir, pattern, &inputs);
+    for (size_t i = 0; i < inputs.gl_pathc; i++) {
+        const char *file = strrchr(inputs.gl_pathv[i], '/') + 1;
+        int stem = (int)strcspn(file, "_");
+        char label_file[64];
+        char label[48];
+
+        str_format(label_file, sizeof label_file, "%.*s_label", stem, file);
+        if (!attribute_string(device->dir, label_file, label, sizeof label))
+            str_format(label, sizeof label, "%.*s", stem, file);
+        add(device, file, label, context);
+    }
+    globfree(&inputs);
+}
+
+struct rails {
+    const char *prefix;
+    enum channel_rank rank;
+};
+
+static void add_rail(const struct device *device, const char *file, const char *label,
+                     void *context)
+{
+    const struct rails *rails = context;
+    enum domain_kind kind = strcasestr(label, "DIMM") ? DOMAIN_DRAM : DOMAIN_CPU;
+    struct channel channel = power_channel(device, file, kind, rails->rank);
+
+    if (channel.fd >= 0)
+        sensors_add_channel(device->set, channel, "%s-%u-%s", rails->prefix, device->number, label);
+}
+
+/* The rails of one socket, which add up. */
+static void add_rails(const struct device *device, struct rails rails)
+{
+    each_input(device, "/power*_input", add_rail, &rails);
+    add_power_meter(device);
+}
+
+static void add_xgene(const struct device *device)
+{
+    add_rails(device, (struct rails){"altra", RANK_GOOD});
+}
+
+static void add_smpro(const struct device *device)
+{
+    add_rails(device, (struct rails){"smpro", RANK_FAIR});
+}
+
+static void add_hsmp(const struct device *device)
+{
+    add_rails(device, (struct rails){"hsmp", RANK_FAIR});
+}
+
+static void add_amd_socket(const struct device *device, const char *file, const char *label,
+                           void *context)
+{
+    (void)context;
+    if (!str_starts(label, "Esocket"))
+        return;
+    int fd = sensors_open(device->set, device->dir, file);
+    if (fd >= 0)
+        sensors_add_channel(device->set, energy_channel(fd, RANK_GOOD), "%s", label + 1);
+}
+
+static void add_amd_energy(const struct device *device)
+{
+    each_input(device, "/energy*_input", add_amd_socket, NULL);
+    sensors_add_meter(device->set, (struct meter){.read = meter_read_files});
+}
+
+static void open_core(const struct device *device, const char *file, const char *label,
+                      void *context)
+{
+    struct core_files *cores = context;
+
+    if (str_starts(label, "Core") && cores->count < MAX_CORE_FILES) {
+        cores->fds[cores->count] = sensors_open(device->set, device->dir, file);
+        cores->count += cores->fds[cores->count] >= 0;
+    }
+}
+
+static void read_cores(struct meter *meter, struct reading *readings)
+{
+    const struct core_files *cores = meter->state;
+
+    readings->valid = true;
+    for (size_t i = 0; i < cores->count; i++) {
+        struct reading core = reading_from_file(cores->fds[i]);
+        readings->valid &= core.valid;
+        readings->raw += core.raw;
+    }
+}
+
+static void close_cores(struct meter *meter)
+{
+    struct core_files *cores = meter->state;
+
+    for (size_t i = 0; i < cores->count; i++)
+        file_close(&cores->fds[i]);
+}
+
+/* The cores alone, as one sum; hundreds of files take long enough to need their own thread. */
+static void add_altra_cores(const struct device *device)
+{
+    struct core_files *cores = calloc(1, sizeof *cores);
+
+    if (!cores)
+        return;
+    each_input(device, "/energy*_input", open_core, cores);
+    if (cores->count)
+        sensors_add_channel(device->set, energy_channel(-1, RANK_POOR), "altra-%u-cores",
+                            device->number);
+    sensors_add_meter(device->set, (struct meter){.read = read_cores,
+                                                  .close = close_cores,
+                                                  .state = cores,
+                                                  .may_block = true});
+}
+
+/* Grace's meters nest: Module holds Grace, which holds CPU and SysIO. Firmware varies the names. */
+static const struct grace_rail {
+    const char *oem_prefix;
+    const char *name;
+    enum domain_kind kind;
+    enum channel_rank rank;
+} grace_rails[] = {
+    {"Module", "module", DOMAIN_MODULE, RANK_BEST}, {"Grace", "grace", DOMAIN_CPU, RANK_GOOD},
+    {"TH500", "grace", DOMAIN_CPU, RANK_GOOD},      {"Total", "grace", DOMAIN_CPU, RANK_GOOD},
+    {"CPU", "cpu", DOMAIN_CPU, RANK_FAIR},          {"SysIO", "sysio", DOMAIN_CPU, RANK_FAIR},
+    {"SoC", "sysio", DOMAIN_CPU, RANK_FAIR},
+};
+
+static struct grace_rail find_grace_rail(const char *oem_info)
+{
+    for (size_t i = 0; i < COUNT_OF(grace_rails); i++) {
+        const char *prefix = grace_rails[i].oem_prefix;
+        if (strncasecmp(oem_info, prefix, strlen(prefix)) == 0)
+            return grace_rails[i];
+    }
+    return (struct grace_rail){"", "rail", DOMAIN_PART, RANK_POOR};
+}
+
+static void add_acpi(const struct device *device)
+{
+    static const char socket_words[] = " Power Socket ";
+    struct grace_rail rail = {"", "acpi", DOMAIN_NODE, RANK_APART};
+    uint64_t number = device->number;
+    uint64_t interval_ms;
+    char oem_info[128];
+
+    attribute_string(device->dir, "power1_oem_info", oem_info, sizeof oem_info);
+    const char *socket = strcasestr(oem_info, socket_words);
+    if (socket && scan_unsigned(socket + strlen(socket_words), &number))
+        rail = find_grace_rail(oem_info);
+    struct channel channel = power_channel(device, "power1_average", rail.kind, rail.rank);
+    /* Only for Grace: elsewhere this file is a call into firmware, which may block. */
+    if (socket && attribute_unsigned(device->dir, "power1_average_interval", &interval_ms))
+        channel.resolution_s = (double)interval_ms / 1e3;
+    else if (!socket)
+        channel.resolution_s = 1;
+    if (channel.fd >= 0)
+        sensors_add_channel(device->set, channel, "%s-%u", rail.name, (unsigned)number);
+    add_power_meter(device);
+}
+
+static const struct {
+    const char *name;
+    void (*add)(const struct device *device);
+} drivers[] = {
+    {"apm_xgene", add_xgene},  {"altra_hwmon", add_altra_cores}, {"smpro_hwmon", add_smpro},
+    {"power_meter", add_acpi}, {"amd_hsmp_hwmon", add_hsmp},     {"amd_energy", add_amd_energy},
+};
+
+/* Up to Linux 6.14, power_meter keeps its files, and its name, one level down. */
+static bool locate(struct device *device, const char *dir, char *name, size_t size)
+{
+    str_format(device->dir, sizeof device->dir, "%s/device", dir);
+    if (attribute_string(device->dir, "name", name, size) && strcmp(name, "power_meter") == 0)
+        return true;
+    STR_COPY(device->dir, dir);
+    return attribute_string(dir, "name", name, size);
+}
+
+void hwmon_discover(struct sensor_set *set)
+{
+    unsigned seen[COUNT_OF(drivers)] = {0};
+    glob_t dirs;
+
+    sysroot_glob(set->config->fs_root, "/sys/class/hwmon/hwmon*", &dirs);
+    for (size_t i = 0; i < dirs.gl_pathc; i++) {
+        struct device device = {.set = set};
+        char name[32];
+
+        if (!locate(&device, dirs.gl_pathv[i], name, sizeof name))
+            continue;
+        for (size_t d = 0; d < COUNT_OF(drivers); d++) {
+            if (strcmp(name, drivers[d].name) == 0) {
+                device.number = seen[d]++;
+                drivers[d].add(&device);
+            }
+        }
+    }
+    globfree(&dirs);
+}

@@ -1,0 +1,254 @@
+#include "lib/sensors/sampler.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/sensors/trace.h"
+#include "lib/util/clock.h"
+
+/* Whatever the trace's period, counters are read often enough to see every wrap. */
+static const double MAX_PERIOD_S = 10;
+
+static const double FIRST_READ_WAIT_S = 0.5;
+static const double OPEN_WAIT_S = 0.02;
+static const double CLOSE_WAIT_S = 1;
+
+enum {
+    QUICK_LANE = 0,
+    STACK_BYTES = 1 << 20
+};
+
+struct lane {
+    struct sampler *sampler;
+    struct meter *meter; /* NULL for the quick lane */
+    pthread_t thread;
+    unsigned served;
+    bool has_ended;
+};
+
+struct sampler {
+    struct sensor_set *set;
+    double interval_s, period_s;
+    struct total expected;
+    struct lane lanes[MAX_METERS + 1];
+    size_t lane_count;
+
+    pthread_mutex_t lock;
+    pthread_cond_t asked, answered;
+    unsigned requests; /* each asks every lane for a reading out of turn */
+    bool stopping;
+    bool is_open;
+    double peak_w;
+    struct tally tallies[MAX_CHANNELS];
+    struct trace trace;
+};
+
+static bool lane_reads(const struct lane *lane, const struct meter *meter)
+{
+    return lane->meter ? lane->meter == meter : !meter->may_block;
+}
+
+static void track_peak(struct sampler *s)
+{
+    double watts = 0;
+
+    for (size_t i = 0; i < s->set->channel_count; i++)
+        if (s->expected.in_total[i])
+            watts += s->tallies[i].power_w;
+    s->peak_w = fmax(s->peak_w, watts);
+}
+
+/* Called with the lock held, which it gives up while it reads. Returns when it began. */
+static double take_sample(struct lane *lane)
+{
+    struct sampler *s = lane->sampler;
+    struct sensor_set *set = s->set;
+    struct reading readings[MAX_CHANNELS];
+    double time = clock_now();
+
+    pthread_mutex_unlock(&s->lock);
+    memset(readings, 0, set->channel_count * sizeof *readings);
+    for (struct meter *meter = set->meters; meter < set->meters + set->meter_count; meter++)
+        if (lane_reads(lane, meter))
+            meter->read(meter, readings + (meter->channels - set->channels));
+    pthread_mutex_lock(&s->lock);
+    for (size_t i = 0; i < set->channel_count; i++)
+        tally_add(&s->tallies[i], time, readings[i]);
+    if (s->is_open && !lane->meter && time > s->trace.last_row_at) {
+        track_peak(s);
+        trace_add(&s->trace, time, s->tallies, set->channel_count, false);
+    }
+    return time;
+}
+
+static void *run_lane(void *context)
+{
+    struct lane *lane = context;
+    struct sampler *s = lane->sampler;
+    double due = 0;
+
+    pthread_mutex_lock(&s->lock);
+    while (!s->stopping) {
+        unsigned request = s->requests;
+        bool in_turn = lane->served == request;
+
+        if (in_turn && clock_cond_wait(&s->asked, &s->lock, due))
+            continue;
+        double time = take_sample(lane);
+        /* Keep the beat, but after a delay never catch up with readings closer than asked. */
+        due = in_turn && time - due < s->period_s / 4 ? due + s->period_s : time + s->period_s;
+        if (!in_turn) {
+            lane->served = request;
+            pthread_cond_broadcast(&s->answered);
+        }
+    }
+    lane->has_ended = true;
+    pthread_cond_broadcast(&s->answered);
+    pthread_mutex_unlock(&s->lock);
+    return NULL;
+}
+
+/* Called with the lock held. */
+static void read_all_now(struct sampler *s, double slow_wait_s)
+{
+    double now = clock_now();
+
+    s->requests++;
+    pthread_cond_broadcast(&s->asked);
+    for (size_t i = 0; i < s->lane_count; i++) {
+        double deadline = now + (i == QUICK_LANE ? CLOSE_WAIT_S : slow_wait_s);
+        while (s->lanes[i].served != s->requests &&
+               clock_cond_wait(&s->answered, &s->lock, deadline))
+            continue;
+    }
+}
+
+static bool start_lane(struct sampler *s, struct meter *meter)
+{
+    struct lane *lane = &s->lanes[s->lane_count];
+    pthread_attr_t attr;
+
+    *lane = (struct lane){.sampler = s, .meter = meter};
+    pthread_attr_init(&attr);
+    pthread_attr_setstacksize(&attr, STACK_BYTES);
+    bool started = pthread_create(&lane->thread, &attr, run_lane, lane) == 0;
+    pthread_attr_destroy(&attr);
+    s->lane_count += started;
+    return started;
+}
+
+struct sampler *sampler_start(struct sensor_set *set, double interval_s)
+{
+    struct sampler *s = calloc(1, sizeof *s);
+
+    if (!s)
+        return NULL;
+    s->set = set;
+    s->interval_s = interval_s;
+    s->period_s = interval_s / ceil(interval_s / MAX_PERIOD_S);
+    total_choose(set, NULL, &s->expected);
+    for (size_t i = 0; i < set->channel_count; i++)
+        tally_init(&s->tallies[i], &set->channels[i], s->period_s);
+    pthread_mutex_init(&s->lock, NULL);
+    clock_cond_init(&s->asked);
+    clock_cond_init(&s->answered);
+    pthread_mutex_lock(&s->lock);
+    bool started = start_lane(s, NULL);
+    for (size_t i = 0; i < set->meter_count && started; i++)
+        if (set->meters[i].may_block)
+            start_lane(s, &set->meters[i]);
+    read_all_now(s, FIRST_READ_WAIT_S);
+    pthread_mutex_unlock(&s->lock);
+    if (started)
+        return s;
+    free(s);
+    return NULL;
+}
+
+bool sampler_stop(struct sampler *s)
+{
+    if (!s)
+        return true;
+    double deadline = clock_now() + OPEN_WAIT_S;
+    bool all_ended = true;
+
+    pthread_mutex_lock(&s->lock);
+    s->stopping = true;
+    pthread_cond_broadcast(&s->asked);
+    for (size_t i = 0; i < s->lane_count; i++) {
+        while (!s->lanes[i].has_ended && clock_cond_wait(&s->answered, &s->lock, deadline))
+            continue;
+        all_ended &= s->lanes[i].has_ended;
+    }
+    pthread_mutex_unlock(&s->lock);
+    if (!all_ended)
+        return false;
+    for (size_t i = 0; i < s->lane_count; i++)
+        pthread_join(s->lanes[i].thread, NULL);
+    text_free(&s->trace.rows);
+    free(s);
+    return true;
+}
+
+double sampler_open(struct sampler *s, double trace_time_s)
+{
+    pthread_mutex_lock(&s->lock);
+    double asked_at = clock_now();
+    read_all_now(s, OPEN_WAIT_S);
+    /* Time spent waiting for a slow meter must not end up in the quick ones' figures. */
+    if (s->lane_count > 1 && clock_now() - asked_at > 1e-3)
+        read_all_now(s, 0);
+    double time = clock_now();
+    for (size_t i = 0; i < s->set->channel_count; i++)
+        tally_open(&s->tallies[i], time);
+    trace_open(&s->trace, time, time - trace_time_s, s->interval_s);
+    s->peak_w = NAN;
+    s->is_open = true;
+    pthread_mutex_unlock(&s->lock);
+    return time;
+}
+
+void sampler_close(struct sampler *s, double time)
+{
+    pthread_mutex_lock(&s->lock);
+    s->is_open = false;
+    for (size_t i = 0; i < s->set->channel_count; i++)
+        tally_close(&s->tallies[i], time);
+    read_all_now(s, CLOSE_WAIT_S);
+    track_peak(s);
+    trace_add(&s->trace, time, s->tallies, s->set->channel_count, true);
+    pthread_mutex_unlock(&s->lock);
+}
+
+void sampler_energy(struct sampler *s, struct energy *energy)
+{
+    size_t count = s->set->channel_count;
+
+    pthread_mutex_lock(&s->lock);
+    double now = clock_now();
+    double peak_w = s->peak_w;
+    for (size_t i = 0; i < count; i++)
+        energy->figures[i] = tally_figure(&s->tallies[i], now);
+    pthread_mutex_unlock(&s->lock);
+    energy_add_up(energy, s->set);
+    bool as_expected = memcmp(energy->total.in_total, s->expected.in_total, count) == 0;
+    bool has_peak = as_expected && !isnan(peak_w) && !isnan(energy->mean_w);
+    energy->peak_w = has_peak ? fmax(peak_w, energy->mean_w) : NAN;
+}
+
+void sampler_take_trace(struct sampler *s, struct text *rows)
+{
+    pthread_mutex_lock(&s->lock);
+    *rows = s->trace.rows;
+    s->trace.rows = (struct text){0};
+    pthread_mutex_unlock(&s->lock);
+}
+
+bool sampler_has_reading(struct sampler *s, size_t channel)
+{
+    pthread_mutex_lock(&s->lock);
+    bool has_reading = s->tallies[channel].has_last;
+    pthread_mutex_unlock(&s->lock);
+    return has_reading;
+}

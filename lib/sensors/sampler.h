@@ -1,0 +1,33 @@
+/*
+ * Reads the meters on threads: one for all that are quick, and one for each that may block, so
+ * that a slow meter delays no other. No call here waits for a meter beyond a deadline.
+ */
+#ifndef SMETER_SENSORS_SAMPLER_H
+#define SMETER_SENSORS_SAMPLER_H
+
+#include "lib/sensors/energy.h"
+
+struct sampler;
+
+/* Returns once each meter has been read, or has had its chance. NULL when out of resources. */
+struct sampler *sampler_start(struct sensor_set *set, double interval_s);
+
+/* Returns false if a thread still hangs in a meter: the set must then stay open. */
+bool sampler_stop(struct sampler *sampler);
+
+/* Opens a window and returns its start. In the trace, its times begin at `trace_time_s`. */
+double sampler_open(struct sampler *sampler, double trace_time_s);
+
+/* Ends the window at `time`, which is now. */
+void sampler_close(struct sampler *sampler, double time);
+
+/* The figures of the last window, or of the open one so far. */
+void sampler_energy(struct sampler *sampler, struct energy *energy);
+
+/* Moves the trace rows made since the last call to `rows`, which must be empty. */
+void sampler_take_trace(struct sampler *sampler, struct text *rows);
+
+/* Whether the channel has ever given a valid reading. */
+bool sampler_has_reading(struct sampler *sampler, size_t channel);
+
+#endif

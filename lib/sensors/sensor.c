@@ -1,0 +1,151 @@
+#include "lib/sensors/sensor.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+#include "lib/util/sysroot.h"
+
+static void rapl_discover(struct sensor_set *set)
+{
+    size_t before = set->channel_count;
+
+    rapl_powercap_discover(set);
+    if (set->channel_count > before)
+        return;
+    rapl_perf_discover(set);
+    /* RAPL comes first, so the only problems so far are powercap's, and they are now solved. */
+    if (set->channel_count > before)
+        notes_free(&set->problems);
+}
+
+static void (*const discover[SOURCE_COUNT])(struct sensor_set *) = {
+    [SOURCE_RAPL] = rapl_discover,
+    [SOURCE_HWMON] = hwmon_discover,
+    [SOURCE_CRAY] = cray_discover,
+    [SOURCE_ESTIMATE] = estimate_discover,
+};
+
+struct sensor_set *sensors_discover(const struct config *config, struct sources sources)
+{
+    struct sensor_set *set = calloc(1, sizeof *set);
+
+    if (!set)
+        return NULL;
+    set->config = config;
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        size_t before = set->channel_count + set->problems.count;
+        bool is_named = sources.named >> source & 1;
+        bool is_spare = source == SOURCE_ESTIMATE && set->channel_count && !is_named;
+
+        if ((sources.wanted >> source & 1) && !is_spare)
+            discover[source](set);
+        if (is_named && set->channel_count + set->problems.count == before)
+            notes_add_for(&set->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY, source_name(source),
+                          "this node has no such energy source; see `smeter list`");
+    }
+    return set;
+}
+
+static void close_meter(struct meter *meter)
+{
+    if (meter->close)
+        meter->close(meter);
+    free(meter->state);
+}
+
+void sensors_close(struct sensor_set *set)
+{
+    if (!set)
+        return;
+    for (size_t i = 0; i < set->meter_count; i++)
+        close_meter(&set->meters[i]);
+    for (size_t i = 0; i < set->channel_count; i++)
+        file_close(&set->channels[i].fd);
+    notes_free(&set->problems);
+    free(set);
+}
+
+bool sensors_add_channel(struct sensor_set *set, struct channel channel, const char *name_format,
+                         ...)
+{
+    va_list args;
+
+    if (set->channel_count == MAX_CHANNELS || set->meter_count == MAX_METERS) {
+        notes_add(&set->problems, NOTE_INCOMPLETE, ABOUT_ENERGY,
+                  "sensors past the limit of %d channels on %d meters are left out", MAX_CHANNELS,
+                  MAX_METERS);
+        file_close(&channel.fd);
+        return false;
+    }
+    va_start(args, name_format);
+    vsnprintf(channel.name, sizeof channel.name, name_format, args);
+    va_end(args);
+    /* The name heads a CSV column. */
+    for (char *c = channel.name; *c; c++)
+        if (!str_is_word((char[]){*c, '\0'}, "-_"))
+            *c = '-';
+    set->channels[set->channel_count++] = channel;
+    return true;
+}
+
+void sensors_add_meter(struct sensor_set *set, struct meter meter)
+{
+    const struct meter *last = set->meter_count ? &set->meters[set->meter_count - 1] : NULL;
+
+    meter.channels = last ? last->channels + last->channel_count : set->channels;
+    meter.channel_count = (size_t)(set->channels + set->channel_count - meter.channels);
+    if (meter.channel_count)
+        set->meters[set->meter_count++] = meter;
+    else
+        close_meter(&meter);
+}
+
+int sensors_open(struct sensor_set *set, const char *dir, const char *name)
+{
+    int fd = attribute_open(dir, name);
+
+    if (fd < 0 && (errno == EACCES || errno == EPERM))
+        notes_add(&set->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY,
+                  "only root may read the sensor files %s; use srun --power, or have an "
+                  "administrator make them readable (chmod) or set kernel.perf_event_paranoid=0",
+                  name);
+    else if (fd < 0 && errno != ENOENT)
+        notes_add(&set->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY, "cannot open '%s/%s': %s", dir,
+                  name, strerror(errno));
+    return fd;
+}
+
+struct reading reading_from_file(int fd)
+{
+    struct reading reading = {0};
+    char content[80];
+
+    if (file_pread_string(fd, content, sizeof content) == 0) {
+        const char *rest = scan_unsigned(content, &reading.raw);
+        reading.valid = rest && (!*rest || *rest == ' ');
+    }
+    return reading;
+}
+
+void meter_read_files(struct meter *meter, struct reading *readings)
+{
+    for (size_t i = 0; i < meter->channel_count; i++)
+        readings[i] = reading_from_file(meter->channels[i].fd);
+}
+
+bool sensors_cpu_is_amd(const struct sensor_set *set)
+{
+    char content[512] = "";
+    char vendor[32];
+    int fd = sysroot_open_proc(set->config->fs_root, "cpuinfo");
+
+    if (fd >= 0)
+        file_pread_string(fd, content, sizeof content);
+    file_close(&fd);
+    proc_field(content, "vendor_id", vendor, sizeof vendor);
+    return strcmp(vendor, "AuthenticAMD") == 0 || strcmp(vendor, "HygonGenuine") == 0;
+}

@@ -1,0 +1,106 @@
+/*
+ * What every sensor file implements. A sensor discovers meters; a meter is read in one go and
+ * yields a reading for each of its channels. Discovery may run as root, reading never does.
+ */
+#ifndef SMETER_SENSORS_SENSOR_H
+#define SMETER_SENSORS_SENSOR_H
+
+#include <stdint.h>
+
+#include "lib/config/config.h"
+#include "lib/result/notes.h"
+#include "lib/sensors/sources.h"
+
+enum {
+    MAX_CHANNELS = 320,
+    MAX_METERS = 96
+};
+
+enum channel_type {
+    CHANNEL_ENERGY, /* a counter that only rises, but for wraps */
+    CHANNEL_POWER
+};
+
+/* What a channel covers. total.c alone knows which of these hold which. */
+enum domain_kind {
+    DOMAIN_CPU,
+    DOMAIN_DRAM,
+    DOMAIN_GPU,
+    DOMAIN_MODULE,   /* a board with its CPU, GPU and memory */
+    DOMAIN_NODE,     /* all of the node */
+    DOMAIN_PLATFORM, /* more than the CPU, but how much varies */
+    DOMAIN_ESTIMATE,
+    DOMAIN_PART, /* inside another domain, or a repeat of one */
+    DOMAIN_KIND_COUNT
+};
+
+/* Where sensors cover the same kind, the first of these that gives a figure stands for it. */
+enum channel_rank {
+    RANK_BEST,
+    RANK_GOOD,
+    RANK_FAIR,
+    RANK_POOR,
+    RANK_APART /* slow or ill-defined: part of no total while there is anything else */
+};
+
+struct channel {
+    char name[64];
+    const char *source;
+    enum channel_type type;
+    enum domain_kind kind;
+    enum channel_rank rank;
+    double unit;         /* joules or watts per raw count */
+    uint64_t range;      /* where an energy counter wraps; 0 if unknown */
+    double resolution_s; /* how often the hardware updates it */
+    int fd;              /* closed by the set; -1 if there is none */
+};
+
+struct reading {
+    bool valid;
+    uint64_t raw;
+};
+
+struct meter {
+    /* Fills one reading a channel; they arrive zeroed. */
+    void (*read)(struct meter *meter, struct reading *readings);
+    void (*close)(struct meter *meter); /* may be NULL; the set frees `state` */
+    void *state;
+    bool may_block; /* gets a thread of its own */
+    struct channel *channels;
+    size_t channel_count;
+};
+
+struct sensor_set {
+    const struct config *config;
+    struct channel channels[MAX_CHANNELS];
+    size_t channel_count;
+    struct meter meters[MAX_METERS];
+    size_t meter_count;
+    struct notes problems; /* sensors that are there but cannot be used */
+};
+
+/* Opens what is wanted and present. NULL when out of memory. `config` must outlive it. */
+struct sensor_set *sensors_discover(const struct config *config, struct sources sources);
+void sensors_close(struct sensor_set *set);
+
+/* For sensors: add channels, then the meter that reads all those added since the last one. */
+bool sensors_add_channel(struct sensor_set *set, struct channel channel, const char *name_format,
+                         ...) PRINTF_LIKE(3);
+void sensors_add_meter(struct sensor_set *set, struct meter meter);
+
+/* For sensors: opens DIR/NAME, and notes the reason and fix if it exists but is closed to us. */
+int sensors_open(struct sensor_set *set, const char *dir, const char *name);
+
+/* For sensors: a meter's `read` where each channel is a file that starts with a number. */
+void meter_read_files(struct meter *meter, struct reading *readings);
+struct reading reading_from_file(int fd);
+
+bool sensors_cpu_is_amd(const struct sensor_set *set);
+
+void rapl_powercap_discover(struct sensor_set *set);
+void rapl_perf_discover(struct sensor_set *set);
+void hwmon_discover(struct sensor_set *set);
+void cray_discover(struct sensor_set *set);
+void estimate_discover(struct sensor_set *set);
+
+#endif

@@ -1,0 +1,27 @@
+/* The names of the energy sources, apart from their code: the plugin needs only these. */
+#ifndef SMETER_SENSORS_SOURCES_H
+#define SMETER_SENSORS_SOURCES_H
+
+#include "lib/util/error.h"
+
+enum source {
+    SOURCE_RAPL,
+    SOURCE_HWMON,
+    SOURCE_CRAY,
+    SOURCE_ESTIMATE,
+    SOURCE_COUNT
+};
+
+struct sources {
+    unsigned wanted; /* a bit for each enum source */
+    unsigned named;  /* those asked for one by one, whose absence is worth a note */
+};
+
+#define SOURCES_ALL ((struct sources){(1U << SOURCE_COUNT) - 1, 0})
+
+const char *source_name(enum source source);
+
+/* An empty list means all. */
+int sources_parse(const char *list, struct sources *sources, struct error *err);
+
+#endif

@@ -1,0 +1,52 @@
+/* Turns one channel's readings into energy and power over a window, in constant memory. */
+#ifndef SMETER_SENSORS_TALLY_H
+#define SMETER_SENSORS_TALLY_H
+
+#include "lib/sensors/sensor.h"
+
+struct tally {
+    const struct channel *channel;
+    double period_s;
+
+    bool has_last;
+    double last_time;
+    uint64_t last_raw;
+
+    bool is_open;
+    double opened_at, closed_at;
+    double energy_j;
+    double covered_s; /* the part of the window that `energy_j` accounts for */
+    unsigned falls;
+    bool had_gap;
+
+    /* Power is judged over spans long enough for the hardware's steps to even out. */
+    double span_j, span_s;
+    double power_w, peak_w;
+};
+
+/* NAN stands for what was not measured. */
+struct figure {
+    double energy_j, mean_w, peak_w;
+    bool no_reading;
+    bool stood_still; /* a counter that did not move */
+    bool too_short;   /* the window holds too few of the sensor's steps */
+    bool fell;        /* a counter fell and its range is unknown: that interval is left out */
+    bool incomplete;  /* part of the window is not in `energy_j` */
+    bool had_gap;
+};
+
+void tally_init(struct tally *tally, const struct channel *channel, double period_s);
+
+/* Opens a window. The last reading before `time` is its start. */
+void tally_open(struct tally *tally, double time);
+
+/* The first reading after `time` is the window's end. */
+void tally_close(struct tally *tally, double time);
+
+/* `time` is when the read began. */
+void tally_add(struct tally *tally, double time, struct reading reading);
+
+/* For a window that is still open, the figure up to `now`. */
+struct figure tally_figure(const struct tally *tally, double now);
+
+#endif

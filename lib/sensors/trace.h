@@ -1,0 +1,31 @@
+/* The rows of NODE.csv: each domain's mean power since its previous cell. */
+#ifndef SMETER_SENSORS_TRACE_H
+#define SMETER_SENSORS_TRACE_H
+
+#include "lib/sensors/tally.h"
+
+enum {
+    /* After this many rows the period doubles, so a week at 10 ms takes some 230,000 rows. */
+    TRACE_ROWS_PER_DOUBLING = 20000
+};
+
+struct trace {
+    struct text rows; /* those not yet taken */
+    double origin;    /* the time that is written as 0 */
+    double period_s, last_row_at;
+    size_t row_count;
+    struct {
+        double energy_j, covered_s;
+    } written[MAX_CHANNELS];
+};
+
+void trace_header(const struct sensor_set *set, struct text *out);
+
+/* Call when the tallies open a window at `time`. */
+void trace_open(struct trace *trace, double time, double origin, double period_s);
+
+/* Adds a row if one is due, or `is_last`. */
+void trace_add(struct trace *trace, double time, const struct tally *tallies, size_t count,
+               bool is_last);
+
+#endif

@@ -1,0 +1,144 @@
+/* A session as a record: docs/records.md and etc/result.schema.json describe the same fields. */
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "lib/result/record.h"
+#include "lib/session/state.h"
+
+static const char *state_of(const struct session *s)
+{
+    bool signalled = false;
+    bool failed = s->is_refused;
+
+    for (size_t i = 0; i < s->task_count; i++) {
+        const struct task *task = &s->tasks[i];
+        if (!task->has_status)
+            return s->is_refused ? "failed" : "incomplete";
+        signalled |= WIFSIGNALED(task->status);
+        failed |= task->status != 0;
+    }
+    if (signalled)
+        return "signalled";
+    return failed ? "failed" : "completed";
+}
+
+static void add_count(cJSON *object, const char *key, unsigned count)
+{
+    json_add_number(object, key, count ? (double)count : NAN);
+}
+
+static void describe_job(const struct job *job, cJSON *out)
+{
+    json_add_string(out, "id", job->id);
+    json_add_string(out, "step", job->step);
+    json_add_string(out, "node", job->node);
+    json_add_known(out, "name", job->name);
+    json_add_known(out, "user", job->user_name);
+    json_add_known(out, "array_id", job->array_id);
+    json_add_known(out, "array_task", job->array_task);
+    json_add_number(out, "restart_count", job->restart_count);
+    add_count(out, "node_count", job->node_count);
+    add_count(out, "task_count", job->task_count);
+    add_count(out, "cores", job->cores);
+    add_count(out, "node_cores", job->node_cores);
+}
+
+static void describe_machine(const struct machine *machine, cJSON *out)
+{
+    json_add_known(out, "hostname", machine->system.nodename);
+    json_add_known(out, "architecture", machine->system.machine);
+    json_add_known(out, "cpu_model", machine->cpu_model);
+    add_count(out, "cpus", machine->cpus);
+    json_add_known(out, "governor", machine->governor);
+    json_add_known(out, "frequency_driver", machine->frequency_driver);
+    json_add_number(out, "cpu_min_mhz", machine->min_mhz);
+    json_add_number(out, "cpu_max_mhz", machine->max_mhz);
+}
+
+static void describe_versions(const struct session *s, cJSON *out)
+{
+    json_add_string(out, "smeter", PACKAGE_VERSION);
+    json_add_known(out, "slurm", s->spec.job->slurm_version);
+    json_add_known(out, "papi", s->counters ? counters_papi_version(s->counters) : NULL);
+    json_add_known(out, "kernel", s->machine.system.release);
+}
+
+static void describe_start(const struct session *s, cJSON *record)
+{
+    time_t seconds = (time_t)s->started_unix_s;
+    char iso[32] = "";
+    struct tm utc;
+
+    if (s->has_started && gmtime_r(&seconds, &utc))
+        strftime(iso, sizeof iso, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    json_add_known(record, "started", iso);
+    json_add_number(record, "started_unix_s", s->has_started ? s->started_unix_s : NAN);
+    json_add_number(record, "elapsed_s", session_elapsed_s(s));
+}
+
+static void describe_request(const struct session *s, enum audience audience, cJSON *record,
+                             struct notes *notes)
+{
+    const struct request *request = s->spec.request;
+    const struct job *job = s->spec.job;
+    cJSON *tags = cJSON_AddObjectToObject(record, "tags");
+    cJSON *command = cJSON_AddArrayToObject(record, "command");
+
+    for (size_t i = 0; i < request->tags.count; i++)
+        json_add_string(tags, request->tags.items[i].key, text_str(&request->tags.items[i].value));
+    /* Arguments can hold secrets, and the site did not get them from the user's hand. */
+    for (size_t i = 0; i < job->argc && (audience == FOR_USER || i == 0); i++)
+        json_add_string(command, NULL, job->argv[i]);
+    if (job->argv_is_cut && audience == FOR_USER)
+        notes_add(notes, NOTE_NOT_MEASURED, ABOUT_RUN, "command: only its start is recorded");
+    json_add_known(record, "cwd", job->cwd);
+    cJSON *options = cJSON_AddObjectToObject(record, "options");
+    for (size_t id = 0; id < OPTION_COUNT; id++)
+        if (request->given[id])
+            json_add_string(options, request_options[id].name, request->given[id]);
+}
+
+static void describe_notes(const struct notes *notes, enum audience audience, cJSON *out)
+{
+    for (size_t i = 0; i < notes->count; i++) {
+        const struct note *note = &notes->items[i];
+        struct text text = {0};
+
+        if (audience == FOR_SITE && strcmp(note->about, ABOUT_COUNTERS) == 0)
+            continue;
+        cJSON *entry = json_append_object(out);
+        note_text(note, &text);
+        json_add_string(entry, "code", note->code);
+        json_add_string(entry, "about", note->about);
+        json_add_string(entry, "text", text_str(&text));
+        text_free(&text);
+    }
+}
+
+cJSON *describe_session(const struct session *s, enum audience audience)
+{
+    cJSON *record = cJSON_CreateObject();
+    struct notes notes = {0};
+    const char *state = state_of(s);
+
+    notes_add_all(&notes, &s->notes);
+    if (strcmp(state, "incomplete") == 0)
+        notes_add(
+            &notes, NOTE_INCOMPLETE, ABOUT_RUN,
+            "the step is still running, or its end was not seen: the figures are those so far");
+    json_add_string(record, "schema", RECORD_SCHEMA);
+    describe_job(s->spec.job, cJSON_AddObjectToObject(record, "job"));
+    json_add_string(record, "state", state);
+    describe_start(s, record);
+    describe_request(s, audience, record, &notes);
+    describe_machine(&s->machine, cJSON_AddObjectToObject(record, "machine"));
+    describe_versions(s, cJSON_AddObjectToObject(record, "versions"));
+    describe_tasks(s, audience, record, &notes);
+    describe_energy(s, audience, record, &notes);
+    cJSON_AddArrayToObject(record, "gpus");
+    cJSON_AddArrayToObject(record, "regions");
+    describe_notes(&notes, audience, cJSON_AddArrayToObject(record, "notes"));
+    notes_free(&notes);
+    return record;
+}

@@ -1,0 +1,124 @@
+/* The record's `energy`. */
+#include "lib/session/state.h"
+
+static const enum domain_kind summed_kinds[] = {DOMAIN_CPU, DOMAIN_DRAM, DOMAIN_GPU, DOMAIN_NODE};
+
+/* The part of the node that is this job's: 1 if it has the node to itself. */
+static double share_of_node(const struct job *job)
+{
+    if (job->cores && job->cores < job->node_cores)
+        return (double)job->cores / job->node_cores;
+    return 1.0 / (job->other_jobs + 1);
+}
+
+static double job_share_j(const struct job *job, const struct energy *energy, struct notes *notes)
+{
+    double share = share_of_node(job);
+
+    if (share == 1 || isnan(energy->total_j))
+        return NAN;
+    if (job->cores && job->cores < job->node_cores)
+        notes_add(notes, NOTE_SHARED_NODE, ABOUT_ENERGY,
+                  "the energy is the whole node's, of whose %u cores this job has %u; for a figure "
+                  "of its own, use --exclusive",
+                  job->node_cores, job->cores);
+    else
+        notes_add(notes, NOTE_SHARED_NODE, ABOUT_ENERGY,
+                  "the energy is the whole node's, and other jobs ran on it; for a figure of its "
+                  "own, use --exclusive");
+    return share * energy->total_j;
+}
+
+static void describe_baseline(const struct session *s, const struct energy *energy, cJSON *out,
+                              struct notes *notes)
+{
+    bool is_taken = s->baseline.is_taken && *energy->total.scope;
+    double idle_w = is_taken ? baseline_total_w(&s->baseline, s->sensors, &energy->total) : NAN;
+
+    /* No mean power means that the run was too short for anything to be derived from it. */
+    json_add_number(out, "above_idle_j",
+                    isnan(energy->mean_w) ? NAN : energy->total_j - idle_w * session_elapsed_s(s));
+    if (!is_taken) {
+        cJSON_AddNullToObject(out, "baseline");
+        return;
+    }
+    cJSON *baseline = cJSON_AddObjectToObject(out, "baseline");
+    json_add_number(baseline, "idle_w", idle_w);
+    json_add_number(baseline, "duration_s", s->baseline.duration_s);
+    json_add_string(baseline, "step", s->baseline.step);
+    if (isnan(idle_w))
+        notes_add(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY,
+                  "a sensor did not move during the baseline; make --power-baseline longer");
+}
+
+static void describe_domains(const struct session *s, cJSON *out)
+{
+    for (size_t i = 0; i < s->sensors->channel_count; i++) {
+        const struct channel *channel = &s->sensors->channels[i];
+        const struct figure *figure = &s->energy.figures[i];
+        cJSON *domain = json_append_object(out);
+
+        json_add_string(domain, "name", channel->name);
+        json_add_string(domain, "kind", domain_kind_name(channel->kind));
+        json_add_string(domain, "source", channel->source);
+        json_add_number(domain, "energy_j", figure->energy_j);
+        json_add_number(domain, "mean_w", figure->mean_w);
+        json_add_number(domain, "peak_w", figure->peak_w);
+        json_add_number(domain, "idle_w", s->baseline.is_taken ? s->baseline.idle_w[i] : NAN);
+        cJSON_AddBoolToObject(domain, "in_total", s->energy.total.in_total[i]);
+    }
+}
+
+static void describe_sums(const struct energy *energy, cJSON *out, struct notes *notes)
+{
+    json_add_number(out, "total_j", energy->total_j);
+    json_add_known(out, "scope", energy->total.scope);
+    cJSON_AddBoolToObject(out, "estimated", energy->total.is_estimate);
+    for (size_t i = 0; i < COUNT_OF(summed_kinds); i++) {
+        double joules = energy->kind_j[summed_kinds[i]];
+        char key[24];
+
+        str_format(key, sizeof key, "%s_j", domain_kind_name(summed_kinds[i]));
+        json_add_number(out, key, joules);
+        if (isnan(joules) && *energy->total.scope)
+            notes_add_for(notes, NOTE_NOT_MEASURED, ABOUT_ENERGY, key, "no sensor gave a figure");
+    }
+    json_add_number(out, "mean_w", energy->mean_w);
+    json_add_number(out, "peak_w", energy->peak_w);
+}
+
+static struct energy no_energy(void)
+{
+    struct energy none = {.total_j = NAN, .mean_w = NAN, .peak_w = NAN};
+
+    for (size_t kind = 0; kind < DOMAIN_KIND_COUNT; kind++)
+        none.kind_j[kind] = NAN;
+    return none;
+}
+
+void describe_energy(const struct session *s, enum audience audience, cJSON *record,
+                     struct notes *notes)
+{
+    bool is_shown = s->sensors && (audience == FOR_SITE || s->spec.shows_energy);
+    bool has_figures = is_shown && s->sampler && s->has_started;
+    bool has_trace = has_figures && audience == FOR_USER && s->store;
+    struct energy energy = has_figures ? s->energy : no_energy();
+    cJSON *out = cJSON_AddObjectToObject(record, "energy");
+
+    if (!is_shown && !request_wants_energy(s->spec.request))
+        notes_add(notes, NOTE_NOT_MEASURED, ABOUT_ENERGY, "energy: not asked for; add --power");
+    if (is_shown && s->has_started)
+        energy_note_sensors(s->sensors, notes);
+    if (has_figures)
+        energy_note_figures(&energy, s->sensors, notes);
+    if (has_trace && store_lost_trace(s->store))
+        notes_add(notes, NOTE_MISSED_SAMPLES, ABOUT_ENERGY,
+                  "part of the trace could not be written; the totals do not depend on it");
+    describe_sums(&energy, out, notes);
+    json_add_number(out, "job_share_estimate_j", job_share_j(s->spec.job, &energy, notes));
+    describe_baseline(s, &energy, out, notes);
+    json_add_number(out, "interval_s", has_figures ? s->interval_s : NAN);
+    cJSON *domains = cJSON_AddArrayToObject(out, "domains");
+    if (has_figures)
+        describe_domains(s, domains);
+}

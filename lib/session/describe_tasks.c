@@ -1,0 +1,115 @@
+/* The record's `tasks` and `formulas`. */
+#include <string.h>
+#include <sys/wait.h>
+
+#include "lib/session/state.h"
+
+struct task_view {
+    const struct session *session;
+    size_t index;
+    double elapsed_s;
+};
+
+static bool look_up(const char *name, const void *context, double *value)
+{
+    const struct task_view *view = context;
+    const struct selection *selection = &view->session->selection;
+
+    *value = strcmp(name, FORMULA_ELAPSED) == 0 ? view->elapsed_s : NAN;
+    for (size_t event = 0; event < selection->event_count; event++)
+        if (strcmp(name, selection->events[event]) == 0)
+            *value = counters_count(view->session->counters, view->index, event).value;
+    return true;
+}
+
+static void describe_count(const struct route *route, struct count count, cJSON *out)
+{
+    json_add_number(out, "value", count.value);
+    if (generic_counts_nanoseconds(route->generic))
+        json_add_string(out, "unit", "ns");
+    if (route->source != ROUTE_NONE)
+        json_add_string(out, "source", route->source == ROUTE_PAPI ? "papi" : "perf_event");
+    if (count.scaled) {
+        cJSON_AddTrueToObject(out, "scaled");
+        json_add_number(out, "running_fraction", count.running);
+    }
+}
+
+static void describe_counters(const struct task_view *view, cJSON *counters, cJSON *metrics,
+                              struct notes *notes)
+{
+    const struct session *s = view->session;
+
+    for (size_t event = 0; event < s->selection.event_count; event++)
+        describe_count(counters_route(s->counters, event),
+                       counters_count(s->counters, view->index, event),
+                       cJSON_AddObjectToObject(counters, s->selection.events[event]));
+    for (size_t i = 0; i < s->selection.metric_count; i++) {
+        const struct metric *metric = &s->selection.metrics[i];
+        struct error unused;
+        double value;
+
+        if (formula_evaluate(metric->formula, look_up, view, &value, &unused) < 0)
+            value = NAN;
+        json_add_number(metrics, metric->name, value);
+        if (isnan(value))
+            notes_add(notes, NOTE_NOT_MEASURED, ABOUT_COUNTERS,
+                      "%s: an input has no count, a divisor is 0, or a difference is negative",
+                      metric->name);
+    }
+}
+
+static double task_elapsed_s(const struct session *s, const struct task *task)
+{
+    if (!s->has_started || !task->has_ended)
+        return session_elapsed_s(s);
+    return fmax(0, task->ended_at - s->started_at);
+}
+
+static void describe_task(const struct task *task, double elapsed_s, cJSON *out,
+                          struct notes *notes)
+{
+    bool exited = task->has_status && WIFEXITED(task->status);
+    bool signalled = task->has_status && WIFSIGNALED(task->status);
+
+    json_add_number(out, "rank", task->rank);
+    json_add_number(out, "exit_code", exited ? (double)WEXITSTATUS(task->status) : NAN);
+    json_add_number(out, "signal", signalled ? (double)WTERMSIG(task->status) : NAN);
+    json_add_number(out, "elapsed_s", elapsed_s);
+    json_add_known(out, "cpus", text_str(&task->cpus));
+    json_add_number(out, "peak_rss_bytes", task->peak_rss_kib * 1024);
+    cJSON_AddBoolToObject(out, "peak_rss_exact", task->peak_is_exact);
+    if (isnan(task->peak_rss_kib))
+        notes_add(notes, NOTE_NOT_MEASURED, ABOUT_MEMORY,
+                  "peak_rss_bytes: a task ended before its memory was looked at");
+    else if (!task->peak_is_exact)
+        notes_add(notes, NOTE_SAMPLED, ABOUT_MEMORY,
+                  "peak_rss_bytes, where not exact, is the peak up to the last look at the task");
+}
+
+void describe_tasks(const struct session *s, enum audience audience, cJSON *record,
+                    struct notes *notes)
+{
+    bool has_counters = s->counters && audience == FOR_USER;
+    cJSON *tasks = cJSON_AddArrayToObject(record, "tasks");
+    cJSON *formulas = cJSON_AddObjectToObject(record, "formulas");
+
+    if (has_counters && s->has_started) {
+        counters_note_routes(s->counters, notes);
+        counters_note_counts(s->counters, notes);
+    }
+    for (size_t i = 0; i < s->task_count; i++) {
+        struct task_view view = {s, i, task_elapsed_s(s, &s->tasks[i])};
+
+        if (!s->tasks[i].pid)
+            continue;
+        cJSON *task = json_append_object(tasks);
+        describe_task(&s->tasks[i], view.elapsed_s, task, notes);
+        cJSON *counters = cJSON_AddObjectToObject(task, "counters");
+        cJSON *metrics = cJSON_AddObjectToObject(task, "metrics");
+        if (has_counters)
+            describe_counters(&view, counters, metrics, notes);
+    }
+    for (size_t i = 0; has_counters && i < s->selection.metric_count; i++)
+        json_add_string(formulas, s->selection.metrics[i].name, s->selection.metrics[i].formula);
+}

@@ -1,0 +1,73 @@
+/* Holding the tasks back to measure idle power. */
+#include <errno.h>
+#include <poll.h>
+#include <sys/file.h>
+
+#include "lib/session/state.h"
+#include "lib/util/clock.h"
+
+static const double LOCK_POLL_S = 0.02;
+
+/* Returns false as soon as a task is killed or the driver has something to say. */
+static bool stay_idle(const struct session *s, int fd, double seconds)
+{
+    struct pollfd watched[] = {{.fd = s->ends_fd, .events = POLLIN}, {.fd = fd, .events = POLLIN}};
+    double deadline = clock_now() + seconds;
+    int ready;
+
+    do
+        ready = poll(watched, COUNT_OF(watched), clock_ms_until(deadline));
+    while (ready < 0 && errno == EINTR);
+    return ready == 0;
+}
+
+static bool measure(struct session *s, int fd)
+{
+    const struct request *request = s->spec.request;
+
+    if (!stay_idle(s, fd, request->baseline_delay_s))
+        return false;
+    double began = sampler_open(s->sampler, -request->baseline_s);
+    bool undisturbed = stay_idle(s, fd, request->baseline_s);
+    double ended = clock_now();
+    sampler_close(s->sampler, ended);
+    if (!undisturbed)
+        return false;
+    sampler_energy(s->sampler, &s->energy);
+    baseline_from_energy(&s->baseline, &s->energy, s->sensors->channel_count, ended - began,
+                         s->spec.job->step);
+    return true;
+}
+
+/* Another step of the job may be taking it right now; that takes no longer than ours would. */
+static bool lock_shared_file(const struct session *s, int fd)
+{
+    const struct request *request = s->spec.request;
+    double deadline = clock_now() + request->baseline_s + request->baseline_delay_s + 1;
+
+    while (flock(s->spec.baseline_fd, LOCK_EX | LOCK_NB) < 0)
+        if (errno != EWOULDBLOCK || clock_now() > deadline || !stay_idle(s, fd, LOCK_POLL_S))
+            return false;
+    return true;
+}
+
+void session_take_baseline(struct session *s, int fd)
+{
+    const struct request *request = s->spec.request;
+    int shared_fd = s->spec.baseline_fd;
+    char conditions[256];
+
+    if (!s->sampler || !s->spec.shows_energy || request->baseline_s <= 0)
+        return;
+    str_format(conditions, sizeof conditions, "restart %u, %g s after %g s",
+               s->spec.job->restart_count, request->baseline_s, request->baseline_delay_s);
+    bool is_locked = shared_fd >= 0 && lock_shared_file(s, fd);
+    if (!is_locked || !baseline_load(&s->baseline, s->sensors, conditions, shared_fd)) {
+        if (!measure(s, fd))
+            notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "the baseline was interrupted");
+        else if (is_locked)
+            baseline_save(&s->baseline, s->sensors, conditions, shared_fd);
+    }
+    if (is_locked)
+        flock(shared_fd, LOCK_UN);
+}

@@ -1,0 +1,42 @@
+/* What is being measured: one step of a job on one node, or one `smeter run`. */
+#ifndef SMETER_SESSION_JOB_H
+#define SMETER_SESSION_JOB_H
+
+#include <limits.h>
+
+#include "lib/config/access.h"
+
+/* A string is empty, and a count 0, where it does not apply or is unknown. */
+struct job {
+    char id[48];
+    char step[24];
+    char node[128];
+    char name[256];
+    char array_id[24];
+    char array_task[24];
+    char slurm_version[32];
+    char cwd[PATH_MAX];
+    char user_name[128];
+    struct identity user;
+    unsigned restart_count;
+    unsigned node_count;
+    unsigned task_count;
+    unsigned local_task_count;
+    unsigned cores, node_cores; /* this job's on this node, and all of the node's */
+    unsigned other_jobs;        /* the most that were seen on the node at once */
+    const char *const *argv;
+    size_t argc;
+    bool argv_is_cut;
+};
+
+/* Fills `user_name` from the user's id. */
+void job_find_user_name(struct job *job);
+
+/* Expands %j %x %u %A %a and %% as Slurm does in file names, with its zero padding (%4a). */
+int job_expand_pattern(const struct job *job, const char *pattern, char out[PATH_MAX],
+                       struct error *err);
+
+/* The directory of the step's records: PATTERN/JOB.STEP, made absolute with the job's `cwd`. */
+int job_step_dir(const struct job *job, const char *pattern, char out[PATH_MAX], struct error *err);
+
+#endif

@@ -1,0 +1,112 @@
+/* Where a session's records and trace go, and when. */
+#include "lib/sensors/trace.h"
+#include "lib/session/state.h"
+#include "lib/util/clock.h"
+
+static const double WRITE_WAIT_S = 4;
+
+/* Nobody asked for the site's record, so nobody should notice it being written. */
+static const double SITE_WAIT_S = 0.2;
+
+/* Waiting for the disk would be a large part of a shorter run, which is cheap to repeat. */
+static const double MIN_DURABLE_RUN_S = 1;
+
+static void open_user_store(struct session *s)
+{
+    const char *pattern = request_dir_pattern(s->spec.request, s->spec.config);
+    struct text header = {0};
+
+    if (job_step_dir(s->spec.job, pattern, s->dir, &s->dir_failure) < 0)
+        return;
+    s->has_trace = s->sampler && s->spec.shows_energy;
+    if (s->has_trace)
+        trace_header(s->sensors, &header);
+    s->store = store_open(s->dir, -1, s->spec.job->node, header.data);
+    if (!s->store)
+        error_set(&s->dir_failure, "cannot write to '%s': out of memory or threads", s->dir);
+    text_free(&header);
+}
+
+void output_open(struct session *s)
+{
+    if (request_wants_anything(s->spec.request))
+        open_user_store(s);
+    if (s->spec.site_dir) {
+        s->site_store = store_open(s->spec.site_dir, s->spec.site_dir_fd, s->spec.job->node, NULL);
+        s->spec.site_dir_fd = -1;
+    }
+}
+
+static void collect(struct session *s)
+{
+    struct text rows = {0};
+
+    if (s->spec.refresh_job)
+        s->spec.refresh_job(s->spec.context);
+    for (size_t i = 0; i < s->task_count; i++)
+        if (s->counters && s->has_started && !s->tasks[i].has_ended)
+            counters_read(s->counters, i);
+    if (!s->sampler)
+        return;
+    if (s->has_started)
+        sampler_energy(s->sampler, &s->energy);
+    sampler_take_trace(s->sampler, &rows);
+    if (s->store && s->has_trace)
+        store_append_trace(s->store, &rows);
+    text_free(&rows);
+}
+
+static cJSON *put_record(struct session *s, enum audience audience, bool durable)
+{
+    struct store *store = audience == FOR_USER ? s->store : s->site_store;
+    cJSON *record = describe_session(s, audience);
+    struct text content = {0};
+
+    if (store) {
+        json_print(record, &content);
+        store_put_record(store, &content, durable);
+    }
+    return record;
+}
+
+void output_checkpoint(struct session *s)
+{
+    collect(s);
+    if (s->store)
+        cJSON_Delete(put_record(s, FOR_USER, false));
+    if (s->site_store)
+        cJSON_Delete(put_record(s, FOR_SITE, false));
+}
+
+void session_finish(struct session *s, struct session_result *result)
+{
+    struct error unused;
+
+    session_end(s);
+    collect(s);
+    double deadline = clock_now() + WRITE_WAIT_S;
+    bool durable = session_elapsed_s(s) >= MIN_DURABLE_RUN_S;
+    *result = (struct session_result){.failure = s->store ? (struct error){""} : s->dir_failure};
+    STR_COPY(result->dir, s->dir);
+    if (s->site_store)
+        cJSON_Delete(put_record(s, FOR_SITE, false));
+    /* The record says whether the trace is whole, so the trace goes first. */
+    if (s->store)
+        store_wait(s->store, deadline - WRITE_WAIT_S / 2, &unused);
+    if (request_wants_anything(s->spec.request))
+        result->record = put_record(s, FOR_USER, durable);
+    if (s->store)
+        store_wait(s->store, deadline, &result->failure);
+    if (s->site_store)
+        store_wait(s->site_store, fmin(deadline, clock_now() + SITE_WAIT_S), &unused);
+}
+
+void session_flush(struct session *s, double deadline)
+{
+    struct error unused;
+
+    if (s->store)
+        store_wait(s->store, deadline, &unused);
+    if (s->site_store)
+        store_wait(s->site_store, deadline, &unused);
+}

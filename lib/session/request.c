@@ -1,0 +1,148 @@
+#include "lib/session/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/counters/selection.h"
+#include "lib/session/job.h"
+#include "lib/util/parse.h"
+
+static const double MAX_TIME_S = 3600;
+
+const struct option_info request_options[OPTION_COUNT] = {
+    [OPTION_PERF] = {"perf", ARGUMENT_OPTIONAL, "LIST",
+                     "count events per task: groups (default, cache, branch, flops, memory), "
+                     "perf's generic names, PAPI presets, native events or a group file"},
+    [OPTION_ENERGY] = {"energy", ARGUMENT_OPTIONAL, "LIST",
+                       "measure energy per node, from all sources or those listed (see `smeter "
+                       "list`); --power is the same"},
+    [OPTION_INTERVAL] = {"power-interval", ARGUMENT_REQUIRED, "TIME",
+                         "sampling period, such as 20ms or 1s (default 100ms)"},
+    [OPTION_BASELINE] = {"power-baseline", ARGUMENT_REQUIRED, "TIME[,DELAY]",
+                         "wait DELAY, measure idle power for TIME, then start the tasks"},
+    [OPTION_DIR] = {"meter-dir", ARGUMENT_REQUIRED, "DIR",
+                    "result directory; may hold %j %x %u %A %a (default smeter-%j)"},
+    [OPTION_TAG] = {"meter-tag", ARGUMENT_REQUIRED, "KEY=VALUE,...",
+                    "labels, which become report columns"},
+    [OPTION_QUIET] = {"meter-quiet", ARGUMENT_NONE, NULL, "print no summary"},
+    [OPTION_STRICT] = {"meter-strict", ARGUMENT_NONE, NULL,
+                       "do not start the tasks unless all that was asked for can be done"},
+    [OPTION_OPT_OUT] = {"meter-opt-out", ARGUMENT_NONE, NULL,
+                        "keep this job out of the site's record of every job's energy"},
+};
+
+struct option_label request_option_label(enum option_id id)
+{
+    struct option_label label;
+
+    str_format(label.text, sizeof label.text, "%s--%s",
+               id == OPTION_ENERGY ? "--" OPTION_POWER_NAME " or " : "", request_options[id].name);
+    return label;
+}
+
+static int parse_period(const char *text, double *seconds, struct error *err)
+{
+    if (parse_duration(text, seconds) && *seconds > 0 && *seconds <= MAX_TIME_S)
+        return 0;
+    return FAIL(err, "'%.40s' is no time above 0 and up to 1h; write " DURATION_FORMS, text);
+}
+
+static int parse_baseline(struct request *request, const char *value, struct error *err)
+{
+    const char *comma = strchrnul(value, ',');
+    char time[48];
+
+    str_format(time, sizeof time, "%.*s", (int)(comma - value), value);
+    request->baseline_delay_s = 0;
+    if (parse_duration(time, &request->baseline_s) && request->baseline_s <= MAX_TIME_S &&
+        (!*comma || parse_duration(comma + 1, &request->baseline_delay_s)) &&
+        request->baseline_delay_s <= MAX_TIME_S)
+        return 0;
+    request->baseline_s = request->baseline_delay_s = 0;
+    return FAIL(err, "'%.40s' is not TIME or TIME,DELAY, each up to 1h; write " DURATION_FORMS,
+                value);
+}
+
+static int parse_value(struct request *request, enum option_id id, const char *value,
+                       struct error *err)
+{
+    char unused[PATH_MAX];
+
+    switch (id) {
+    case OPTION_ENERGY:
+        return sources_parse(value, &request->sources, err);
+    case OPTION_INTERVAL:
+        return parse_period(value, &request->interval_s, err);
+    case OPTION_BASELINE:
+        return parse_baseline(request, value, err);
+    case OPTION_DIR:
+        return job_expand_pattern(&(struct job){0}, value, unused, err);
+    case OPTION_TAG:
+        return tags_parse(&request->tags, value, err);
+    default:
+        return 0;
+    }
+}
+
+int request_set(struct request *request, enum option_id id, const char *value, struct error *err)
+{
+    struct text kept = {0};
+
+    if (!value || request_options[id].argument == ARGUMENT_NONE)
+        value = "";
+    if (parse_value(request, id, value, err) < 0)
+        return -1;
+    if (id == OPTION_TAG)
+        tags_format(&request->tags, &kept);
+    else
+        text_add(&kept, "%s", value);
+    if (kept.failed || kept.length > OPTION_MAX_BYTES) {
+        text_free(&kept);
+        return FAIL(err, "longer than the limit of %d bytes", OPTION_MAX_BYTES);
+    }
+    free(request->given[id]);
+    request->given[id] = kept.data;
+    return 0;
+}
+
+int request_submit(struct request *request, enum option_id id, const char *value,
+                   const struct config *config, struct error *err)
+{
+    if (id != OPTION_PERF || !value || !*value)
+        return request_set(request, id, value, err);
+    struct selection *selection = malloc(sizeof *selection);
+    struct text list = {0};
+    int status = selection ? selection_inline_files(value, &list, err) : FAIL(err, "out of memory");
+
+    if (status == 0)
+        status = selection_parse(selection, text_str(&list), config, err);
+    if (status == 0)
+        status = request_set(request, id, text_str(&list), err);
+    text_free(&list);
+    free(selection);
+    return status;
+}
+
+void request_free(struct request *request)
+{
+    for (size_t id = 0; id < OPTION_COUNT; id++)
+        free(request->given[id]);
+    tags_free(&request->tags);
+    *request = (struct request){0};
+}
+
+bool request_wants_energy(const struct request *request)
+{
+    return request->given[OPTION_ENERGY] || request->given[OPTION_INTERVAL] ||
+           request->baseline_s > 0;
+}
+
+bool request_wants_anything(const struct request *request)
+{
+    return request->given[OPTION_PERF] || request_wants_energy(request);
+}
+
+const char *request_dir_pattern(const struct request *request, const struct config *config)
+{
+    return request->given[OPTION_DIR] ? request->given[OPTION_DIR] : config->defaults.dir;
+}

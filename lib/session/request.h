@@ -1,0 +1,71 @@
+/* What a user asks for. srun, sbatch, salloc and `smeter run` all take these options. */
+#ifndef SMETER_SESSION_REQUEST_H
+#define SMETER_SESSION_REQUEST_H
+
+#include "lib/config/config.h"
+#include "lib/sensors/sources.h"
+#include "lib/session/tags.h"
+
+enum option_id {
+    OPTION_PERF,
+    OPTION_ENERGY,
+    OPTION_INTERVAL,
+    OPTION_BASELINE,
+    OPTION_DIR,
+    OPTION_TAG,
+    OPTION_QUIET,
+    OPTION_STRICT,
+    OPTION_OPT_OUT,
+    OPTION_COUNT
+};
+
+enum {
+    OPTION_MAX_BYTES = 32768
+};
+
+/* The other spelling of OPTION_ENERGY, and a name that older Slurm releases have taken. */
+#define OPTION_POWER_NAME "power"
+
+/* In the order of getopt's no_argument, required_argument and optional_argument. */
+enum option_argument {
+    ARGUMENT_NONE,
+    ARGUMENT_REQUIRED,
+    ARGUMENT_OPTIONAL
+};
+
+extern const struct option_info {
+    const char *name;
+    enum option_argument argument;
+    const char *placeholder;
+    const char *help;
+} request_options[OPTION_COUNT];
+
+/* How a message names the option. */
+struct option_label {
+    char text[32];
+};
+struct option_label request_option_label(enum option_id id);
+
+/* {0} asks for nothing. */
+struct request {
+    char *given[OPTION_COUNT]; /* NULL if absent, "" if bare; each sets the same again */
+    struct sources sources;
+    double interval_s;
+    double baseline_s, baseline_delay_s;
+    struct tags tags;
+};
+
+/* Takes one option; NULL is a bare one. The last value wins, but tags add up. Reads no file. */
+int request_set(struct request *request, enum option_id id, const char *value, struct error *err);
+
+/* The same where the user runs it: also reads their group files, and checks names. */
+int request_submit(struct request *request, enum option_id id, const char *value,
+                   const struct config *config, struct error *err);
+
+void request_free(struct request *request);
+
+bool request_wants_energy(const struct request *request);
+bool request_wants_anything(const struct request *request);
+const char *request_dir_pattern(const struct request *request, const struct config *config);
+
+#endif

@@ -1,0 +1,304 @@
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+
+#include "lib/session/state.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+
+static const double FIRST_CHECKPOINT_S = 1;
+static const double MAX_CHECKPOINT_PERIOD_S = 30;
+static const double STRICT_DIR_WAIT_S = 5;
+
+static void open_counters(struct session *s)
+{
+    const struct config *config = s->spec.config;
+    struct error err = {"out of memory"};
+
+    if (selection_parse(&s->selection, s->spec.request->given[OPTION_PERF], config, &err) == 0)
+        s->counters = counters_create(&s->selection, s->task_count, config->fs_root);
+    if (!s->counters)
+        notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, "nothing is counted: %s", err.text);
+}
+
+static void open_sensors(struct session *s)
+{
+    const struct config *config = s->spec.config;
+    const struct request *request = s->spec.request;
+    bool sets_interval = s->spec.shows_energy && request->given[OPTION_INTERVAL];
+    bool lists_sources = s->spec.shows_energy && request->given[OPTION_ENERGY];
+
+    s->interval_s = fmax(sets_interval ? request->interval_s : config->defaults.interval_s,
+                         config->min_interval_s);
+    if (sets_interval && s->interval_s > request->interval_s)
+        notes_add(&s->notes, NOTE_LIMITED, ABOUT_ENERGY,
+                  "sampled every %g ms, not %g ms: that is this site's min_interval",
+                  s->interval_s * 1e3, request->interval_s * 1e3);
+    s->sensors = sensors_discover(config, lists_sources ? request->sources : SOURCES_ALL);
+    if (!s->sensors)
+        notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "out of memory");
+}
+
+static void note_config_warnings(struct session *s)
+{
+    const char *line = text_str(&s->spec.config->warnings);
+
+    for (const char *end; (end = strchr(line, '\n')); line = end + 1)
+        notes_add(&s->notes, NOTE_CONFIG, ABOUT_RUN, "%.*s", (int)(end - line), line);
+}
+
+struct session *session_create(const struct session_spec *spec)
+{
+    struct session *s = calloc(1, sizeof *s);
+
+    if (!s)
+        return NULL;
+    s->spec = *spec;
+    s->ends_fd = epoll_create1(EPOLL_CLOEXEC);
+    s->tasks = calloc(spec->job->local_task_count, sizeof *s->tasks);
+    if (!s->tasks || s->ends_fd < 0) {
+        session_destroy(s);
+        return NULL;
+    }
+    s->task_count = s->tasks_running = spec->job->local_task_count;
+    for (size_t i = 0; i < s->task_count; i++)
+        task_init(&s->tasks[i]);
+    note_config_warnings(s);
+    if (spec->counts)
+        open_counters(s);
+    if (spec->shows_energy || spec->site_dir)
+        open_sensors(s);
+    return s;
+}
+
+void session_destroy(struct session *s)
+{
+    if (!s)
+        return;
+    store_close(s->store);
+    store_close(s->site_store);
+    if (sampler_stop(s->sampler))
+        sensors_close(s->sensors);
+    counters_destroy(s->counters);
+    for (size_t i = 0; i < s->task_count; i++)
+        task_free(&s->tasks[i]);
+    free(s->tasks);
+    file_close(&s->ends_fd);
+    file_close(&s->spec.site_dir_fd);
+    file_close(&s->spec.baseline_fd);
+    notes_free(&s->notes);
+    free(s);
+}
+
+struct notes *session_notes(struct session *s)
+{
+    return &s->notes;
+}
+
+void session_add_task(struct session *s, size_t index, unsigned rank, pid_t pid)
+{
+    if (index >= s->task_count || s->tasks[index].pid || pid <= 0)
+        return;
+    struct task *task = &s->tasks[index];
+    struct epoll_event event = {.events = EPOLLIN, .data.u64 = index};
+
+    task_watch(task, rank, pid);
+    if (s->counters)
+        counters_attach(s->counters, index, pid);
+    /* Checked afterwards: by now the pid may be another's, or run a setuid program. */
+    if (!task_is_waiting(task, s->spec.tasks_parent) && s->counters)
+        counters_detach(s->counters, index);
+    if (task->pidfd >= 0)
+        epoll_ctl(s->ends_fd, EPOLL_CTL_ADD, task->pidfd, &event);
+}
+
+static void inspect_tasks(struct session *s)
+{
+    struct job *job = s->spec.job;
+    uint64_t first_cpu = 0;
+
+    for (size_t i = 0; i < s->task_count; i++)
+        task_inspect(&s->tasks[i]);
+    scan_unsigned(text_str(&s->tasks[0].cpus), &first_cpu);
+    machine_read(&s->machine, s->spec.config->fs_root, (unsigned)first_cpu);
+    if (!job->node_cores)
+        job->node_cores = s->machine.cores;
+    /* The records are the job's files, so they get the job's permissions. */
+    if (s->tasks[0].umask >= 0)
+        umask((mode_t)s->tasks[0].umask);
+}
+
+static void start_sampler(struct session *s)
+{
+    if (!s->sensors || !s->sensors->channel_count)
+        return;
+    s->sampler = sampler_start(s->sensors, s->interval_s);
+    if (!s->sampler)
+        notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "the sampler could not be started");
+}
+
+static void note_silent_sensors(struct session *s, struct notes *notes)
+{
+    struct total total;
+
+    total_choose(s->sensors, NULL, &total);
+    for (size_t i = 0; s->sampler && i < s->sensors->channel_count; i++)
+        if (total.in_total[i] && !sampler_has_reading(s->sampler, i))
+            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, s->sensors->channels[i].name,
+                          "the sensor gives no usable readings");
+}
+
+static bool is_shortfall(const struct session *s, const struct note *note)
+{
+    bool wants_estimate = s->spec.request->sources.named >> SOURCE_ESTIMATE & 1;
+
+    return strcmp(note->code, NOTE_UNAVAILABLE) == 0 || strcmp(note->code, NOTE_LIMITED) == 0 ||
+           (strcmp(note->code, NOTE_ESTIMATED) == 0 && !wants_estimate);
+}
+
+static int check_all_can_be_done(struct session *s, struct error *err)
+{
+    struct notes known = {0};
+    struct text reasons = {0};
+
+    notes_add_all(&known, &s->notes);
+    if (s->counters)
+        counters_note_routes(s->counters, &known);
+    if (s->sensors && s->spec.shows_energy) {
+        energy_note_sensors(s->sensors, &known);
+        note_silent_sensors(s, &known);
+    }
+    for (size_t i = 0; i < known.count; i++) {
+        if (is_shortfall(s, &known.items[i])) {
+            text_join(&reasons, "; ", "");
+            note_text(&known.items[i], &reasons);
+        }
+    }
+    if (!s->store || store_wait(s->store, clock_now() + STRICT_DIR_WAIT_S, &s->dir_failure) < 0)
+        text_join(&reasons, "; ", s->dir_failure.text);
+    int status = reasons.length ? FAIL(err, "%s", text_str(&reasons)) : 0;
+    text_free(&reasons);
+    notes_free(&known);
+    return status;
+}
+
+int session_prepare(struct session *s, struct error *err)
+{
+    const struct request *request = s->spec.request;
+
+    inspect_tasks(s);
+    start_sampler(s);
+    output_open(s);
+    s->is_refused = request->given[OPTION_STRICT] && request_wants_anything(request) &&
+                    check_all_can_be_done(s, err) < 0;
+    if (!s->is_refused)
+        return 0;
+    notes_add(&s->notes, NOTE_REFUSED, ABOUT_RUN, "--meter-strict: the tasks were not started: %s",
+              err->text);
+    return FAIL(err, "--meter-strict: the tasks were not started: %s", err->text);
+}
+
+void session_start(struct session *s)
+{
+    if (s->counters)
+        counters_start(s->counters);
+    s->started_at = s->sampler ? sampler_open(s->sampler, 0) : clock_now();
+    s->started_unix_s = clock_unix();
+    s->has_started = true;
+    s->memory_due = s->started_at + 0.01;
+    s->checkpoint_due = s->started_at + FIRST_CHECKPOINT_S;
+}
+
+double session_elapsed_s(const struct session *s)
+{
+    if (!s->has_started)
+        return NAN;
+    return (s->has_ended ? s->ended_at : clock_now()) - s->started_at;
+}
+
+void session_end(struct session *s)
+{
+    if (s->has_ended)
+        return;
+    s->has_ended = true;
+    s->ended_at = clock_now();
+    if (s->sampler && s->has_started)
+        sampler_close(s->sampler, s->ended_at);
+}
+
+static void end_task(struct session *s, size_t index, double time)
+{
+    struct task *task = &s->tasks[index];
+
+    if (task->has_ended)
+        return;
+    task->has_ended = true;
+    task->ended_at = time;
+    if (--s->tasks_running == 0)
+        session_end(s);
+    file_close(&task->pidfd);
+    if (s->counters && s->has_started)
+        counters_read(s->counters, index);
+}
+
+static void notice_ends(struct session *s)
+{
+    struct epoll_event events[64];
+    int count = epoll_wait(s->ends_fd, events, COUNT_OF(events), 0);
+    double now = clock_now();
+
+    for (int i = 0; i < count; i++)
+        end_task(s, events[i].data.u64, now);
+}
+
+/* The kernel keeps the peak, so looking less often as the run ages loses only its last stretch. */
+static void sample_memory(struct session *s)
+{
+    double began = clock_now();
+
+    for (size_t i = 0; i < s->task_count; i++)
+        if (s->tasks[i].pid && !s->tasks[i].has_ended)
+            task_sample_memory(&s->tasks[i]);
+    double now = clock_now();
+    double age_s = now - s->started_at;
+    double affordable_s = fmin(age_s, 1000 * (now - began));
+    s->memory_due = now + fmax(fmax(0.01, fmin(age_s / 4, 5)), affordable_s / 2);
+}
+
+void session_wait(struct session *s, int fd)
+{
+    struct pollfd watched[] = {{.fd = s->ends_fd, .events = POLLIN}, {.fd = fd, .events = POLLIN}};
+
+    for (;;) {
+        bool is_running = s->has_started && !s->has_ended;
+        double due = is_running ? fmin(s->memory_due, s->checkpoint_due) : INFINITY;
+        int ready = poll(watched, COUNT_OF(watched), clock_ms_until(due));
+
+        if (ready < 0 && errno != EINTR)
+            return;
+        if (ready > 0 && watched[0].revents)
+            notice_ends(s);
+        else if (ready > 0)
+            return;
+        if (ready != 0)
+            continue;
+        if (clock_now() >= s->memory_due)
+            sample_memory(s);
+        if (clock_now() >= s->checkpoint_due) {
+            output_checkpoint(s);
+            s->checkpoint_due = clock_now() + fmin(session_elapsed_s(s), MAX_CHECKPOINT_PERIOD_S);
+        }
+    }
+}
+
+void session_task_exited(struct session *s, size_t index, int status, long max_rss_kib)
+{
+    if (index >= s->task_count)
+        return;
+    end_task(s, index, clock_now());
+    task_set_status(&s->tasks[index], status, max_rss_kib);
+}

@@ -1,0 +1,73 @@
+/*
+ * The measurement of one step on one node. The monitor and `smeter run` both drive it, in the
+ * order of this file. Only create and add_task need privilege.
+ */
+#ifndef SMETER_SESSION_SESSION_H
+#define SMETER_SESSION_SESSION_H
+
+#include "lib/result/json.h"
+#include "lib/result/notes.h"
+#include "lib/session/job.h"
+#include "lib/session/request.h"
+
+/* What the pointers name must outlive the session, which takes over the descriptors. */
+struct session_spec {
+    const struct config *config;
+    const struct request *request;
+    struct job *job;
+    bool counts;        /* the user asked for counters, and may have them */
+    bool shows_energy;  /* the same for energy */
+    pid_t tasks_parent; /* whose children the tasks are */
+
+    const char *site_dir; /* where the site's copy of the energy goes; NULL for nowhere */
+    int site_dir_fd;      /* that directory, or -1 to make it as the user */
+
+    int baseline_fd; /* where the job's steps share a baseline; -1 if this step wants its own */
+
+    /* May be NULL. Called before each record is made, to bring `job` up to date. */
+    void (*refresh_job)(void *context);
+    void *context;
+};
+
+struct session;
+
+/* Opens the sensors. NULL when out of memory. */
+struct session *session_create(const struct session_spec *spec);
+void session_destroy(struct session *session);
+
+/* For the driver's own remarks. */
+struct notes *session_notes(struct session *session);
+
+/* The process must be waiting to exec until session_start has returned. */
+void session_add_task(struct session *session, size_t index, unsigned rank, pid_t pid);
+
+/*
+ * Once the tasks are bound and waiting: makes the result directory and starts the sampler. Fails
+ * only under --meter-strict, with what cannot be done; the tasks must then not be started.
+ */
+int session_prepare(struct session *session, struct error *err);
+
+/* Measures idle power, if that was asked for. It is given up when `fd` becomes readable. */
+void session_take_baseline(struct session *session, int fd);
+
+void session_start(struct session *session);
+
+/* Measures until `fd` is readable. */
+void session_wait(struct session *session, int fd);
+
+/* `max_rss_kib` is wait4's figure for this task, or 0 where that cannot be had. */
+void session_task_exited(struct session *session, size_t index, int status, long max_rss_kib);
+
+struct session_result {
+    cJSON *record; /* the user's, for cJSON_Delete; NULL if they asked for nothing */
+    char dir[PATH_MAX];
+    struct error failure; /* why the record is not on disk; empty if it is */
+};
+
+/* Writes the last record. Tasks without an exit status make it `incomplete`. */
+void session_finish(struct session *session, struct session_result *result);
+
+/* Gives a slow file system more time after session_finish has stopped waiting for it. */
+void session_flush(struct session *session, double deadline);
+
+#endif

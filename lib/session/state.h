@@ -1,0 +1,66 @@
+/* The inside of a session, shared by the files of this directory only. */
+#ifndef SMETER_SESSION_STATE_H
+#define SMETER_SESSION_STATE_H
+
+#include "lib/counters/counters.h"
+#include "lib/result/store.h"
+#include "lib/sensors/sampler.h"
+#include "lib/session/baseline.h"
+#include "lib/session/machine.h"
+#include "lib/session/session.h"
+#include "lib/session/task.h"
+
+struct session {
+    struct session_spec spec;
+    struct notes notes;
+    struct machine machine;
+
+    struct task *tasks;
+    size_t task_count, tasks_running;
+    int ends_fd; /* epoll over the tasks' pidfds */
+
+    struct selection selection;
+    struct counters *counters;
+
+    struct sensor_set *sensors;
+    struct sampler *sampler;
+    double interval_s;
+    struct baseline baseline;
+    struct energy energy;
+
+    char dir[PATH_MAX];
+    struct error dir_failure;
+    struct store *store, *site_store;
+    bool has_trace;
+
+    bool is_refused, has_started, has_ended;
+    double started_at, started_unix_s, ended_at;
+    double memory_due, checkpoint_due;
+};
+
+/* Whom a record is for. The site's has the energy alone, whatever the user may see. */
+enum audience {
+    FOR_USER,
+    FOR_SITE
+};
+
+/* NAN unless the tasks were started. */
+double session_elapsed_s(const struct session *session);
+
+/* Closes the measured window, if the last task has not already. */
+void session_end(struct session *session);
+
+/* describe.c: the record, as of now. */
+cJSON *describe_session(const struct session *session, enum audience audience);
+
+/* describe_tasks.c and describe_energy.c each add their part, and its notes. */
+void describe_tasks(const struct session *session, enum audience audience, cJSON *record,
+                    struct notes *notes);
+void describe_energy(const struct session *session, enum audience audience, cJSON *record,
+                     struct notes *notes);
+
+/* output.c */
+void output_open(struct session *session);
+void output_checkpoint(struct session *session);
+
+#endif

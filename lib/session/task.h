@@ -1,0 +1,40 @@
+/* One task's process, watched from outside: when it ends, where it is bound, its memory. */
+#ifndef SMETER_SESSION_TASK_H
+#define SMETER_SESSION_TASK_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "lib/util/text.h"
+
+struct task {
+    pid_t pid; /* 0 until it is known */
+    unsigned rank;
+    int pidfd; /* -1 on kernels before 5.3 */
+    struct text cpus;
+    int umask; /* -1 if unknown */
+    bool has_execed, has_ended, has_status;
+    double ended_at;
+    int status;
+    double launcher_rss_kib; /* what it held before exec, which the kernel counts in its peak */
+    double peak_rss_kib;     /* NAN if unknown */
+    bool peak_is_exact;
+};
+
+void task_init(struct task *task);
+void task_free(struct task *task);
+void task_watch(struct task *task, unsigned rank, pid_t pid);
+
+/* Whether the process is still the child of `parent` that has not called exec. */
+bool task_is_waiting(const struct task *task, pid_t parent);
+
+/* Reads what is settled just before exec. */
+void task_inspect(struct task *task);
+
+/* Looks at the peak of the task and its descendants, for where the kernel's figure is hidden. */
+void task_sample_memory(struct task *task);
+
+/* `max_rss_kib` is wait4's figure for this task, or 0 where that cannot be had. */
+void task_set_status(struct task *task, int status, long max_rss_kib);
+
+#endif

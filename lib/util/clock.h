@@ -1,0 +1,23 @@
+/* Times are seconds in a double. Durations and deadlines use the monotonic clock. */
+#ifndef SMETER_UTIL_CLOCK_H
+#define SMETER_UTIL_CLOCK_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+double clock_now(void);
+double clock_unix(void);
+
+/* A timeout for poll(): never negative, and -1 for a deadline of INFINITY. */
+int clock_ms_until(double deadline);
+
+void clock_sleep(double seconds);
+
+/* Whether fd became readable, or was closed at its other end, before the deadline. */
+bool clock_wait_readable(int fd, double deadline);
+
+/* Condition variables that wait on the monotonic clock. The wait is false on a timeout. */
+void clock_cond_init(pthread_cond_t *cond);
+bool clock_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, double deadline);
+
+#endif

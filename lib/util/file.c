@@ -1,0 +1,153 @@
+#include "lib/util/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/util/parse.h"
+
+int file_pread_string(int fd, char *out, size_t size)
+{
+    ssize_t length = TEMP_FAILURE_RETRY(pread(fd, out, size - 1, 0));
+
+    if (length < 0) {
+        out[0] = '\0';
+        return -1;
+    }
+    while (length > 0 && strchr(" \t\r\n", out[length - 1]))
+        length--;
+    out[length] = '\0';
+    return 0;
+}
+
+int file_read_string(const char *path, char *out, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    out[0] = '\0';
+    if (fd < 0)
+        return -1;
+    int status = file_pread_string(fd, out, size);
+    file_close(&fd);
+    return status;
+}
+
+int file_read_all(int fd, size_t limit, struct text *out)
+{
+    char chunk[8192];
+    ssize_t length;
+
+    while ((length = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk))) > 0) {
+        text_add_bytes(out, chunk, (size_t)length);
+        if (out->failed || out->length > limit) {
+            errno = out->failed ? ENOMEM : EFBIG;
+            return -1;
+        }
+    }
+    return length < 0 ? -1 : 0;
+}
+
+int file_load(const char *path, size_t limit, struct text *out)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int status = -1;
+    struct stat info;
+
+    if (fd >= 0 && fstat(fd, &info) == 0) {
+        /* /dev/null is the customary name of an empty file. */
+        if (S_ISREG(info.st_mode) || strcmp(path, "/dev/null") == 0)
+            status = file_read_all(fd, limit, out);
+        else
+            errno = S_ISDIR(info.st_mode) ? EISDIR : EINVAL;
+    }
+    file_close(&fd);
+    return status;
+}
+
+int file_write_all(int fd, const void *data, size_t size)
+{
+    for (const char *next = data; size > 0;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, next, size));
+        if (written < 0)
+            return -1;
+        next += written;
+        size -= (size_t)written;
+    }
+    return 0;
+}
+
+int file_replace(int dir_fd, const char *name, const struct text *content, bool durable)
+{
+    char draft[NAME_MAX + 1];
+
+    if (content->failed || !str_format(draft, sizeof draft, ".%s.%d", name, (int)getpid())) {
+        errno = content->failed ? ENOMEM : ENAMETOOLONG;
+        return -1;
+    }
+    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    int fd = openat(dir_fd, draft, flags, 0666);
+    if (fd < 0 && errno == EEXIST && unlinkat(dir_fd, draft, 0) == 0)
+        fd = openat(dir_fd, draft, flags, 0666);
+    if (fd < 0)
+        return -1;
+    bool written =
+        file_write_all(fd, text_str(content), content->length) == 0 && (!durable || fsync(fd) == 0);
+    if (!written)
+        file_close(&fd);
+    else if (close(fd) == 0 && renameat(dir_fd, draft, dir_fd, name) == 0)
+        return 0;
+    int cause = errno;
+    unlinkat(dir_fd, draft, 0);
+    errno = cause;
+    return -1;
+}
+
+int file_make_dirs(const char *path, mode_t mode)
+{
+    char partial[PATH_MAX];
+
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT || !*path || !STR_COPY(partial, path))
+        return -1;
+    for (char *slash = partial; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (access(partial, F_OK) < 0 && mkdir(partial, mode) < 0 && errno != EEXIST)
+            return -1;
+        *slash = '/';
+    }
+    return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -1;
+}
+
+void file_close(int *fd)
+{
+    int saved_errno = errno;
+
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = saved_errno;
+}
+
+void file_close_from(int first)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+        return;
+#endif
+    DIR *open_files = opendir("/proc/self/fd");
+    if (!open_files)
+        return;
+    for (const struct dirent *entry; (entry = readdir(open_files));) {
+        uint64_t fd;
+        if (parse_unsigned(entry->d_name, &fd) && (int)fd >= first && (int)fd != dirfd(open_files))
+            close((int)fd);
+    }
+    closedir(open_files);
+}

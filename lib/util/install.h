@@ -1,0 +1,13 @@
+/* Where smeter's own files are. An installation can be moved as a whole. */
+#ifndef SMETER_UTIL_INSTALL_H
+#define SMETER_UTIL_INSTALL_H
+
+#include <limits.h>
+
+/* The file that this code was loaded from: the plugin, or a program. */
+void install_self(char out[PATH_MAX]);
+
+/* Where a path that was fixed by configure (SMETER_GROUPS_DIR, ...) is now. */
+void install_path(const char *configured, char out[PATH_MAX]);
+
+#endif

@@ -1,0 +1,82 @@
+#include "lib/util/trust.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/install.h"
+#include "lib/util/text.h"
+
+enum {
+    MAX_LINKS = 16
+};
+
+static int check_entry(const char *path, const struct stat *info, bool is_last, struct error *err)
+{
+    char self[PATH_MAX];
+    struct stat code;
+
+    if (info->st_uid != 0 && info->st_uid != geteuid()) {
+        install_self(self);
+        if (stat(self, &code) < 0 || code.st_uid != info->st_uid)
+            return FAIL(err, "'%s' belongs to user %u; give it to root", path, info->st_uid);
+    }
+    /* In a sticky directory, such as /tmp, nobody can replace what another owns. */
+    bool guarded = S_ISLNK(info->st_mode) || (!is_last && (info->st_mode & S_ISVTX));
+    /* An ordinary user's own group is commonly theirs alone. */
+    bool own_group = info->st_gid == 0 || (geteuid() != 0 && info->st_gid == getegid());
+    if (!guarded && ((info->st_mode & S_IWOTH) || ((info->st_mode & S_IWGRP) && !own_group)))
+        return FAIL(err, "'%s' can be written by others; run chmod go-w on it", path);
+    return 0;
+}
+
+/* Replaces the link that is the first `length` bytes of `path` by its target. */
+static int follow_link(char path[PATH_MAX], size_t length, const char *link, struct error *err)
+{
+    char target[PATH_MAX];
+    char joined[PATH_MAX];
+    ssize_t size = readlink(link, target, sizeof target - 1);
+
+    if (size <= 0)
+        return FAIL(err, "cannot follow '%s': %s", link, strerror(errno));
+    target[size] = '\0';
+    int kept = target[0] == '/' ? 0 : (int)(strrchr(link, '/') - link) + 1;
+    if (!str_format(joined, sizeof joined, "%.*s%s%s", kept, link, target, path + length))
+        return FAIL(err, "cannot follow '%s': %s", link, strerror(ENAMETOOLONG));
+    str_format(path, PATH_MAX, "%s", joined);
+    return 0;
+}
+
+int trust_check(const char *path, struct error *err)
+{
+    char full[PATH_MAX];
+    char part[PATH_MAX];
+    int links = 0;
+
+    if (path[0] != '/' || !STR_COPY(full, path))
+        return FAIL(err, "'%s' is not an absolute path", path);
+    for (size_t length = 1;;) {
+        struct stat info;
+        bool is_last = !full[length + strspn(full + length, "/")];
+
+        str_format(part, sizeof part, "%.*s", (int)length, full);
+        if (lstat(part, &info) < 0)
+            return FAIL(err, "cannot use '%s': %s", part, strerror(errno));
+        if (check_entry(part, &info, is_last, err) < 0)
+            return -1;
+        if (S_ISLNK(info.st_mode)) {
+            if (++links > MAX_LINKS)
+                return FAIL(err, "cannot use '%s': %s", path, strerror(ELOOP));
+            if (follow_link(full, length, part, err) < 0)
+                return -1;
+            length = 1;
+        } else if (is_last) {
+            return 0;
+        } else {
+            length += strspn(full + length, "/");
+            length += strcspn(full + length, "/");
+        }
+    }
+}

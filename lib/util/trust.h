@@ -1,0 +1,13 @@
+/* Root checks who can change a path before it acts on what is there. */
+#ifndef SMETER_UTIL_TRUST_H
+#define SMETER_UTIL_TRUST_H
+
+#include "lib/util/error.h"
+
+/*
+ * Fails unless the path, the links on the way and the directories above can be changed only by
+ * root, by this process's user, or by the owner of smeter's own code, who can already replace it.
+ */
+int trust_check(const char *path, struct error *err);
+
+#endif

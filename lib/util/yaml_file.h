@@ -1,0 +1,48 @@
+/* A small YAML file of settings, read with libyaml. Every message names the file and line. */
+#ifndef SMETER_UTIL_YAML_FILE_H
+#define SMETER_UTIL_YAML_FILE_H
+
+#include <stdbool.h>
+#include <yaml.h>
+
+#include "lib/util/error.h"
+
+enum {
+    YAML_MAX_BYTES = 1 << 20,
+    YAML_MAX_DEPTH = 16
+};
+
+struct yaml_file {
+    const char *path;
+    yaml_document_t document;
+};
+
+/* On success the caller calls yaml_file_close. On failure errno is ENOENT for a missing file. */
+int yaml_file_open(struct yaml_file *file, const char *path, struct error *err);
+void yaml_file_close(struct yaml_file *file);
+
+/* NULL for an empty file. */
+yaml_node_t *yaml_file_root(struct yaml_file *file);
+
+/* Sets "PATH:LINE: message" and returns -1. */
+int yaml_fail(struct yaml_file *file, const yaml_node_t *at, struct error *err, const char *format,
+              ...) PRINTF_LIKE(4);
+
+/* The text of a scalar; NULL for a list, a mapping or text that holds a NUL. */
+const char *yaml_scalar(const yaml_node_t *node);
+
+/* An absent value: nothing, ~ or null. */
+bool yaml_is_null(const yaml_node_t *node);
+
+/* Calls `visit` for each entry, until it fails. A null is an empty mapping. */
+typedef int yaml_entry_fn(struct yaml_file *file, const yaml_node_t *key, const yaml_node_t *value,
+                          void *context, struct error *err);
+int yaml_each_entry(struct yaml_file *file, const yaml_node_t *mapping, yaml_entry_fn *visit,
+                    void *context, struct error *err);
+
+/* Calls `visit` for each word of a list, or of one scalar with commas. A null is an empty list. */
+typedef int yaml_word_fn(const char *word, void *context, struct error *err);
+int yaml_each_word(struct yaml_file *file, const yaml_node_t *list, yaml_word_fn *visit,
+                   void *context, struct error *err);
+
+#endif

@@ -1,0 +1,114 @@
+#include "spank/link.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "lib/util/install.h"
+
+enum {
+    SEND_WAIT_S = 3,
+    START_WAIT_S = 3,
+    FINISH_WAIT_S = 7
+};
+
+static int spawn_monitor(struct link *link, const int theirs[2], struct error *err)
+{
+    char path[PATH_MAX];
+    const char *const argv[] = {path, "step", NULL};
+    struct text hello = {0};
+    double deadline = clock_now() + START_WAIT_S;
+
+    install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", path);
+    pid_t pid = child_spawn(argv, -1, theirs, 2, err);
+    if (pid < 0)
+        return -1;
+    /* That process forks the monitor and exits, so the monitor is no child of ours. */
+    if (child_wait(pid, deadline) == 0 &&
+        message_receive(link->control_fd, deadline, &hello, NULL) == 0)
+        link->monitor = (pid_t)message_number(&hello, "pid");
+    text_free(&hello);
+    return link->monitor > 1 ? 0 : FAIL(err, "'%s' did not start", path);
+}
+
+int link_open(struct link *link, struct error *err)
+{
+    struct timeval patience = {.tv_sec = SEND_WAIT_S};
+    int control[2] = {-1, -1};
+    int gate[2] = {-1, -1};
+    bool is_made = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
+                   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
+                   setsockopt(control[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0;
+
+    *link = (struct link){.control_fd = control[0], .gate_fd = gate[0]};
+    int status = is_made ? spawn_monitor(link, (int[]){control[1], gate[1]}, err)
+                         : FAIL(err, "cannot make a socket: %s", strerror(errno));
+    file_close(&control[1]);
+    file_close(&gate[1]);
+    if (status < 0)
+        link_close(link);
+    return status;
+}
+
+void link_send(struct link *link, struct text *message, int attached_fd)
+{
+    if (!link->is_broken)
+        link->is_broken = message_send(link->control_fd, message, attached_fd) < 0;
+    text_free(message);
+}
+
+int link_finish(struct link *link, struct text *reply, struct error *err)
+{
+    struct text request;
+
+    message_begin(&request, MESSAGE_FINISH);
+    link_send(link, &request, -1);
+    /* A monitor that gave up early has left its reason in the socket. */
+    double deadline = clock_now() + (link->is_broken ? 0 : FINISH_WAIT_S);
+    if (message_receive(link->control_fd, deadline, reply, NULL) == 0)
+        return 0;
+    if (errno != ETIMEDOUT)
+        return FAIL(err, "the monitor ended early");
+    /* Its end of the socket is still open, so the pid is still its own. */
+    kill(link->monitor, SIGKILL);
+    return FAIL(err, "the monitor did not answer and was ended");
+}
+
+static bool say_at_gate(const struct link *link, char word)
+{
+    return send(link->gate_fd, &word, 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+}
+
+int link_wait_at_gate(struct link *link, double patience_s)
+{
+    double deadline = clock_now() + patience_s;
+    char verdict = 0;
+
+    /* Held by a waiting task, it would hide slurmstepd's death from the monitor. */
+    file_close(&link->control_fd);
+    if (link->gate_fd < 0)
+        return 0;
+    /* With hundreds of tasks the socket can be full until the monitor reads. */
+    while (!say_at_gate(link, GATE_ARRIVED) && errno == EAGAIN && clock_now() < deadline)
+        clock_sleep(0.005);
+    /* All tasks wait on one socket, so the byte that woke us may have gone to another. */
+    while (clock_wait_readable(link->gate_fd, deadline))
+        if (recv(link->gate_fd, &verdict, 1, MSG_DONTWAIT) >= 0 || errno != EAGAIN)
+            break;
+    if (!verdict)
+        say_at_gate(link, GATE_LEFT);
+    file_close(&link->gate_fd);
+    return verdict;
+}
+
+void link_close(struct link *link)
+{
+    file_close(&link->control_fd);
+    file_close(&link->gate_fd);
+    link->is_broken = true;
+}

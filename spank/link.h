@@ -1,0 +1,32 @@
+/* slurmstepd's end of the line to the monitor. No call here waits without a deadline. */
+#ifndef SMETER_SPANK_LINK_H
+#define SMETER_SPANK_LINK_H
+
+#include "spank/message.h"
+
+struct link {
+    int control_fd, gate_fd;
+    pid_t monitor;
+    bool is_broken;
+};
+
+#define LINK_CLOSED                                                                                \
+    {                                                                                              \
+        .control_fd = -1, .gate_fd = -1, .is_broken = true                                         \
+    }
+
+/* Starts the monitor. */
+int link_open(struct link *link, struct error *err);
+
+/* Empties the message. After one failure it sends nothing more. */
+void link_send(struct link *link, struct text *message, int attached_fd);
+
+/* Asks for the last record. A monitor that does not answer in time is killed. */
+int link_finish(struct link *link, struct text *reply, struct error *err);
+
+/* In a task: waits for the monitor's verdict. Returns 0 if none comes. */
+int link_wait_at_gate(struct link *link, double patience_s);
+
+void link_close(struct link *link);
+
+#endif

@@ -1,0 +1,119 @@
+#include "spank/message.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+
+union attachment {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(sizeof(int))];
+};
+
+void message_begin(struct text *message, const char *type)
+{
+    *message = (struct text){0};
+    text_add_bytes(message, type, strlen(type) + 1);
+}
+
+void message_add(struct text *message, const char *key, const char *value)
+{
+    text_add(message, "%s=", key);
+    text_add_bytes(message, value, strlen(value) + 1);
+}
+
+void message_add_number(struct text *message, const char *key, uint64_t value)
+{
+    char digits[24];
+
+    str_format(digits, sizeof digits, "%llu", (unsigned long long)value);
+    message_add(message, key, digits);
+}
+
+int message_send(int fd, struct text *message, int attached_fd)
+{
+    union attachment attachment = {.room = {0}};
+    struct iovec body = {message->data, message->length};
+    struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
+    int status = -1;
+
+    if (attached_fd >= 0) {
+        attachment.header = (struct cmsghdr){
+            .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        memcpy(attachment.room + CMSG_LEN(0), &attached_fd, sizeof(int));
+        packet.msg_control = attachment.room;
+        packet.msg_controllen = sizeof attachment.room;
+    }
+    errno = EMSGSIZE;
+    if (!message->failed && message->length <= MESSAGE_MAX_BYTES)
+        status = TEMP_FAILURE_RETRY(sendmsg(fd, &packet, MSG_NOSIGNAL)) < 0 ? -1 : 0;
+    text_free(message);
+    return status;
+}
+
+int message_receive(int fd, double deadline, struct text *message, int *attached_fd)
+{
+    union attachment attachment = {.room = {0}};
+    int received_fd = -1;
+
+    text_free(message);
+    if (!clock_wait_readable(fd, deadline)) {
+        errno = ETIMEDOUT;
+        return -1;
+    }
+    struct iovec body = {malloc(MESSAGE_MAX_BYTES), MESSAGE_MAX_BYTES};
+    struct msghdr packet = {.msg_iov = &body,
+                            .msg_iovlen = 1,
+                            .msg_control = attachment.room,
+                            .msg_controllen = sizeof attachment.room};
+    if (!body.iov_base)
+        return -1;
+    ssize_t length = TEMP_FAILURE_RETRY(recvmsg(fd, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT));
+    if (length > 0 && !(packet.msg_flags & MSG_TRUNC))
+        text_add_bytes(message, body.iov_base, (size_t)length);
+    free(body.iov_base);
+    if (length > 0 && packet.msg_controllen && attachment.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&received_fd, attachment.room + CMSG_LEN(0), sizeof(int));
+    if (attached_fd && message->length)
+        *attached_fd = received_fd;
+    else
+        file_close(&received_fd);
+    errno = EPIPE;
+    return message->length ? 0 : -1;
+}
+
+bool message_is(const struct text *message, const char *type)
+{
+    return strcmp(text_str(message), type) == 0;
+}
+
+const char *message_next(const struct text *message, const char *key, const char *previous)
+{
+    const char *end = text_str(message) + message->length;
+    const char *field = previous ? previous : text_str(message);
+    size_t key_length = strlen(key);
+
+    while ((field += strlen(field)) < end && ++field < end)
+        if (strncmp(field, key, key_length) == 0 && field[key_length] == '=')
+            return field + key_length + 1;
+    return NULL;
+}
+
+const char *message_string(const struct text *message, const char *key)
+{
+    const char *value = message_next(message, key, NULL);
+
+    return value ? value : "";
+}
+
+uint64_t message_number(const struct text *message, const char *key)
+{
+    uint64_t value;
+
+    return parse_unsigned(message_string(message, key), &value) ? value : 0;
+}

@@ -1,0 +1,47 @@
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "lib/result/summary.h"
+#include "lib/util/file.h"
+#include "spank/monitor/monitor.h"
+
+static int print_summary(const char *dir)
+{
+    struct text summary = {0};
+
+    summary_of_directory(dir, &summary);
+    int status = file_write_all(STDOUT_FILENO, text_str(&summary), summary.length);
+    text_free(&summary);
+    return status < 0;
+}
+
+/* Under linuxproc every descendant of slurmstepd gets the step's signals; an orphan is none. */
+static int start_orphan(void)
+{
+    struct text hello;
+
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    file_close_from(MONITOR_GATE_FD + 1);
+    pid_t pid = fork();
+    if (pid < 0)
+        return 1;
+    if (pid > 0)
+        _exit(0);
+    message_begin(&hello, MESSAGE_HELLO);
+    message_add_number(&hello, "pid", (uint64_t)getpid());
+    return message_send(MONITOR_CONTROL_FD, &hello, -1) < 0 ? 1 : serve_step();
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && strcmp(argv[1], "step") == 0)
+        return start_orphan();
+    if (argc == 3 && strcmp(argv[1], "summary") == 0)
+        return print_summary(argv[2]);
+    fputs("smeter-monitor is started by smeter's Slurm plugin; you want `smeter run`\n", stderr);
+    return 2;
+}

@@ -1,0 +1,35 @@
+/* smeter-monitor: one process for each measured step and node. */
+#ifndef SMETER_MONITOR_MONITOR_H
+#define SMETER_MONITOR_MONITOR_H
+
+#include <dirent.h>
+
+#include "lib/session/session.h"
+#include "spank/message.h"
+
+/* The step, as the plugin described it. */
+struct order {
+    struct text message; /* holds the strings that `job` points to */
+    struct config config;
+    struct request request;
+    struct job job;
+    pid_t stepd;
+    DIR *spool; /* NULL if unknown */
+    char site_dir[PATH_MAX];
+};
+
+/* order.c. Call order_free whether or not it fails. */
+int order_read(struct order *order, struct error *err);
+void order_free(struct order *order);
+
+/* policy.c: opens a session for what the site lets this user have. NULL when out of memory. */
+struct session *policy_open_session(struct order *order);
+
+/* neighbours.c: whether the job has the node to itself. */
+void neighbours_find_node_cores(struct order *order, int state_fd);
+void neighbours_count(void *order);
+
+/* serve.c: measures the step, and returns the exit status. */
+int serve_step(void);
+
+#endif

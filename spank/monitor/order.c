@@ -1,0 +1,108 @@
+/* The plugin's first message, checked and unpacked. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/util/clock.h"
+#include "lib/util/parse.h"
+#include "spank/monitor/monitor.h"
+
+enum {
+    ORDER_WAIT_S = 30,
+    MAX_LOCAL_TASKS = 65536
+};
+
+static size_t count_values(const struct text *message, const char *key)
+{
+    size_t count = 0;
+
+    for (const char *value = NULL; (value = message_next(message, key, value));)
+        count++;
+    return count;
+}
+
+static int read_user(const struct text *message, struct identity *user, struct error *err)
+{
+    uint64_t uid, gid;
+    gid_t *groups = calloc(count_values(message, "group") + 1, sizeof *groups);
+
+    user->groups = groups;
+    /* To setresuid, -1 means "stay as you are". */
+    if (!groups || !parse_unsigned(message_string(message, "uid"), &uid) || uid >= (uid_t)-1 ||
+        !parse_unsigned(message_string(message, "gid"), &gid) || gid >= (gid_t)-1)
+        return FAIL(err, "Slurm did not name the job's user");
+    user->uid = (uid_t)uid;
+    user->gid = (gid_t)gid;
+    for (const char *value = NULL; (value = message_next(message, "group", value));)
+        if (parse_unsigned(value, &gid) && gid < (gid_t)-1)
+            groups[user->group_count++] = (gid_t)gid;
+    return 0;
+}
+
+static void read_command(const struct text *message, struct job *job)
+{
+    const char **argv = calloc(count_values(message, "arg") + 1, sizeof *argv);
+
+    for (const char *value = NULL; argv && (value = message_next(message, "arg", value));)
+        argv[job->argc++] = value;
+    job->argv = argv;
+    job->argv_is_cut = message_number(message, "argv_is_cut");
+}
+
+static int read_job(const struct text *message, struct job *job, struct error *err)
+{
+    STR_COPY(job->id, message_string(message, "job"));
+    STR_COPY(job->step, message_string(message, "step"));
+    STR_COPY(job->node, message_string(message, "node"));
+    STR_COPY(job->name, message_string(message, "name"));
+    STR_COPY(job->array_id, message_string(message, "array_id"));
+    STR_COPY(job->array_task, message_string(message, "array_task"));
+    STR_COPY(job->slurm_version, message_string(message, "slurm"));
+    if (!*job->node)
+        gethostname(job->node, sizeof job->node - 1);
+    job->cores = (unsigned)message_number(message, "cores");
+    job->restart_count = (unsigned)message_number(message, "restarts");
+    job->node_count = (unsigned)message_number(message, "nodes");
+    job->task_count = (unsigned)message_number(message, "tasks");
+    job->local_task_count = (unsigned)message_number(message, "local_tasks");
+    read_command(message, job);
+    /* Root makes file names from these three. */
+    if (!str_is_word(job->id, "") || !str_is_word(job->step, "") ||
+        !str_is_word(job->node, "._-") || job->local_task_count == 0 ||
+        job->local_task_count > MAX_LOCAL_TASKS)
+        return FAIL(err, "Slurm's description of the step is not usable");
+    return read_user(message, &job->user, err);
+}
+
+int order_read(struct order *order, struct error *err)
+{
+    const struct text *message = &order->message;
+
+    if (message_receive(MONITOR_CONTROL_FD, clock_now() + ORDER_WAIT_S, &order->message, NULL) <
+            0 ||
+        !message_is(message, MESSAGE_JOB))
+        return FAIL(err, "the plugin did not describe the step");
+    if (read_job(message, &order->job, err) < 0 ||
+        config_load(&order->config, message_string(message, "config"), CONFIG_TRUSTED_OWNER, err) <
+            0)
+        return -1;
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const char *value = message_next(message, request_options[id].name, NULL);
+        if (value && request_set(&order->request, id, value, err) < 0)
+            return FAIL(err, "--%s: %s", request_options[id].name, err->text);
+    }
+    order->stepd = (pid_t)message_number(message, "stepd");
+    order->spool = opendir(message_string(message, "spool"));
+    return 0;
+}
+
+void order_free(struct order *order)
+{
+    if (order->spool)
+        closedir(order->spool);
+    free((void *)order->job.argv);
+    free((void *)order->job.user.groups);
+    request_free(&order->request);
+    config_free(&order->config);
+    text_free(&order->message);
+}

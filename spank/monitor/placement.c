@@ -1,0 +1,89 @@
+#include "spank/monitor/placement.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "lib/util/sysroot.h"
+
+static int write_string(const char *path, const char *content)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    int status = fd < 0 ? -1 : file_write_all(fd, content, strlen(content));
+
+    file_close(&fd);
+    return status;
+}
+
+/* Cuts "SCOPE/JOB/step_N/slurm" down to SCOPE. The job's name varies by release. */
+static char *scope_of_step(char *memberships)
+{
+    char *line = str_starts(memberships, "0::") ? memberships : strstr(memberships, "\n0::");
+
+    if (!line)
+        return NULL;
+    char *path = strstr(line, "::") + 2;
+    path[strcspn(path, "\n")] = '\0';
+    if (!str_ends(path, "/slurm"))
+        return NULL;
+    *strrchr(path, '/') = '\0';
+    char *step = strrchr(path, '/');
+    if (!step || !str_starts(step, "/step_"))
+        return NULL;
+    *step = '\0';
+    char *job = strrchr(path, '/');
+    if (job)
+        *job = '\0';
+    return job ? path : NULL;
+}
+
+static int move_below_any_mount(const char *proc_self, const char *scope)
+{
+    char path[PATH_MAX];
+    char pid[16];
+    int status = -1;
+
+    str_format(pid, sizeof pid, "%d\n", (int)getpid());
+    str_format(path, sizeof path, "%s/mounts", proc_self);
+    FILE *mounts = setmntent(path, "re");
+    if (!mounts)
+        return -1;
+    errno = ENOENT;
+    for (const struct mntent *mount; status < 0 && (mount = getmntent(mounts));)
+        if (strcmp(mount->mnt_type, "cgroup2") == 0 &&
+            str_format(path, sizeof path, "%s%s/system/cgroup.procs", mount->mnt_dir, scope))
+            status = write_string(path, pid);
+    int cause = errno;
+    endmntent(mounts);
+    errno = cause;
+    return status;
+}
+
+int placement_leave_step_cgroup(const char *proc_self, struct error *err)
+{
+    char memberships[8192];
+
+    attribute_string(proc_self, "cgroup", memberships, sizeof memberships);
+    const char *scope = scope_of_step(memberships);
+    if (!scope || move_below_any_mount(proc_self, scope) == 0)
+        return 0;
+    return FAIL(err, "the monitor cannot move to the cgroup '%s/system': %s", scope,
+                strerror(errno));
+}
+
+void placement_reset_limits(void)
+{
+    struct rlimit files;
+
+    /* Each task takes a descriptor for each event. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    write_string("/proc/self/oom_score_adj", "0");
+}

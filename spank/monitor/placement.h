@@ -1,0 +1,17 @@
+/* Getting the monitor out of the step's way. */
+#ifndef SMETER_MONITOR_PLACEMENT_H
+#define SMETER_MONITOR_PLACEMENT_H
+
+#include "lib/util/error.h"
+
+/*
+ * Under cgroup v2, Slurm kills whatever is in a step's cgroup along with the tasks, and from 25.05
+ * waits for it until the node is drained. This moves the process to the `system` cgroup that Slurm
+ * keeps beside the jobs. `proc_self` is /proc/self. On failure the caller must exit.
+ */
+int placement_leave_step_cgroup(const char *proc_self, struct error *err);
+
+/* Undoes what is right for slurmstepd but not for us. */
+void placement_reset_limits(void);
+
+#endif

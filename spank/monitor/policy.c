@@ -1,0 +1,90 @@
+/* The administrator's rules, applied to one step while the monitor is still root. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "lib/util/trust.h"
+#include "spank/monitor/monitor.h"
+#include "spank/state_dir.h"
+
+/*
+ * The step's directory is given to the user, whose monitor writes in it through this descriptor.
+ * If the site's directory is closed to users, nothing else of theirs can reach it. Returns -1
+ * where root should not or cannot (root_squash) do this; the user then makes the directory.
+ */
+static int open_site_dir(const struct order *order)
+{
+    const struct job *job = &order->job;
+    const char *site = order->config.record_all_dir;
+    struct error unused;
+
+    if (file_make_dirs(site, 0700) < 0 || trust_check(site, &unused) < 0 ||
+        (mkdir(order->site_dir, 0755) < 0 && errno != EEXIST))
+        return -1;
+    int fd = open(order->site_dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0 && fchown(fd, job->user.uid, job->user.gid) < 0)
+        file_close(&fd);
+    return fd;
+}
+
+static int open_shared_baseline(const struct order *order, int state_fd)
+{
+    char name[NAME_MAX + 1];
+
+    if (state_fd < 0 || order->request.baseline_s <= 0 ||
+        !message_number(&order->message, "baseline_is_jobs") ||
+        !str_format(name, sizeof name, STATE_JOB_FILES, order->job.id, order->job.node, "baseline"))
+        return -1;
+    return openat(state_fd, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+}
+
+static void note_denial(struct session *session, const char *about, const char *option)
+{
+    notes_add(session_notes(session), NOTE_UNAVAILABLE, about,
+              "this site does not let you use %s; an administrator can add you to `allow` in "
+              "smeter.yaml",
+              option);
+}
+
+struct session *policy_open_session(struct order *order)
+{
+    const struct config *config = &order->config;
+    const struct request *request = &order->request;
+    bool wants_counts = request->given[OPTION_PERF];
+    bool wants_energy = request_wants_energy(request);
+    struct session_spec spec = {
+        .config = config,
+        .request = request,
+        .job = &order->job,
+        .counts = wants_counts && access_allows(&config->allow.perf, &order->job.user),
+        .shows_energy = wants_energy && access_allows(&config->allow.power, &order->job.user),
+        .tasks_parent = order->stepd,
+        .site_dir_fd = -1,
+        .baseline_fd = -1,
+        .refresh_job = neighbours_count,
+        .context = order,
+    };
+
+    if (*config->record_all_dir && !request->given[OPTION_OPT_OUT] &&
+        str_format(order->site_dir, sizeof order->site_dir, "%s/%s.%s", config->record_all_dir,
+                   order->job.id, order->job.step)) {
+        spec.site_dir = order->site_dir;
+        spec.site_dir_fd = open_site_dir(order);
+    }
+    if (spec.shows_energy || spec.site_dir) {
+        struct error unused;
+        int state_fd = state_dir_open(config, &unused);
+        spec.baseline_fd = open_shared_baseline(order, state_fd);
+        neighbours_find_node_cores(order, state_fd);
+        neighbours_count(order);
+        file_close(&state_fd);
+    }
+    struct session *session = session_create(&spec);
+    if (session && wants_counts && !spec.counts)
+        note_denial(session, ABOUT_COUNTERS, "--perf");
+    if (session && wants_energy && !spec.shows_energy)
+        note_denial(session, ABOUT_ENERGY, "--power");
+    return session;
+}

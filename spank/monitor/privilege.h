@@ -1,0 +1,16 @@
+/* The end of the monitor's time as root. */
+#ifndef SMETER_MONITOR_PRIVILEGE_H
+#define SMETER_MONITOR_PRIVILEGE_H
+
+#include "lib/config/access.h"
+
+/* Joins the mount namespace behind `fd`, unless it is ours already. Needs a single thread. */
+void privilege_join_mounts(int fd);
+
+/*
+ * Becomes the user for good: no capability, none to be gained, and not traceable, since the open
+ * sensors and counters are more than the user may have. On failure the caller must exit.
+ */
+int privilege_drop(const struct identity *user, struct error *err);
+
+#endif

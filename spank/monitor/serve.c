@@ -1,0 +1,209 @@
+/* The monitor's course through a step: root while it attaches, then the user while it measures. */
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "lib/result/summary.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "spank/monitor/monitor.h"
+#include "spank/monitor/placement.h"
+#include "spank/monitor/privilege.h"
+
+enum {
+    /* Once one task is at the gate the others are close behind, unless they have died. */
+    STRAGGLER_WAIT_S = 3,
+    /* How long a slow file system may keep the monitor after the step has ended. */
+    LINGER_S = 20
+};
+
+struct monitor {
+    struct order order;
+    struct session *session;
+    int mounts_fd;
+    unsigned at_gate;
+    bool gate_was_left, is_over;
+};
+
+static void handle(struct monitor *m, const struct text *message, bool is_root)
+{
+    size_t index = message_number(message, "index");
+
+    if (message_is(message, MESSAGE_EXIT)) {
+        session_task_exited(m->session, index, (int)message_number(message, "status"),
+                            (long)message_number(message, "max_rss_kib"));
+    } else if (message_is(message, MESSAGE_FINISH)) {
+        m->is_over = true;
+    } else if (is_root && message_is(message, MESSAGE_TASK)) {
+        session_add_task(m->session, index, (unsigned)message_number(message, "rank"),
+                         (pid_t)message_number(message, "pid"));
+    } else if (is_root && message_is(message, MESSAGE_CWD)) {
+        STR_COPY(m->order.job.cwd, message_string(message, "path"));
+    }
+}
+
+/* Handles one message, which must be there. If slurmstepd is gone, the step is over. */
+static void take_message(struct monitor *m, bool is_root)
+{
+    struct text message = {0};
+    int fd = -1;
+
+    if (message_receive(MONITOR_CONTROL_FD, 0, &message, &fd) < 0)
+        m->is_over = true;
+    else
+        handle(m, &message, is_root);
+    if (is_root && m->mounts_fd < 0 && message_is(&message, MESSAGE_MOUNTS))
+        m->mounts_fd = fd;
+    else
+        file_close(&fd);
+    text_free(&message);
+}
+
+static void read_gate(struct monitor *m)
+{
+    char words[256];
+    ssize_t count;
+
+    while ((count = recv(MONITOR_GATE_FD, words, sizeof words, MSG_DONTWAIT)) > 0) {
+        for (ssize_t i = 0; i < count; i++) {
+            m->at_gate += words[i] == GATE_ARRIVED;
+            m->gate_was_left |= words[i] == GATE_LEFT;
+        }
+    }
+}
+
+/* Slurm lets the tasks run to the gate only after it has named them all to the plugin. */
+static void gather_tasks(struct monitor *m)
+{
+    struct pollfd watched[] = {{.fd = MONITOR_CONTROL_FD, .events = POLLIN},
+                               {.fd = MONITOR_GATE_FD, .events = POLLIN}};
+    double deadline = INFINITY;
+
+    while (!m->is_over) {
+        bool all_here = m->at_gate >= m->order.job.local_task_count;
+        int ready = poll(watched, COUNT_OF(watched), all_here ? 0 : clock_ms_until(deadline));
+
+        if (ready == 0 || (ready < 0 && errno != EINTR))
+            return;
+        if (ready > 0 && watched[0].revents) {
+            take_message(m, true);
+        } else if (ready > 0) {
+            read_gate(m);
+            watched[1].fd = watched[1].revents & POLLHUP ? -1 : MONITOR_GATE_FD;
+            deadline = clock_now() + STRAGGLER_WAIT_S;
+        }
+    }
+}
+
+static void open_gate(struct monitor *m, char verdict)
+{
+    char verdicts[1024];
+
+    memset(verdicts, verdict, sizeof verdicts);
+    for (size_t left = m->order.job.local_task_count; left > 0;) {
+        ssize_t sent = send(MONITOR_GATE_FD, verdicts,
+                            left < sizeof verdicts ? left : sizeof verdicts, MSG_DONTWAIT);
+        if (sent <= 0)
+            return;
+        left -= (size_t)sent;
+    }
+}
+
+static void start_tasks(struct monitor *m, struct error *refusal)
+{
+    if (session_prepare(m->session, refusal) < 0) {
+        open_gate(m, GATE_REFUSED);
+        return;
+    }
+    *refusal->text = '\0';
+    if (!m->is_over)
+        session_take_baseline(m->session, MONITOR_CONTROL_FD);
+    read_gate(m);
+    if (m->gate_was_left)
+        notes_add(
+            session_notes(m->session), NOTE_INCOMPLETE, ABOUT_RUN,
+            "tasks started before the monitor was ready, so the figures miss their beginning");
+    if (!m->is_over)
+        session_start(m->session);
+    open_gate(m, GATE_GO);
+}
+
+static void reply(const char *summary, const char *lead, const char *problem)
+{
+    struct text message;
+    struct text line = {0};
+
+    if (*problem) {
+        text_add(&line, "smeter: %s", lead);
+        text_add_printable(&line, problem);
+    }
+    message_begin(&message, MESSAGE_DONE);
+    message_add(&message, "summary", summary);
+    message_add(&message, "problem", text_str(&line));
+    message_send(MONITOR_CONTROL_FD, &message, -1);
+    text_free(&line);
+}
+
+static void finish(struct monitor *m, const struct error *refusal)
+{
+    struct session_result result;
+    struct text summary = {0};
+
+    session_finish(m->session, &result);
+    if (*refusal->text) {
+        reply("", "", refusal->text);
+    } else {
+        if (result.record && !m->order.request.given[OPTION_QUIET])
+            summary_of_record(result.record, *result.failure.text ? NULL : result.dir, &summary);
+        reply(text_str(&summary), "no record: ", result.failure.text);
+    }
+    text_free(&summary);
+    cJSON_Delete(result.record);
+    session_flush(m->session, clock_now() + LINGER_S);
+}
+
+static int measure(struct monitor *m, struct error *err)
+{
+    struct error refusal;
+
+    m->session = policy_open_session(&m->order);
+    if (!m->session)
+        return FAIL(err, "out of memory");
+    gather_tasks(m);
+    job_find_user_name(&m->order.job);
+    privilege_join_mounts(m->mounts_fd);
+    file_close(&m->mounts_fd);
+    if (privilege_drop(&m->order.job.user, err) < 0)
+        return -1;
+    start_tasks(m, &refusal);
+    while (!m->is_over) {
+        session_wait(m->session, MONITOR_CONTROL_FD);
+        take_message(m, false);
+    }
+    /* Whatever hangs from here on, the monitor does not stay. */
+    alarm(2 * LINGER_S);
+    finish(m, &refusal);
+    return 0;
+}
+
+int serve_step(void)
+{
+    static struct monitor monitor = {.mounts_fd = -1};
+    struct error err;
+
+    placement_reset_limits();
+    int status = placement_leave_step_cgroup("/proc/self", &err);
+    if (status == 0)
+        status = order_read(&monitor.order, &err);
+    if (status == 0)
+        status = measure(&monitor, &err);
+    if (status < 0)
+        reply("", "nothing was measured: ", err.text);
+    session_destroy(monitor.session);
+    order_free(&monitor.order);
+    return status < 0;
+}

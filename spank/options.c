@@ -1,0 +1,163 @@
+/*
+ * Slurm forwards only each option's last value as typed, in its own order, and on 22.05 not at all
+ * to a batch step under --export=NONE. So the settled values also travel in SLURM_ variables,
+ * which are always exported. On the node, both are a user's input and are parsed afresh.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "spank/plugin.h"
+
+#define SETTLED_PREFIX "SLURM_SMETER_"
+#define OWN_BASELINE_VARIABLE SETTLED_PREFIX "OWN_BASELINE"
+
+/* Under this name sbatch and salloc hand an option on to the sruns inside. */
+#define SLURM_OPTION_PREFIX "_SLURM_SPANK_OPTION_smeter_"
+#define INHERITED_PREFIX "SLURM_SPANK_" SLURM_OPTION_PREFIX
+
+/* What such a variable holds for an option that was given bare. */
+#define BARE_VALUE "(null)"
+
+enum {
+    VARIABLE_SIZE = 96
+};
+
+static struct request request;
+static struct error problem;
+static unsigned times_baseline_given;
+static bool baseline_is_jobs;
+
+static const char *variable_for(const char *prefix, const char *name, char out[VARIABLE_SIZE])
+{
+    str_format(out, VARIABLE_SIZE, "%s%s", prefix, name);
+    for (char *dash = out; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return out;
+}
+
+static int submit(enum option_id id, const char *value)
+{
+    struct error err;
+    const struct config *config = id == OPTION_PERF ? settings_config(&err) : NULL;
+    struct text message = {0};
+
+    times_baseline_given += id == OPTION_BASELINE;
+    /* With a broken config no name can be checked here; the node will say what is wrong. */
+    if (config ? request_submit(&request, id, value, config, &err) == 0
+               : request_set(&request, id, value, &err) == 0)
+        return 0;
+    text_add_printable(&message, err.text);
+    slurm_error("smeter: %s: %s", request_option_label(id).text, text_str(&message));
+    text_free(&message);
+    return -1;
+}
+
+static void receive(enum option_id id, const char *value)
+{
+    struct error err;
+
+    if (request_set(&request, id, value, &err) < 0)
+        error_set(&problem, "%s: %s", request_option_label(id).text, err.text);
+}
+
+static int take_option(int id, const char *value, int remote)
+{
+    if (value && strcmp(value, BARE_VALUE) == 0)
+        value = NULL;
+    if (!remote)
+        return submit((enum option_id)id, value);
+    receive((enum option_id)id, value);
+    return 0;
+}
+
+static void register_as(spank_t spank, enum option_id id, const char *name, const char *help)
+{
+    struct spank_option option = {
+        .name = (char *)name,
+        .arginfo = (char *)request_options[id].placeholder,
+        .usage = (char *)help,
+        .has_arg = (int)request_options[id].argument,
+        .val = (int)id,
+        .cb = take_option,
+    };
+
+    spank_option_register(spank, &option);
+}
+
+void options_register(spank_t spank)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (id == OPTION_ENERGY && !SLURM_OWNS_POWER)
+            register_as(spank, id, OPTION_POWER_NAME, "measure energy per node: same as --energy");
+        register_as(spank, id, request_options[id].name, request_options[id].help);
+    }
+}
+
+static void hand_on(spank_t spank, const char *name, const char *value)
+{
+    char variable[VARIABLE_SIZE];
+
+    spank_job_control_setenv(spank, variable_for(SLURM_OPTION_PREFIX, name, variable), value, 1);
+}
+
+void options_forward(spank_t spank)
+{
+    char variable[VARIABLE_SIZE];
+
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const char *name = request_options[id].name;
+        const char *value = request.given[id];
+
+        if (!value) {
+            unsetenv(variable_for(SETTLED_PREFIX, name, variable));
+            continue;
+        }
+        setenv(variable_for(SETTLED_PREFIX, name, variable), value, 1);
+        hand_on(spank, name, value);
+        if (id == OPTION_ENERGY && !SLURM_OWNS_POWER)
+            hand_on(spank, OPTION_POWER_NAME, value);
+    }
+    /* An inherited option is given once, from the environment, before the command line is read. */
+    const char *name = request_options[OPTION_BASELINE].name;
+    unsigned times_inherited = getenv(variable_for(INHERITED_PREFIX, name, variable)) != NULL;
+    if (spank_context() == S_CTX_LOCAL && times_baseline_given > times_inherited)
+        setenv(OWN_BASELINE_VARIABLE, "1", 1);
+    else
+        unsetenv(OWN_BASELINE_VARIABLE);
+}
+
+void options_receive(spank_t spank)
+{
+    char variable[VARIABLE_SIZE];
+
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const char *value =
+            step_getenv(spank, variable_for(SETTLED_PREFIX, request_options[id].name, variable));
+        if (value) {
+            receive(id, value);
+            spank_unsetenv(spank, variable);
+        }
+    }
+    baseline_is_jobs = !step_getenv(spank, OWN_BASELINE_VARIABLE);
+    spank_unsetenv(spank, OWN_BASELINE_VARIABLE);
+}
+
+const struct request *options_request(void)
+{
+    return &request;
+}
+
+const char *options_problem(void)
+{
+    return *problem.text ? problem.text : NULL;
+}
+
+bool options_baseline_is_jobs(void)
+{
+    return baseline_is_jobs;
+}
+
+__attribute__((destructor)) static void forget_options(void)
+{
+    request_free(&request);
+}

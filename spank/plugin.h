@@ -1,0 +1,66 @@
+/* What the plugin's files share. entry.c dispatches Slurm's hooks to a file per context. */
+#ifndef SMETER_SPANK_PLUGIN_H
+#define SMETER_SPANK_PLUGIN_H
+
+#include <slurm/spank.h>
+#include <stdint.h>
+
+#include "lib/session/job.h"
+#include "lib/session/request.h"
+
+/* Before 24.05 Slurm has a --power of its own, and complains on every srun if we add one. */
+#define SLURM_OWNS_POWER (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0))
+
+/* settings.c: the plugstack line, and smeter.yaml, which is read on first use. */
+void settings_init(int argc, char **argv);
+const char *settings_config_path(void);
+const struct config *settings_config(struct error *err);
+
+/* options.c: the user's options, from the command line to the node. */
+void options_register(spank_t spank);
+void options_forward(spank_t spank);
+void options_receive(spank_t spank);
+const struct request *options_request(void);
+
+/* On a node: what was wrong with an option that got past submission, or NULL. */
+const char *options_problem(void);
+
+/* On a node: whether --power-baseline came from sbatch or salloc, not from this srun. */
+bool options_baseline_is_jobs(void);
+
+/* command_line.c: the arguments of srun, sbatch or salloc, as main will see them. */
+int command_line(char ***argv);
+
+/* legacy_power.c */
+void legacy_power_rewrite(void);
+
+/* srun.c */
+void srun_step_launching(spank_t spank);
+void srun_exiting(void);
+
+/* step.c: inside slurmstepd. */
+void step_begin(spank_t spank);
+void step_entered_directory(void);
+void step_task_in_namespace(spank_t spank);
+void step_task_forked(spank_t spank);
+void step_task_about_to_exec(void);
+void step_task_exited(spank_t spank);
+void step_end(void);
+
+/* step_facts.c: what Slurm says about a step. */
+void step_facts(spank_t spank, struct text *message);
+const char *step_getenv(spank_t spank, const char *name);
+bool step_is_extern(uint32_t step_id);
+
+/* Whether the node prints the summary, rather than srun. */
+bool step_reports_itself(uint32_t step_id, uint32_t node_count);
+
+/* The fields that a directory's pattern needs. */
+void job_set_ids(struct job *job, uint32_t job_id, uint32_t step_id);
+void job_from_environment(struct job *job, char *const *environment);
+
+/* node.c: slurmd, and the scripts around a job. */
+void node_starting(void);
+void node_job_ended(spank_t spank);
+
+#endif

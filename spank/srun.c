@@ -1,0 +1,102 @@
+/*
+ * The summary of a step on several nodes. Nodes cannot talk to each other, so srun prints it from
+ * their records, which are complete before the last task is reported as ended.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/util/child.h"
+#include "lib/util/file.h"
+#include "lib/util/install.h"
+#include "spank/plugin.h"
+
+enum {
+    MAX_HETEROGENEOUS_PARTS = 16
+};
+
+static const double SUMMARY_WAIT_S = 20;
+
+static struct text step_dirs[MAX_HETEROGENEOUS_PARTS];
+static size_t step_count;
+static pid_t srun_pid;
+
+/* The last value of one of srun's own options; SPANK offers none of them. */
+static const char *srun_option(spank_t spank, const char *name, const char *letter)
+{
+    const char *value = NULL;
+    char **argv, **command;
+    int argc = command_line(&argv);
+    int command_count = 0;
+
+    spank_get_item(spank, S_JOB_ARGV, &command_count, &command);
+    for (int i = 1; i < argc - command_count; i++) {
+        size_t length = strcspn(argv[i], "=");
+        bool is_long = length > 4 && strncmp(argv[i], name, length) == 0;
+
+        if (is_long && argv[i][length])
+            value = argv[i] + length + 1;
+        else if (is_long || strcmp(argv[i], letter) == 0)
+            value = argv[++i];
+        else if (*letter && str_starts(argv[i], letter))
+            value = argv[i] + strlen(letter);
+    }
+    return value;
+}
+
+static void find_working_directory(spank_t spank, struct job *job)
+{
+    const char *chosen = srun_option(spank, "--chdir", "-D");
+    char here[PATH_MAX];
+
+    if (!chosen)
+        chosen = getenv("SLURM_WORKING_DIR");
+    if (chosen && *chosen == '/')
+        STR_COPY(job->cwd, chosen);
+    else if (getcwd(here, sizeof here))
+        str_format(job->cwd, sizeof job->cwd, "%s%s%s", here, chosen ? "/" : "",
+                   chosen ? chosen : "");
+}
+
+void srun_step_launching(spank_t spank)
+{
+    const struct request *request = options_request();
+    uint32_t job_id, step_id, node_count;
+    struct job job = {.user.uid = getuid()};
+    char dir[PATH_MAX];
+    struct error unused;
+
+    if (!request_wants_anything(request) || request->given[OPTION_QUIET] ||
+        step_count == COUNT_OF(step_dirs) || spank_get_item(spank, S_JOB_ID, &job_id) ||
+        spank_get_item(spank, S_JOB_STEPID, &step_id) ||
+        spank_get_item(spank, S_JOB_NNODES, &node_count) ||
+        step_reports_itself(step_id, node_count))
+        return;
+    const struct config *config = settings_config(&unused);
+    job_set_ids(&job, job_id, step_id);
+    job_from_environment(&job, environ);
+    job_find_user_name(&job);
+    find_working_directory(spank, &job);
+    if (config && job_step_dir(&job, request_dir_pattern(request, config), dir, &unused) == 0)
+        text_add(&step_dirs[step_count++], "%s", dir);
+    srun_pid = getpid();
+}
+
+void srun_exiting(void)
+{
+    char monitor[PATH_MAX];
+
+    for (size_t i = 0; i < step_count && getpid() == srun_pid; i++) {
+        const char *const argv[] = {monitor, "summary", text_str(&step_dirs[i]), NULL};
+        struct text summary = {0};
+        struct error err;
+
+        install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", monitor);
+        if (child_capture(argv, SUMMARY_WAIT_S, &summary, &err) < 0)
+            text_add(&summary, "smeter: no summary: %s\n", err.text);
+        file_write_all(STDERR_FILENO, text_str(&summary), summary.length);
+        text_free(&summary);
+        text_free(&step_dirs[i]);
+    }
+    step_count = 0;
+}

@@ -1,0 +1,194 @@
+/*
+ * A step's life inside slurmstepd. With contain_spank, user_init, task_post_fork and task_exit run
+ * in clones that share this memory but have copies of the descriptors, so they close none.
+ */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "spank/link.h"
+#include "spank/plugin.h"
+
+enum {
+    /* A fault that every node has is told by the first few, not by a thousand. */
+    NODES_THAT_COMPLAIN = 3
+};
+
+static const double GATE_PATIENCE_S = 10;
+
+static struct link monitor = LINK_CLOSED;
+
+static struct {
+    bool has_monitor, was_asked;
+    bool is_strict;
+    bool reports_itself, may_complain;
+    uint32_t tasks_left;
+    long children_max_rss_kib;
+    struct error failure; /* why nothing is measured */
+} step;
+
+static long children_max_rss_kib(void)
+{
+    struct rusage usage;
+
+    return getrusage(RUSAGE_CHILDREN, &usage) == 0 ? usage.ru_maxrss : 0;
+}
+
+static void start_monitor(spank_t spank)
+{
+    struct text facts;
+
+    if (link_open(&monitor, &step.failure) < 0)
+        return;
+    step.has_monitor = true;
+    step.children_max_rss_kib = children_max_rss_kib();
+    step_facts(spank, &facts);
+    link_send(&monitor, &facts, -1);
+}
+
+void step_begin(spank_t spank)
+{
+    const struct request *request = options_request();
+    uint32_t step_id, node_count = 1, node_index = 0;
+
+    if (spank_get_item(spank, S_JOB_STEPID, &step_id) || step_is_extern(step_id) ||
+        spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step.tasks_left))
+        return;
+    options_receive(spank);
+    spank_get_item(spank, S_JOB_NNODES, &node_count);
+    spank_get_item(spank, S_JOB_NODEID, &node_index);
+    step.reports_itself = step_reports_itself(step_id, node_count);
+    step.may_complain = node_index < NODES_THAT_COMPLAIN;
+    step.was_asked = request_wants_anything(request) || options_problem();
+    step.is_strict = step.was_asked && request->given[OPTION_STRICT];
+    const struct config *config = settings_config(&step.failure);
+    if (!config)
+        return;
+    if (options_problem())
+        error_set(&step.failure, "%s", options_problem());
+    else if (step.was_asked || (*config->record_all_dir && !request->given[OPTION_OPT_OUT]))
+        start_monitor(spank);
+}
+
+void step_entered_directory(void)
+{
+    char cwd[PATH_MAX];
+    struct text message;
+
+    if (!step.has_monitor || !getcwd(cwd, sizeof cwd))
+        return;
+    message_begin(&message, MESSAGE_CWD);
+    message_add(&message, "path", cwd);
+    link_send(&monitor, &message, -1);
+}
+
+/* Here the task is in the job's own /tmp, if it has one, and not yet in a container image. */
+void step_task_in_namespace(spank_t spank)
+{
+    struct text message;
+    int index;
+
+    if (!step.has_monitor || spank_get_item(spank, S_TASK_ID, &index) || index != 0)
+        return;
+    int fd = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    message_begin(&message, MESSAGE_MOUNTS);
+    link_send(&monitor, &message, fd);
+    file_close(&fd);
+}
+
+void step_task_forked(spank_t spank)
+{
+    struct text message;
+    uint32_t rank;
+    int index;
+    pid_t pid;
+
+    if (!step.has_monitor || spank_get_item(spank, S_TASK_ID, &index) ||
+        spank_get_item(spank, S_TASK_GLOBAL_ID, &rank) || spank_get_item(spank, S_TASK_PID, &pid))
+        return;
+    message_begin(&message, MESSAGE_TASK);
+    message_add_number(&message, "index", (uint64_t)index);
+    message_add_number(&message, "rank", rank);
+    message_add_number(&message, "pid", (uint64_t)pid);
+    link_send(&monitor, &message, -1);
+}
+
+/* Tasks wait here rather than in slurmstepd, because here Slurm can still signal and kill them. */
+void step_task_about_to_exec(void)
+{
+    const struct request *request = options_request();
+    double patience_s = GATE_PATIENCE_S + request->baseline_delay_s + request->baseline_s;
+    int verdict = step.has_monitor ? link_wait_at_gate(&monitor, patience_s) : 0;
+
+    /* An `optional` plugin's error is ignored, so the task has to end itself. */
+    if (step.is_strict && verdict != GATE_GO)
+        _exit(1);
+}
+
+static void tell_user(const char *text)
+{
+    int length = (int)strlen(text);
+
+    if (length)
+        slurm_spank_log("%.*s", length - (text[length - 1] == '\n'), text);
+}
+
+static void tell_failure(const char *consequence)
+{
+    struct text line = {0};
+
+    text_add(&line, "smeter: %s: ", consequence);
+    text_add_printable(&line, step.failure.text);
+    if (step.was_asked && step.may_complain)
+        tell_user(text_str(&line));
+    text_free(&line);
+}
+
+/* In the last task_exit, the latest moment at which srun is sure to be waiting and listening. */
+static void finish(void)
+{
+    struct text reply = {0};
+
+    if (!step.has_monitor) {
+        tell_failure(step.is_strict ? "--meter-strict: the tasks were not started"
+                                    : "nothing was measured");
+    } else if (link_finish(&monitor, &reply, &step.failure) < 0) {
+        tell_failure("the measurement is incomplete");
+    } else {
+        const char *problem = message_string(&reply, "problem");
+        if (step.reports_itself || (*problem && step.may_complain))
+            tell_user(message_string(&reply, "summary"));
+        if (step.was_asked && step.may_complain)
+            tell_user(problem);
+    }
+    text_free(&reply);
+}
+
+void step_task_exited(spank_t spank)
+{
+    struct text message;
+    int index, status;
+
+    if (step.has_monitor && !spank_get_item(spank, S_TASK_ID, &index) &&
+        !spank_get_item(spank, S_TASK_EXIT_STATUS, &status)) {
+        /* SPANK gives no rusage, but if the most of any child has just risen, it is this task's. */
+        long max_rss_kib = children_max_rss_kib();
+        message_begin(&message, MESSAGE_EXIT);
+        message_add_number(&message, "index", (uint64_t)index);
+        message_add_number(&message, "status", (unsigned)status);
+        if (max_rss_kib > step.children_max_rss_kib) {
+            message_add_number(&message, "max_rss_kib", (uint64_t)max_rss_kib);
+            step.children_max_rss_kib = max_rss_kib;
+        }
+        link_send(&monitor, &message, -1);
+    }
+    if (step.tasks_left && --step.tasks_left == 0)
+        finish();
+}
+
+void step_end(void)
+{
+    link_close(&monitor);
+}

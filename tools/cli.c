@@ -1,0 +1,70 @@
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum {
+    FORM_COLUMNS = 32,
+    HELP_COLUMNS = 64
+};
+
+int cli_error(const char *format, ...)
+{
+    char raw[2 * PATH_MAX];
+    struct text line = {0};
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(raw, sizeof raw, format, args);
+    va_end(args);
+    text_add_printable(&line, raw);
+    fprintf(stderr, "smeter: %s\n", text_str(&line));
+    text_free(&line);
+    return EXIT_BAD_INPUT;
+}
+
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+    opterr = 0;
+    int option = getopt_long(argc, argv, letters, options, NULL);
+    if (option != '?' && option != ':')
+        return option;
+    const char *word = argv[optind - 1];
+    if (option == ':')
+        cli_error("%s needs a value; see `smeter %s --help`", word, argv[0]);
+    else if (optopt > 0 && optopt < 128 && !str_starts(word, "--"))
+        cli_error("unknown option -%c; see `smeter %s --help`", optopt, argv[0]);
+    else
+        cli_error("unknown option %s; see `smeter %s --help`", word, argv[0]);
+    return '?';
+}
+
+void cli_print_option(const char *form, const char *help)
+{
+    for (const char *rest = help; *rest; form = "") {
+        size_t length = strlen(rest);
+        if (length > HELP_COLUMNS)
+            for (length = HELP_COLUMNS; length > 1 && rest[length] != ' ';)
+                length--;
+        printf("  %-*s%.*s\n", FORM_COLUMNS, form, (int)length, rest);
+        rest += length + (rest[length] == ' ');
+    }
+}
+
+int cli_load_config(struct config *config, const char *path)
+{
+    struct error err;
+
+    if (config_load(config, path, CONFIG_ANY_OWNER, &err) < 0)
+        return cli_error("%s", err.text);
+    return EXIT_DONE;
+}
+
+int cli_flush(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    cli_error("cannot write the output: %s", strerror(errno));
+    return EXIT_SOME_FAILED;
+}

@@ -1,0 +1,35 @@
+/* What the commands of `smeter` share. Data goes to stdout, all else to stderr. */
+#ifndef SMETER_TOOLS_CLI_H
+#define SMETER_TOOLS_CLI_H
+
+#include <getopt.h>
+
+#include "lib/config/config.h"
+
+enum {
+    EXIT_DONE = 0,
+    EXIT_SOME_FAILED = 1,
+    EXIT_BAD_INPUT = 2
+};
+
+/* Prints "smeter: message" as one harmless line, and returns EXIT_BAD_INPUT. */
+int cli_error(const char *format, ...) PRINTF_LIKE(1);
+
+/* getopt_long with "-h", which explains a mistake itself and then returns '?'. */
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* One entry of a --help text, wrapped. */
+void cli_print_option(const char *form, const char *help);
+
+/* Loads --config FILE, or the installed file if `path` is NULL. Returns an exit status. */
+int cli_load_config(struct config *config, const char *path);
+
+/* Returns `status`, or EXIT_SOME_FAILED if stdout could not be written. */
+int cli_flush(int status);
+
+/* Each gets its own name as argv[0]. */
+int command_list(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_run(int argc, char **argv);
+
+#endif

@@ -1,0 +1,128 @@
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/counters/counters.h"
+#include "lib/counters/group.h"
+#include "lib/counters/papi_library.h"
+#include "tools/cli.h"
+#include "tools/list/list.h"
+
+/* Names joined by ", ", and the reason for the first that failed. */
+struct verdicts {
+    struct text working, failing;
+    struct error reason;
+};
+
+/* The very code that a measurement uses, on this process. */
+static void try_event(const char *name, const struct config *config, struct verdicts *verdicts)
+{
+    static struct selection one;
+    struct error unused;
+
+    one.event_count = 0;
+    if (selection_add_event(&one, name, &unused) < 0)
+        return;
+    struct counters *counters = counters_create(&one, 1, config->fs_root);
+    if (!counters)
+        return;
+    counters_attach(counters, 0, getpid());
+    const struct route *route = counters_route(counters, 0);
+    if (route->source == ROUTE_NONE && !verdicts->failing.length)
+        verdicts->reason = route->why;
+    text_join(route->source == ROUTE_NONE ? &verdicts->failing : &verdicts->working, ", ", name);
+    counters_destroy(counters);
+}
+
+static void forget(struct verdicts *verdicts)
+{
+    text_free(&verdicts->working);
+    text_free(&verdicts->failing);
+}
+
+static int list_group(const char *name, const struct config *config)
+{
+    static struct selection group;
+    struct verdicts verdicts = {0};
+    struct text line = {0};
+    char path[PATH_MAX];
+    struct error err;
+
+    group.event_count = group.metric_count = 0;
+    if (group_find(config, name, path) && group_load(path, &group, &line, &err) < 0) {
+        text_free(&line);
+        return cli_error("%s", err.text);
+    }
+    for (size_t i = 0; i < group.event_count; i++)
+        try_event(group.events[i], config, &verdicts);
+    if (!verdicts.working.length)
+        text_add(&line, " (does not work here)");
+    else if (verdicts.failing.length)
+        text_add(&line, " (here without %s)", text_str(&verdicts.failing));
+    else if (!line.length)
+        text_add(&line, "%s", text_str(&verdicts.working));
+    list_line(name, str_trim(line.data));
+    text_free(&line);
+    forget(&verdicts);
+    return EXIT_DONE;
+}
+
+int list_groups(const struct config *config)
+{
+    struct text names = {0};
+    int status = EXIT_DONE;
+
+    group_names(config, &names);
+    for (char *rest = names.data, *name; (name = strsep(&rest, ","));)
+        if (list_group(str_trim(name), config) != EXIT_DONE)
+            status = EXIT_BAD_INPUT;
+    text_free(&names);
+    return status;
+}
+
+static void print_verdicts(const char *label, struct verdicts *verdicts)
+{
+    struct text line = {0};
+
+    text_add(&line, "%s", text_str(&verdicts->working));
+    if (*verdicts->reason.text)
+        text_add(&line, "%s: %s", line.length ? " (not the others" : "none", verdicts->reason.text);
+    if (*verdicts->reason.text && verdicts->working.length)
+        text_add(&line, ")");
+    list_line(label, line.length ? text_str(&line) : "none");
+    text_free(&line);
+    forget(verdicts);
+}
+
+static void try_papi_events(int code, int next, const struct config *config,
+                            struct verdicts *verdicts)
+{
+    struct error unused;
+    const struct papi *papi = papi_load(&unused);
+    PAPI_event_info_t info;
+
+    for (int step = PAPI_ENUM_FIRST;
+         papi && papi->enum_cmp_event(&code, step, papi->component) == PAPI_OK; step = next)
+        if (papi->get_event_info(code, &info) == PAPI_OK && !generic_equivalent(info.symbol))
+            try_event(info.symbol, config, verdicts);
+}
+
+void list_events(const struct config *config, bool with_native)
+{
+    struct verdicts generic = {0}, presets = {0}, native = {0};
+
+    for (size_t i = 0; i < generic_event_count; i++) {
+        try_event(generic_events[i].name, config, &generic);
+        if (generic_events[i].preset)
+            try_event(generic_events[i].preset, config, &presets);
+    }
+    print_verdicts("generic", &generic);
+    try_papi_events(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL, config, &presets);
+    print_verdicts("PAPI", &presets);
+    if (!with_native) {
+        list_line("native", "`smeter list --native` tries them");
+        return;
+    }
+    try_papi_events(PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, config, &native);
+    print_verdicts("native", &native);
+}

@@ -1,0 +1,81 @@
+#include "tools/run/launch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "tools/cli.h"
+
+static void exec_when_released(int gate_fd, char *const argv[])
+{
+    char go;
+
+    if (TEMP_FAILURE_RETRY(read(gate_fd, &go, 1)) != 1)
+        _exit(1);
+    execvp(argv[0], argv);
+    int cause = errno;
+    cli_error("cannot run '%s': %s", argv[0], strerror(cause));
+    _exit(cause == ENOENT ? 127 : 126);
+}
+
+int launch_fork(struct launch *launch, char *const argv[], struct error *err)
+{
+    static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t signals, before;
+    int gate[2];
+
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(handled); i++)
+        sigaddset(&signals, handled[i]);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    /* If SIGCHLD came to us ignored, the kernel would discard the command's status. */
+    sighandler_t child_handling = signal(SIGCHLD, SIG_DFL);
+    launch->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (launch->signal_fd < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0 ||
+        (launch->pid = fork()) < 0)
+        return FAIL(err, "cannot start '%s': %s", argv[0], strerror(errno));
+    if (launch->pid == 0) {
+        close(gate[0]);
+        signal(SIGCHLD, child_handling);
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        exec_when_released(gate[1], argv);
+    }
+    close(gate[1]);
+    launch->gate_fd = gate[0];
+    signal(SIGXFSZ, SIG_IGN);
+    return 0;
+}
+
+void launch_release(struct launch *launch, bool may_run)
+{
+    if (may_run)
+        send(launch->gate_fd, "g", 1, MSG_NOSIGNAL);
+    file_close(&launch->gate_fd);
+}
+
+bool launch_poll(struct launch *launch)
+{
+    struct signalfd_siginfo info;
+    struct rusage usage;
+
+    /* A terminal's Ctrl-C comes from the kernel, and has reached the command already. */
+    while (read(launch->signal_fd, &info, sizeof info) == sizeof info)
+        if (info.ssi_signo != SIGCHLD && (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP))
+            kill(launch->pid, (int)info.ssi_signo);
+    if (wait4(launch->pid, &launch->status, WNOHANG, &usage) != launch->pid)
+        return false;
+    launch->max_rss_kib = usage.ru_maxrss;
+    return true;
+}
+
+int launch_exit_code(const struct launch *launch)
+{
+    return WIFSIGNALED(launch->status) ? 128 + WTERMSIG(launch->status)
+                                       : WEXITSTATUS(launch->status);
+}

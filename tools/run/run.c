@@ -1,0 +1,197 @@
+/* smeter run: the plugin's measurement, without Slurm. */
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/result/summary.h"
+#include "lib/session/machine.h"
+#include "lib/session/session.h"
+#include "tools/cli.h"
+#include "tools/run/launch.h"
+
+enum {
+    FIRST_MEASURING_OPTION = 256,
+    CONFIG_OPTION = 'c',
+    SHOWED_HELP = -1
+};
+
+static void print_help(void)
+{
+    puts("Usage: smeter run [OPTIONS] [--] COMMAND [ARGUMENT...]\n\n"
+         "Measures a command as srun would, and returns its exit status. With neither\n"
+         "--perf nor --power, it takes both.\n");
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
+        const struct option_info *option = &request_options[id];
+        bool is_optional = option->argument == ARGUMENT_OPTIONAL;
+        char form[64];
+
+        if (id == OPTION_OPT_OUT)
+            continue;
+        str_format(form, sizeof form, "--%s%s%s%s%s", option->name, is_optional ? "[" : "",
+                   option->placeholder ? "=" : "", option->placeholder ? option->placeholder : "",
+                   is_optional ? "]" : "");
+        cli_print_option(form, option->help);
+    }
+    cli_print_option("--config=FILE", "use this smeter.yaml");
+    puts("\nExample: smeter run --perf=cache --power --meter-tag=n=512 -- ./app 512");
+}
+
+static void fill_options(struct option options[OPTION_COUNT + 4])
+{
+    int id = 0;
+
+    for (; id < OPTION_COUNT; id++)
+        options[id] = (struct option){request_options[id].name, (int)request_options[id].argument,
+                                      NULL, FIRST_MEASURING_OPTION + id};
+    options[id++] = (struct option){OPTION_POWER_NAME, optional_argument, NULL,
+                                    FIRST_MEASURING_OPTION + OPTION_ENERGY};
+    options[id++] = (struct option){"config", required_argument, NULL, CONFIG_OPTION};
+    options[id++] = (struct option){"help", no_argument, NULL, 'h'};
+    options[id] = (struct option){0};
+}
+
+/* In two passes, since --config decides which names --perf knows, wherever it stands. */
+static int parse_options(int argc, char **argv, struct config *config, struct request *request)
+{
+    struct option options[OPTION_COUNT + 4];
+    const char *config_path = NULL;
+    struct error err;
+    int option;
+
+    fill_options(options);
+    while ((option = cli_next_option(argc, argv, "+:h", options)) != -1) {
+        if (option == 'h')
+            print_help();
+        if (option == 'h' || option == '?')
+            return option == 'h' ? SHOWED_HELP : EXIT_BAD_INPUT;
+        config_path = option == CONFIG_OPTION ? optarg : config_path;
+    }
+    if (cli_load_config(config, config_path) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    for (optind = 0; (option = cli_next_option(argc, argv, "+:h", options)) != -1;) {
+        int id = option - FIRST_MEASURING_OPTION;
+        if (id >= 0 && request_submit(request, (enum option_id)id, optarg, config, &err) < 0)
+            return cli_error("%s: %s", request_option_label((enum option_id)id).text, err.text);
+    }
+    if (optind == argc)
+        return cli_error("no command to run; write `smeter run [OPTIONS] -- COMMAND`");
+    if (!request_wants_anything(request) && (request_set(request, OPTION_PERF, NULL, &err) < 0 ||
+                                             request_set(request, OPTION_ENERGY, NULL, &err) < 0))
+        return cli_error("%s", err.text);
+    return EXIT_DONE;
+}
+
+/* The cores that the command may use stand in for an allocation. */
+static void find_cores(struct job *job, const struct config *config)
+{
+    struct machine machine;
+    cpu_set_t allowed;
+
+    machine_read(&machine, config->fs_root, 0);
+    job->node_cores = machine.cores;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        unsigned online = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+        job->cores = ((unsigned)CPU_COUNT(&allowed) * machine.cores + online - 1) / online;
+    }
+}
+
+static void describe_command(struct job *job, int argc, char **argv)
+{
+    time_t now = time(NULL);
+    const char *slash = strrchr(argv[0], '/');
+    char stamp[24] = "";
+    struct tm local;
+
+    *job = (struct job){
+        .step = "0",
+        .user = {.uid = geteuid(), .gid = getegid()},
+        .node_count = 1,
+        .task_count = 1,
+        .local_task_count = 1,
+        .argv = (const char *const *)argv,
+        .argc = (size_t)argc,
+    };
+    if (localtime_r(&now, &local))
+        strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", &local);
+    str_format(job->id, sizeof job->id, "%s-%d", stamp, (int)getpid());
+    STR_COPY(job->name, slash ? slash + 1 : argv[0]);
+    if (gethostname(job->node, sizeof job->node - 1) < 0 || !str_is_word(job->node, "._-"))
+        STR_COPY(job->node, "localhost");
+    job->node[strcspn(job->node, ".")] = '\0';
+    if (!getcwd(job->cwd, sizeof job->cwd))
+        job->cwd[0] = '\0';
+    job_find_user_name(job);
+}
+
+static void report(struct session *session, const struct request *request, bool has_run)
+{
+    struct session_result result;
+    struct text summary = {0};
+
+    session_finish(session, &result);
+    if (has_run && result.record && !request->given[OPTION_QUIET])
+        summary_of_record(result.record, *result.failure.text ? NULL : result.dir, &summary);
+    fputs(text_str(&summary), stderr);
+    if (has_run && *result.failure.text)
+        cli_error("no record: %s", result.failure.text);
+    text_free(&summary);
+    cJSON_Delete(result.record);
+}
+
+static int measure(const struct session_spec *spec, char **command)
+{
+    struct launch launch;
+    struct error err;
+
+    if (launch_fork(&launch, command, &err) < 0)
+        return cli_error("%s", err.text);
+    struct session *session = session_create(spec);
+    if (!session) {
+        launch_release(&launch, false);
+        return cli_error("out of memory");
+    }
+    session_add_task(session, 0, 0, launch.pid);
+    bool may_run = session_prepare(session, &err) == 0;
+    if (may_run)
+        session_take_baseline(session, launch.signal_fd);
+    else
+        cli_error("%s", err.text);
+    /* A signal that came during the baseline ends the command before it starts. */
+    bool has_ended = launch_poll(&launch);
+    if (may_run && !has_ended)
+        session_start(session);
+    launch_release(&launch, may_run);
+    for (; !has_ended; has_ended = launch_poll(&launch))
+        session_wait(session, launch.signal_fd);
+    session_task_exited(session, 0, launch.status, launch.max_rss_kib);
+    report(session, spec->request, may_run);
+    session_destroy(session);
+    return launch_exit_code(&launch);
+}
+
+int command_run(int argc, char **argv)
+{
+    static struct config config;
+    static struct request request;
+    static struct job job;
+    int status = parse_options(argc, argv, &config, &request);
+
+    if (status == EXIT_DONE) {
+        describe_command(&job, argc - optind, argv + optind);
+        find_cores(&job, &config);
+        status = measure(&(struct session_spec){.config = &config,
+                                                .request = &request,
+                                                .job = &job,
+                                                .counts = request.given[OPTION_PERF],
+                                                .shows_energy = request_wants_energy(&request),
+                                                .tasks_parent = getpid(),
+                                                .site_dir_fd = -1,
+                                                .baseline_fd = -1},
+                         argv + optind);
+    }
+    request_free(&request);
+    config_free(&config);
+    return status == SHOWED_HELP ? EXIT_DONE : status;
+}

@@ -1,0 +1,152 @@
+ACLOCAL_AMFLAGS = -I m4
+
+plugindir = $(libdir)/slurm
+groupsdir = $(pkgdatadir)/groups
+
+AM_CPPFLAGS = -include config.h -I$(srcdir) \
+	-DSMETER_PREFIX='"$(prefix)"' \
+	-DSMETER_BIN_DIR='"$(bindir)"' \
+	-DSMETER_LIBEXEC_DIR='"$(pkglibexecdir)"' \
+	-DSMETER_PLUGIN_DIR='"$(plugindir)"' \
+	-DSMETER_GROUPS_DIR='"$(groupsdir)"' \
+	-DSMETER_CONFIG_FILE='"$(sysconfdir)/smeter.yaml"' \
+	$(SLURM_CFLAGS) $(PAPI_CFLAGS) $(YAML_CFLAGS) $(CJSON_CFLAGS)
+COMMON_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security $(WERROR) \
+	-fstack-protector-strong
+AM_LDFLAGS = -Wl,-z,relro,-z,now,-z,noexecstack
+
+if SANITIZERS
+AM_CFLAGS = $(COMMON_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
+# Slurm is not built with ASan and so cannot load code that is. The unit tests cover that code.
+PLUGIN_CFLAGS = $(COMMON_CFLAGS) -fsanitize=undefined -fno-sanitize-recover=all
+else
+AM_CFLAGS = $(COMMON_CFLAGS)
+PLUGIN_CFLAGS = $(COMMON_CFLAGS)
+endif
+
+# What the plugin may use: these need only libc and libyaml.
+thin_sources = \
+	lib/config/access.c lib/config/access.h \
+	lib/config/config.c lib/config/config.h \
+	lib/counters/formula.c lib/counters/formula.h \
+	lib/counters/generic.c lib/counters/generic.h \
+	lib/counters/group.c lib/counters/group.h \
+	lib/counters/selection.c lib/counters/selection.h \
+	lib/sensors/sources.c lib/sensors/sources.h \
+	lib/session/job.c lib/session/job.h \
+	lib/session/request.c lib/session/request.h \
+	lib/session/tags.c lib/session/tags.h \
+	lib/util/child.c lib/util/child.h \
+	lib/util/clock.c lib/util/clock.h \
+	lib/util/error.c lib/util/error.h \
+	lib/util/file.c lib/util/file.h \
+	lib/util/install.c lib/util/install.h \
+	lib/util/parse.c lib/util/parse.h \
+	lib/util/sysroot.c lib/util/sysroot.h \
+	lib/util/text.c lib/util/text.h \
+	lib/util/trust.c lib/util/trust.h \
+	lib/util/yaml_file.c lib/util/yaml_file.h
+
+noinst_LIBRARIES = libsmeter.a
+libsmeter_a_SOURCES = $(thin_sources) \
+	lib/counters/count.h \
+	lib/counters/counters.c lib/counters/counters.h \
+	lib/counters/papi_library.c lib/counters/papi_library.h \
+	lib/counters/papi_set.c lib/counters/papi_set.h \
+	lib/counters/perf_event.c lib/counters/perf_event.h \
+	lib/result/json.c lib/result/json.h \
+	lib/result/notes.c lib/result/notes.h \
+	lib/result/record.c lib/result/record.h \
+	lib/result/step.c lib/result/step.h \
+	lib/result/store.c lib/result/store.h \
+	lib/result/summary.c lib/result/summary.h \
+	lib/result/units.c lib/result/units.h \
+	lib/sensors/cray.c \
+	lib/sensors/energy.c lib/sensors/energy.h \
+	lib/sensors/estimate.c \
+	lib/sensors/hwmon.c \
+	lib/sensors/rapl_perf.c \
+	lib/sensors/rapl_powercap.c \
+	lib/sensors/sampler.c lib/sensors/sampler.h \
+	lib/sensors/sensor.c lib/sensors/sensor.h \
+	lib/sensors/tally.c lib/sensors/tally.h \
+	lib/sensors/total.c lib/sensors/total.h \
+	lib/sensors/trace.c lib/sensors/trace.h \
+	lib/session/baseline.c lib/session/baseline.h \
+	lib/session/describe.c \
+	lib/session/describe_energy.c \
+	lib/session/describe_tasks.c \
+	lib/session/idle.c \
+	lib/session/machine.c lib/session/machine.h \
+	lib/session/output.c \
+	lib/session/session.c lib/session/session.h lib/session/state.h \
+	lib/session/task.c lib/session/task.h
+LDADD = libsmeter.a $(YAML_LIBS) $(CJSON_LIBS) -lm
+
+plugin_LTLIBRARIES = smeter.la
+smeter_la_SOURCES = $(thin_sources) \
+	spank/command_line.c \
+	spank/entry.c \
+	spank/legacy_power.c \
+	spank/link.c spank/link.h \
+	spank/message.c spank/message.h \
+	spank/node.c \
+	spank/options.c \
+	spank/plugin.h \
+	spank/settings.c \
+	spank/srun.c \
+	spank/state_dir.c spank/state_dir.h \
+	spank/step.c \
+	spank/step_facts.c
+smeter_la_CFLAGS = $(PLUGIN_CFLAGS)
+smeter_la_LIBADD = $(YAML_LIBS)
+smeter_la_LDFLAGS = -module -avoid-version -shared $(AM_LDFLAGS) \
+	-Wl,--version-script=$(srcdir)/spank/smeter.map
+EXTRA_smeter_la_DEPENDENCIES = spank/smeter.map
+
+pkglibexec_PROGRAMS = smeter-monitor smeter-slurm-query
+smeter_monitor_SOURCES = \
+	spank/message.c \
+	spank/monitor/main.c \
+	spank/monitor/monitor.h \
+	spank/monitor/neighbours.c \
+	spank/monitor/order.c \
+	spank/monitor/placement.c spank/monitor/placement.h \
+	spank/monitor/policy.c \
+	spank/monitor/privilege.c spank/monitor/privilege.h \
+	spank/monitor/serve.c \
+	spank/state_dir.c
+smeter_slurm_query_SOURCES = spank/slurm_query.c
+smeter_slurm_query_CFLAGS = $(PLUGIN_CFLAGS)
+smeter_slurm_query_LDADD = $(SLURM_LIBS)
+
+bin_PROGRAMS = smeter
+smeter_SOURCES = \
+	tools/cli.c tools/cli.h \
+	tools/list/events.c \
+	tools/list/list.c tools/list/list.h \
+	tools/list/sensors.c \
+	tools/main.c \
+	tools/report/collect.c tools/report/collect.h \
+	tools/report/job_energy.c tools/report/job_energy.h \
+	tools/report/report.c \
+	tools/run/launch.c tools/run/launch.h \
+	tools/run/run.c \
+	tools/table.c tools/table.h
+
+dist_groups_DATA = etc/groups/branch.yaml etc/groups/cache.yaml etc/groups/default.yaml \
+	etc/groups/flops.yaml etc/groups/memory.yaml
+
+install-data-hook:
+	rm -f "$(DESTDIR)$(plugindir)/smeter.la"
+uninstall-hook:
+	rm -f "$(DESTDIR)$(plugindir)/smeter.so"
+
+dist_pkgdata_DATA = etc/plugstack.conf etc/result.schema.json etc/smeter.yaml
+
+noinst_PROGRAMS = etc/examples/heat
+etc_examples_heat_LDADD =
+
+EXTRA_DIST = .clang-format .clang-tidy README.md docs quickstart spank/smeter.map
+
+include tests/local.mk

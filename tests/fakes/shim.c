@@ -1,0 +1,176 @@
+/*
+ * Hardware that this machine may lack, faked at the system calls. It is preloaded, acts only in
+ * smeter's programs, and takes its orders from the file that $SHIM_FILE names, one a line:
+ *
+ *   pmu N        every hardware event counts page faults instead, and N fit in one group
+ *   no-pmu       every hardware event is absent
+ *   running P    such events were on a counter for only P percent of the time
+ *   paranoid N   perf_event_paranoid is N, and means what it does on Debian
+ *   slow MS TEXT reading or renaming a file whose path holds TEXT takes MS milliseconds
+ *   setenv N V   sets a variable, for libpfm
+ */
+#undef _FORTIFY_SOURCE
+#undef _FILE_OFFSET_BITS
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+enum {
+    MAX_FD = 65536,
+    UNCHANGED = -9
+};
+
+static long counters = UNCHANGED, running = 100, paranoid = UNCHANGED, slow_ms;
+static char slow_text[128];
+static unsigned char group_size[MAX_FD];
+static bool is_scaled[MAX_FD];
+
+static void obey(char *line)
+{
+    const char *verb = strtok(line, " \n");
+    const char *first = strtok(NULL, " \n");
+    const char *second = strtok(NULL, " \n");
+    long number = first ? strtol(first, NULL, 10) : 0;
+
+    if (!verb)
+        return;
+    if (strcmp(verb, "pmu") == 0 || strcmp(verb, "no-pmu") == 0)
+        counters = number;
+    if (strcmp(verb, "running") == 0)
+        running = number;
+    if (strcmp(verb, "paranoid") == 0)
+        paranoid = number;
+    if (strcmp(verb, "setenv") == 0 && first && second)
+        setenv(first, second, 1);
+    if (strcmp(verb, "slow") == 0 && second) {
+        slow_ms = number;
+        snprintf(slow_text, sizeof slow_text, "%s", second);
+    }
+}
+
+__attribute__((constructor)) static void read_orders(void)
+{
+    const char *path = getenv("SHIM_FILE");
+    char line[256];
+
+    if (!path || strncmp(program_invocation_short_name, "smeter", 6) != 0)
+        return;
+    FILE *orders = REAL(fopen)(path, "re");
+    if (!orders)
+        return;
+    while (fgets(line, sizeof line, orders))
+        obey(line);
+    fclose(orders);
+}
+
+static bool is_forbidden(const struct perf_event_attr *attr)
+{
+    return geteuid() != 0 && (paranoid >= 3 || (paranoid == 2 && !attr->exclude_kernel));
+}
+
+static long open_event(const struct perf_event_attr *asked, long pid, long cpu, int group,
+                       long flags)
+{
+    struct perf_event_attr attr = {0};
+    bool is_hardware = asked->type == PERF_TYPE_HARDWARE || asked->type == PERF_TYPE_HW_CACHE ||
+                       asked->type == PERF_TYPE_RAW;
+
+    errno = EACCES;
+    if (is_forbidden(asked))
+        return -1;
+    if (!is_hardware || counters == UNCHANGED)
+        return REAL(syscall)(SYS_perf_event_open, asked, pid, cpu, group, flags);
+    errno = counters ? EINVAL : ENOENT;
+    if (!counters || (group >= 0 && group < MAX_FD && group_size[group] >= counters))
+        return -1;
+    memcpy(&attr, asked, PERF_ATTR_SIZE_VER0);
+    attr.size = sizeof attr;
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+    attr.config1 = 0;
+    long fd = REAL(syscall)(SYS_perf_event_open, &attr, pid, cpu, group, flags);
+    if (fd >= 0 && fd < MAX_FD) {
+        group_size[fd] = 1;
+        is_scaled[fd] = attr.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING;
+        if (group >= 0 && group < MAX_FD)
+            group_size[group]++;
+    }
+    return fd;
+}
+
+long syscall(long sysno, ...)
+{
+    long a[6];
+    va_list args;
+
+    va_start(args, sysno);
+    const void *first = va_arg(args, const void *);
+    for (int i = 1; i < 6; i++)
+        a[i] = va_arg(args, long);
+    va_end(args);
+    if (sysno == SYS_perf_event_open)
+        return open_event(first, a[1], a[2], (int)a[3], a[4]);
+    return REAL(syscall)(sysno, first, a[1], a[2], a[3], a[4], a[5]);
+}
+
+static bool path_holds(int fd, const char *text)
+{
+    char link[32];
+    char path[4096] = "";
+
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return readlink(link, path, sizeof path - 1) > 0 && strstr(path, text);
+}
+
+static void dawdle(int fd)
+{
+    if (slow_ms && path_holds(fd, slow_text))
+        usleep((useconds_t)slow_ms * 1000);
+}
+
+ssize_t read(int fd, void *buf, size_t nbytes)
+{
+    ssize_t length = REAL(read)(fd, buf, nbytes);
+
+    if (running < 100 && length == 3 * sizeof(uint64_t) && fd < MAX_FD && is_scaled[fd] &&
+        path_holds(fd, "perf_event")) {
+        uint64_t *fields = buf;
+        fields[0] = fields[0] * (uint64_t)running / 100;
+        fields[2] = fields[1] * (uint64_t)running / 100;
+    }
+    return length;
+}
+
+ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
+{
+    if (paranoid != UNCHANGED && path_holds(fd, "perf_event_paranoid"))
+        return snprintf(buf, nbytes, "%ld\n", paranoid);
+    dawdle(fd);
+    return REAL(pread)(fd, buf, nbytes, offset);
+}
+
+int renameat(int oldfd, const char *old, int newfd, const char *new)
+{
+    dawdle(oldfd);
+    return REAL(renameat)(oldfd, old, newfd, new);
+}
+
+FILE *fopen(const char *filename, const char *modes)
+{
+    static char level[24];
+
+    if (paranoid == UNCHANGED || !strstr(filename, "perf_event_paranoid"))
+        return REAL(fopen)(filename, modes);
+    return fmemopen(level, (size_t)snprintf(level, sizeof level, "%ld\n", paranoid), "r");
+}

@@ -1,0 +1,47 @@
+EXTRA_DIST += tests/cluster tests/run tests/system tests/bench
+
+check_PROGRAMS = tests/fakes/workload
+tests_fakes_workload_CFLAGS = $(COMMON_CFLAGS)
+tests_fakes_workload_LDADD =
+
+# -rpath makes libtool build a shared object that is never installed.
+FAKE_LIBRARY_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
+check_LTLIBRARIES = tests/fakes/shim.la
+tests_fakes_shim_la_CFLAGS = $(COMMON_CFLAGS)
+tests_fakes_shim_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
+
+noinst_LTLIBRARIES = tests/fakes/localhost.la
+tests_fakes_localhost_la_CFLAGS = $(COMMON_CFLAGS)
+tests_fakes_localhost_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
+
+# tests/run runs every program named tests/unit/test_*.
+UNIT_LDADD = libunit.a $(LDADD) $(CMOCKA_LIBS)
+AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+
+if HAVE_CMOCKA
+check_LIBRARIES = libunit.a
+libunit_a_SOURCES = tests/unit/unit.c tests/unit/unit.h
+
+check_PROGRAMS += tests/unit/test_config tests/unit/test_counters tests/unit/test_energy \
+	tests/unit/test_monitor tests/unit/test_request tests/unit/test_result tests/unit/test_tally \
+	tests/unit/test_util
+tests_unit_test_config_LDADD = $(UNIT_LDADD)
+tests_unit_test_counters_LDADD = $(UNIT_LDADD)
+tests_unit_test_energy_LDADD = $(UNIT_LDADD)
+tests_unit_test_monitor_SOURCES = tests/unit/test_monitor.c spank/message.c \
+	spank/monitor/placement.c
+tests_unit_test_monitor_LDADD = $(UNIT_LDADD)
+tests_unit_test_request_LDADD = $(UNIT_LDADD)
+tests_unit_test_result_LDADD = $(UNIT_LDADD)
+tests_unit_test_tally_LDADD = $(UNIT_LDADD)
+tests_unit_test_util_LDADD = $(UNIT_LDADD)
+endif
+
+tidy: $(BUILT_SOURCES)
+	printf '%s\n' $(TIDY_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- -std=c11 -I. \
+		$(AM_CPPFLAGS) >tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; false; }
+CLEANFILES = tidy.log
+.PHONY: tidy
+
+check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
+	$(srcdir)/tests/run $(TESTS_TO_RUN)

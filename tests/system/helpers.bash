@@ -1,0 +1,169 @@
+# What the system tests share. tests/run has started the cluster in $CLUSTER.
+# shellcheck shell=bash disable=SC2034,SC2119,SC2120
+
+WORKLOAD=$CLUSTER/fakes/workload
+
+# Each test gets an empty working directory, an empty machine in $ROOT, and default settings.
+common_setup() {
+    WORK=$(mktemp -d "$CLUSTER/work.XXXXXX")
+    ROOT=$WORK.root
+    mkdir -m 755 "$ROOT"
+    chmod 755 "$WORK"
+    if is_root; then chown nobody "$WORK"; fi
+    cd "$WORK" || return
+    configure
+    shim
+}
+
+# Whatever a test did, no job or monitor may be left, and no node drained.
+common_teardown() {
+    scancel --partition=main
+    eventually queue_is_empty
+    eventually no_monitor_runs
+    if sinfo -h -o %T | grep -E 'drain|down'; then
+        sinfo -R
+        scontrol update nodename=n1,n2 state=resume
+        return 1
+    fi
+}
+
+setup() {
+    common_setup
+}
+
+teardown() {
+    common_teardown
+}
+
+is_root() {
+    ((EUID == 0))
+}
+
+needs_root() {
+    is_root || skip "needs root: $1"
+}
+
+# Runs a command as an ordinary user: nobody, if the tests run as root.
+user() {
+    if is_root; then
+        setpriv --reuid=nobody --regid="$(id -g nobody)" --init-groups env HOME="$WORK" "$@"
+    else
+        "$@"
+    fi
+}
+
+user_name() {
+    user id -un
+}
+
+# configure [LINE...]: writes smeter.yaml, which each step reads afresh.
+configure() {
+    printf '%s\n' "state_dir: $CLUSTER/state" "fs_root: $ROOT" "$@" >"$CLUSTER/smeter.yaml"
+    chmod 644 "$CLUSTER/smeter.yaml"
+}
+
+# shim [LINE...]: orders for tests/fakes/shim.c.
+shim() {
+    printf '%s\n' "$@" >"$SHIM_FILE"
+    chmod 644 "$SHIM_FILE"
+}
+
+# smeter COMMAND ... as an ordinary user, on the fake machine.
+local_smeter() {
+    user env LD_PRELOAD="$CLUSTER/fakes/shim.so" smeter "$1" --config "$CLUSTER/smeter.yaml" "${@:2}"
+}
+
+# put PATH CONTENT: a file of the fake machine, which a job may rewrite to play the hardware.
+put() {
+    (umask 022 && mkdir -p "$(dirname "$ROOT/$1")")
+    echo "$2" >"$ROOT/$1"
+    chmod 666 "$ROOT/$1"
+}
+
+# rapl_zone ID NAME MICROJOULES [RANGE]
+rapl_zone() {
+    put "sys/class/powercap/intel-rapl:$1/name" "$2"
+    put "sys/class/powercap/intel-rapl:$1/energy_uj" "$3"
+    put "sys/class/powercap/intel-rapl:$1/max_energy_range_uj" "${4:-262143328850}"
+}
+
+rapl_file() {
+    echo "$ROOT/sys/class/powercap/intel-rapl:$1/energy_uj"
+}
+
+# A meter that always shows WATTS, as an Altra's does.
+steady_meter() {
+    put sys/class/hwmon/hwmon0/name apm_xgene
+    put sys/class/hwmon/hwmon0/power1_label 'CPU power'
+    put sys/class/hwmon/hwmon0/power1_input "${1}000000"
+}
+
+eventually() {
+    local deadline=$((SECONDS + 30))
+    until "$@"; do
+        ((SECONDS < deadline)) || { echo "never came true: $*" && return 1; }
+        sleep 0.05
+    done
+}
+
+queue_is_empty() {
+    [[ -z $(squeue -h) ]]
+}
+
+# The pids of this cluster's monitors.
+monitors() {
+    ps -eo pid=,args= | awk -v program="$CLUSTER/" \
+        'index($2, program) == 1 && $2 ~ /smeter-monitor$/ && $3 == "step" { print $1 }'
+}
+
+no_monitor_runs() {
+    [[ -z $(monitors) ]]
+}
+
+# batch SBATCH_ARGUMENT...: submits as the user and waits, faster than --wait. Output is in ./out.
+batch() {
+    JOB=$(user sbatch --parsable -o out "$@")
+    eventually queue_is_empty
+}
+
+# Like `run`, but stdout and stderr stay apart, in $output and $errors.
+capture() {
+    status=0
+    "$@" >"$WORK.out" 2>"$WORK.err" || status=$?
+    output=$(cat "$WORK.out") errors=$(cat "$WORK.err")
+    printf 'status %s\n--- stdout\n%s\n--- stderr\n%s\n' "$status" "$output" "$errors"
+}
+
+# has TEXT PART, with any run of white space in TEXT taken as one space.
+has() {
+    [[ $(tr -s '[:space:]' ' ' <<<"$1") == *"$2"* ]] || { echo "lacks '$2': $1" && return 1; }
+}
+
+lacks() {
+    [[ $(tr -s '[:space:]' ' ' <<<"$1") != *"$2"* ]] || { echo "has '$2': $1" && return 1; }
+}
+
+# check JQ_CONDITION [RECORD...]: true of each record; by default, of all below this directory.
+check() {
+    local condition=$1 file files=("${@:2}")
+    ((${#files[@]})) || mapfile -t files < <(find . -name '*.json')
+    ((${#files[@]})) || { echo "no record" && return 1; }
+    for file in "${files[@]}"; do
+        jq -e 'def near(x; tolerance): type == "number" and (. - x | fabs) <= tolerance;
+            def note(code): [.notes[] | select(.code == code).text] | join(" ");
+            def noted(code): note(code) != "";
+            def count(name): .tasks[0].counters[name].value;
+            def domain(name): .energy.domains[] | select(.name == name);
+            '"$condition" "$file" >/dev/null ||
+            { echo "not true of $file: $condition" && jq -c . "$file" && return 1; }
+    done
+}
+
+no_record() {
+    [[ -z $(find . -name '*.json') ]]
+}
+
+# Whether Slurm's release is at least YY.MM.
+slurm_is_at_least() {
+    printf '%s\n' "$1" "$(srun --version | cut -d' ' -f2)" | sort -CV
+}

@@ -1,5 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
+
 plugindir = $(libdir)/slurm
 groupsdir = $(pkgdatadir)/groups
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -93,6 +94,8 @@ int link_wait_at_gate(struct link *link, double patience_s)
     file_close(&link->control_fd);
     if (link->gate_fd < 0)
         return 0;
+    /* linuxproc signals no process that is named slurmstepd, and drains the node if one stays. */
+    prctl(PR_SET_NAME, "smeter-wait");
     /* With hundreds of tasks the socket can be full until the monitor reads. */
     while (!say_at_gate(link, GATE_ARRIVED) && errno == EAGAIN && clock_now() < deadline)
         clock_sleep(0.005);

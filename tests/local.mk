@@ -20,7 +20,7 @@ AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 
 if HAVE_CMOCKA
 check_LIBRARIES = libunit.a
-libunit_a_SOURCES = tests/unit/unit.c tests/unit/unit.h
+libunit_a_SOURCES = tests/unit/replay.c tests/unit/replay.h tests/unit/unit.c tests/unit/unit.h
 
 check_PROGRAMS += tests/unit/test_config tests/unit/test_counters tests/unit/test_energy \
 	tests/unit/test_monitor tests/unit/test_request tests/unit/test_result tests/unit/test_tally \

@@ -125,7 +125,7 @@ static void inspect_tasks(struct session *s)
         task_inspect(&s->tasks[i]);
     scan_unsigned(text_str(&s->tasks[0].cpus), &first_cpu);
     machine_read(&s->machine, s->spec.config->fs_root, (unsigned)first_cpu);
-    if (!job->node_cores)
+    if (s->sensors && !job->node_cores)
         job->node_cores = s->machine.cores;
     /* The records are the job's files, so they get the job's permissions. */
     if (s->tasks[0].umask >= 0)
@@ -202,17 +202,6 @@ int session_prepare(struct session *s, struct error *err)
     return FAIL(err, "--meter-strict: the tasks were not started: %s", err->text);
 }
 
-void session_start(struct session *s)
-{
-    if (s->counters)
-        counters_start(s->counters);
-    s->started_at = s->sampler ? sampler_open(s->sampler, 0) : clock_now();
-    s->started_unix_s = clock_unix();
-    s->has_started = true;
-    s->memory_due = s->started_at + 0.01;
-    s->checkpoint_due = s->started_at + FIRST_CHECKPOINT_S;
-}
-
 double session_elapsed_s(const struct session *s)
 {
     if (!s->has_started)
@@ -220,12 +209,12 @@ double session_elapsed_s(const struct session *s)
     return (s->has_ended ? s->ended_at : clock_now()) - s->started_at;
 }
 
-void session_end(struct session *s)
+void session_end(struct session *s, double time)
 {
     if (s->has_ended)
         return;
     s->has_ended = true;
-    s->ended_at = clock_now();
+    s->ended_at = time;
     if (s->sampler && s->has_started)
         sampler_close(s->sampler, s->ended_at);
 }
@@ -239,7 +228,7 @@ static void end_task(struct session *s, size_t index, double time)
     task->has_ended = true;
     task->ended_at = time;
     if (--s->tasks_running == 0)
-        session_end(s);
+        session_end(s, time);
     file_close(&task->pidfd);
     if (s->counters && s->has_started)
         counters_read(s->counters, index);
@@ -253,6 +242,20 @@ static void notice_ends(struct session *s)
 
     for (int i = 0; i < count; i++)
         end_task(s, events[i].data.u64, now);
+}
+
+void session_start(struct session *s)
+{
+    notice_ends(s);
+    if (s->has_ended)
+        return;
+    if (s->counters)
+        counters_start(s->counters);
+    s->started_at = s->sampler ? sampler_open(s->sampler, 0) : clock_now();
+    s->started_unix_s = clock_unix();
+    s->has_started = true;
+    s->memory_due = s->started_at + 0.01;
+    s->checkpoint_due = s->started_at + FIRST_CHECKPOINT_S;
 }
 
 /* The kernel keeps the peak, so looking less often as the run ages loses only its last stretch. */

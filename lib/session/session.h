@@ -50,6 +50,7 @@ int session_prepare(struct session *session, struct error *err);
 /* Measures idle power, if that was asked for. It is given up when `fd` becomes readable. */
 void session_take_baseline(struct session *session, int fd);
 
+/* Does nothing if the tasks were all killed while they waited. */
 void session_start(struct session *session);
 
 /* Measures until `fd` is readable. */

@@ -48,7 +48,7 @@ enum audience {
 double session_elapsed_s(const struct session *session);
 
 /* Closes the measured window, if the last task has not already. */
-void session_end(struct session *session);
+void session_end(struct session *session, double time);
 
 /* describe.c: the record, as of now. */
 cJSON *describe_session(const struct session *session, enum audience audience);

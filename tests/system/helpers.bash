@@ -17,6 +17,11 @@ common_setup() {
 
 # Whatever a test did, no job or monitor may be left, and no node drained.
 common_teardown() {
+    if [[ -d $WORK.cluster ]]; then
+        "$SOURCE/tests/cluster" stop "$WORK.cluster"
+        export SLURM_CONF=$CLUSTER/slurm.conf
+    fi
+    plugstack optional
     scancel --partition=main
     eventually queue_is_empty
     eventually no_monitor_runs
@@ -66,6 +71,26 @@ configure() {
 shim() {
     printf '%s\n' "$@" >"$SHIM_FILE"
     chmod 644 "$SHIM_FILE"
+}
+
+# plugstack optional|required [ARGUMENT]
+plugstack() {
+    echo "$1 $CLUSTER/prefix/lib/slurm/smeter.so config=$CLUSTER/smeter.yaml ${2:-}" \
+        >"$CLUSTER/plugstack.conf"
+}
+
+# private_cluster LINES: a second cluster for this test, with more lines in its slurm.conf.
+private_cluster() {
+    mkdir -m 755 "$WORK.cluster"
+    ln -s "$CLUSTER/prefix" "$CLUSTER/fakes" "$CLUSTER/smeter.yaml" "$WORK.cluster"
+    CLUSTER_CPUS=$(nproc) CLUSTER_CONF=$1 "$SOURCE/tests/cluster" start "$WORK.cluster"
+    export SLURM_CONF=$WORK.cluster/slurm.conf
+    # What the first cluster's nodes of the same names have kept there is not true of these.
+    configure_state_dir "$WORK.cluster/state"
+}
+
+configure_state_dir() {
+    sed -i "s|^state_dir:.*|state_dir: $1|" "$CLUSTER/smeter.yaml"
 }
 
 # smeter COMMAND ... as an ordinary user, on the fake machine.
@@ -166,4 +191,10 @@ no_record() {
 # Whether Slurm's release is at least YY.MM.
 slurm_is_at_least() {
     printf '%s\n' "$1" "$(srun --version | cut -d' ' -f2)" | sort -CV
+}
+
+# Checks each record below this directory against the installed schema, with no field left out.
+follows_schema() {
+    find . -name '*.json' -exec /usr/bin/python3 "$SOURCE/tests/system/validate.py" \
+        "$CLUSTER/prefix/share/smeter/result.schema.json" {} +
 }

@@ -1,0 +1,90 @@
+#include "tests/unit/unit.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "spank/message.h"
+#include "spank/monitor/placement.h"
+
+static struct error err;
+
+static int place(const char *memberships)
+{
+    put("self/cgroup", "%s\n", memberships);
+    put("self/mounts", "proc /proc proc rw 0 0\ncgroup2 %s/cg cgroup2 rw 0 0\n", scratch_dir());
+    put("cg/slurmstepd.scope/system/cgroup.procs", "%s", "");
+    return placement_leave_step_cgroup(scratch_path("self"), &err);
+}
+
+static long moved_pid(void)
+{
+    char content[32];
+
+    file_read_string(scratch_path("cg/slurmstepd.scope/system/cgroup.procs"), content,
+                     sizeof content);
+    return strtol(content, NULL, 10);
+}
+
+static void under_cgroup_v2_the_monitor_moves_beside_the_jobs(void **state UNUSED)
+{
+    assert_int_equal(place("0::/slurmstepd.scope/job_7/step_batch/slurm"), 0);
+    assert_int_equal(moved_pid(), getpid());
+    assert_int_equal(place("0::/slurmstepd.scope/s8FXJ5A3W4X100/step_0/slurm"), 0);
+    assert_int_equal(moved_pid(), getpid());
+}
+
+static void elsewhere_it_stays(void **state UNUSED)
+{
+    assert_int_equal(place("6:freezer:/slurm/uid_5/job_7\n0::/system.slice/slurmd.service"), 0);
+    assert_int_equal(moved_pid(), 0);
+    assert_int_equal(place("0::/slurm"), 0);
+    assert_int_equal(moved_pid(), 0);
+}
+
+static void a_monitor_that_cannot_leave_the_step_gives_up(void **state UNUSED)
+{
+    assert_int_equal(place("0::/other.scope/job_7/step_0/slurm"), -1);
+    assert_contains(err.text, "/other.scope/system");
+}
+
+static void any_value_crosses_intact_and_cannot_forge_a_field(void **state UNUSED)
+{
+    int ends[2];
+
+    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+    for (int i = 0; i < 1000; i++) {
+        struct text sent, received = {0};
+        char value[16];
+
+        random_string(value, sizeof value, "uid=0\n");
+        message_begin(&sent, MESSAGE_JOB);
+        message_add(&sent, "arg", value);
+        message_add(&sent, "arg", "");
+        message_add_number(&sent, "uid", 77);
+        assert_int_equal(message_send(ends[0], &sent, -1), 0);
+        assert_int_equal(message_receive(ends[1], clock_now() + 5, &received, NULL), 0);
+        const char *first = message_next(&received, "arg", NULL);
+        assert_string_equal(first, value);
+        assert_string_equal(message_next(&received, "arg", first), "");
+        assert_int_equal(message_number(&received, "uid"), 77);
+        assert_null(message_next(&received, "ui", NULL));
+        text_free(&received);
+    }
+    close(ends[0]);
+    assert_int_equal(message_receive(ends[1], clock_now() + 5, &(struct text){0}, NULL), -1);
+    close(ends[1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(under_cgroup_v2_the_monitor_moves_beside_the_jobs),
+        TEST(elsewhere_it_stays),
+        TEST(a_monitor_that_cannot_leave_the_step_gives_up),
+        TEST(any_value_crosses_intact_and_cannot_forge_a_field),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

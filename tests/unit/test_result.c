@@ -1,0 +1,147 @@
+#include "tests/unit/unit.h"
+
+#include <unistd.h>
+
+#include "lib/result/record.h"
+#include "lib/result/store.h"
+#include "lib/result/summary.h"
+#include "lib/result/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+
+static struct error err;
+
+static const char *put_record(int node, int node_count, const char *energy, const char *count)
+{
+    char name[32];
+
+    str_format(name, sizeof name, "7.0/n%d.json", node);
+    return put(name,
+               "{\"schema\": \"smeter.result/1\", \"state\": \"completed\", \"elapsed_s\": 2,"
+               "\"job\": {\"id\": \"7\", \"step\": \"0\", \"node\": \"n%d\", \"node_count\": %d},"
+               "\"tasks\": [{\"counters\": {\"cycles\": {\"value\": %s}}}], \"energy\": {%s},"
+               "\"formulas\": {\"per_s\": \"cycles / elapsed_s\"},"
+               "\"notes\": [{\"code\": \"shared-node\", \"text\": \"with %d \\u001b[2J\"}]}",
+               node, node_count, count, energy, node);
+}
+
+static struct text summarise(void)
+{
+    struct text summary = {0};
+
+    summary_of_directory(scratch_path("7.0"), &summary);
+    return summary;
+}
+
+static void the_summary_of_a_thousand_nodes_is_short(void **state UNUSED)
+{
+    size_t lines = 0;
+
+    for (int node = 0; node < 1000; node++)
+        put_record(node, 1000, "\"total_j\": 150, \"scope\": \"cpu\"", "3");
+    struct text summary = summarise();
+    for (const char *c = summary.data; *c; c++)
+        lines += *c == '\n';
+    assert_in_range(lines, 4, 12);
+    assert_contains(summary.data, "1000 tasks on 1000 nodes");
+    assert_contains(summary.data, "150 kJ (cpu)");
+    assert_contains(summary.data, "cycles 3,000");
+    assert_contains(summary.data, "per_s 1500");
+    assert_contains(summary.data, "and 994 more");
+    assert_null(strchr(summary.data, '\033'));
+    text_free(&summary);
+}
+
+static void unlike_scopes_and_partial_sums_are_not_shown_as_totals(void **state UNUSED)
+{
+    put_record(1, 3, "\"total_j\": 150, \"scope\": \"cpu\"", "3");
+    put_record(2, 3, "\"total_j\": 400, \"scope\": \"node\"", "null");
+    struct text summary = summarise();
+    assert_contains(summary.data, "cover unlike parts");
+    assert_contains(summary.data, "counters  not measured");
+    assert_contains(summary.data, "only 2 of 3 nodes");
+    assert_null(strstr(summary.data, "550"));
+    text_free(&summary);
+    put_record(2, 3, "\"total_j\": null", "1");
+    summary = summarise();
+    assert_contains(summary.data, "only 1 of 2 nodes have a figure");
+    text_free(&summary);
+}
+
+static void a_damaged_record_loads_or_is_named(void **state UNUSED)
+{
+    struct text good = {0};
+
+    file_load(put_record(1, 1, "\"total_j\": 1, \"scope\": \"cpu\"", "3"), 4096, &good);
+    for (int i = 0; i < 2000; i++) {
+        char *spot = &good.data[random_below(good.length)];
+        char before = *spot;
+        struct text summary = {0};
+
+        *spot = "\"{}[]1-e:, n"[random_below(12)];
+        cJSON *record = record_load(put("bad.json", "%s", good.data), &err);
+        if (record)
+            summary_of_record(record, NULL, &summary);
+        assert_contains(record ? text_str(&summary) : err.text, record ? "smeter: " : "bad.json");
+        cJSON_Delete(record);
+        text_free(&summary);
+        *spot = before;
+    }
+    text_free(&good);
+    assert_null(record_load(put("new.json", "{\"schema\": \"smeter.result/2\"}"), &err));
+    assert_contains(err.text, "a newer smeter");
+}
+
+static void numbers_are_shown_with_three_digits(void **state UNUSED)
+{
+    assert_string_equal(show_si(999.7, "J").text, "1.00 kJ");
+    assert_string_equal(show_si(0.0123, "J").text, "12.3 mJ");
+    assert_string_equal(show_si(-45.67, "J").text, "-45.7 J");
+    assert_string_equal(show_si(NAN, "J").text, "-");
+    assert_string_equal(show_count(206017).text, "206,017");
+    assert_string_equal(show_count(1.234e9).text, "1.23 G");
+    assert_string_equal(show_seconds(1234).text, "1234 s");
+    assert_string_equal(show_bytes(5 << 20).text, "5.00 MiB");
+}
+
+static void store_one(const char *content, bool deletes_directory)
+{
+    struct store *store = store_open(scratch_path("a/b"), -1, "n1", "time_s\n");
+    struct text record = {0};
+
+    assert_int_equal(store_wait(store, clock_now() + 30, &err), 0);
+    if (deletes_directory) {
+        assert_int_equal(unlink(scratch_path("a/b/n1.csv")), 0);
+        assert_int_equal(rmdir(scratch_path("a/b")), 0);
+    }
+    text_add(&record, "%s", content);
+    store_put_record(store, &record, true);
+    assert_int_equal(store_wait(store, clock_now() + 30, &err), 0);
+    assert_int_equal(store_lost_trace(store), deletes_directory);
+    store_close(store);
+}
+
+static void a_record_survives_a_deleted_directory_and_a_second_run(void **state UNUSED)
+{
+    char content[16];
+
+    store_one("first", true);
+    store_one("second", false);
+    file_read_string(scratch_path("a/b/n1.earlier1.json"), content, sizeof content);
+    assert_string_equal(content, "first");
+    file_read_string(scratch_path("a/b/n1.json"), content, sizeof content);
+    assert_string_equal(content, "second");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(the_summary_of_a_thousand_nodes_is_short),
+        TEST(unlike_scopes_and_partial_sums_are_not_shown_as_totals),
+        TEST(a_damaged_record_loads_or_is_named),
+        TEST(numbers_are_shown_with_three_digits),
+        TEST(a_record_survives_a_deleted_directory_and_a_second_run),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

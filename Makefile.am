@@ -29,10 +29,13 @@ endif
 thin_sources = \
 	lib/config/access.c lib/config/access.h \
 	lib/config/config.c lib/config/config.h \
+	lib/config/state_dir.c lib/config/state_dir.h \
 	lib/counters/formula.c lib/counters/formula.h \
 	lib/counters/generic.c lib/counters/generic.h \
 	lib/counters/group.c lib/counters/group.h \
 	lib/counters/selection.c lib/counters/selection.h \
+	lib/gpu/lease.c lib/gpu/lease.h \
+	lib/gpu/wish.c lib/gpu/wish.h \
 	lib/sensors/sources.c lib/sensors/sources.h \
 	lib/session/job.c lib/session/job.h \
 	lib/session/request.c lib/session/request.h \
@@ -55,16 +58,31 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/counters/papi_library.c lib/counters/papi_library.h \
 	lib/counters/papi_set.c lib/counters/papi_set.h \
 	lib/counters/perf_event.c lib/counters/perf_event.h \
+	lib/gpu/amd.c \
+	lib/gpu/amd_control.c \
+	lib/gpu/choose.c lib/gpu/choose.h \
+	lib/gpu/claim.c lib/gpu/claim.h \
+	lib/gpu/control.c lib/gpu/control.h \
+	lib/gpu/drivers.h \
+	lib/gpu/gpu.c lib/gpu/gpu.h \
+	lib/gpu/journal.c lib/gpu/journal.h \
+	lib/gpu/keeper.c lib/gpu/keeper.h \
+	lib/gpu/nvidia.c \
+	lib/gpu/nvidia_control.c \
+	lib/gpu/nvml_api.c lib/gpu/nvml_api.h \
+	lib/gpu/visible.c \
 	lib/result/json.c lib/result/json.h \
 	lib/result/notes.c lib/result/notes.h \
 	lib/result/record.c lib/result/record.h \
 	lib/result/step.c lib/result/step.h \
+	lib/result/step_gpus.c lib/result/step_gpus.h \
 	lib/result/store.c lib/result/store.h \
 	lib/result/summary.c lib/result/summary.h \
 	lib/result/units.c lib/result/units.h \
 	lib/sensors/cray.c \
 	lib/sensors/energy.c lib/sensors/energy.h \
 	lib/sensors/estimate.c \
+	lib/sensors/gpu.c lib/sensors/gpu.h \
 	lib/sensors/hwmon.c \
 	lib/sensors/rapl_perf.c \
 	lib/sensors/rapl_powercap.c \
@@ -76,12 +94,16 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/session/baseline.c lib/session/baseline.h \
 	lib/session/describe.c \
 	lib/session/describe_energy.c \
+	lib/session/describe_gpus.c \
 	lib/session/describe_tasks.c \
+	lib/session/gpus.c \
 	lib/session/idle.c \
 	lib/session/machine.c lib/session/machine.h \
 	lib/session/output.c \
 	lib/session/session.c lib/session/session.h lib/session/state.h \
-	lib/session/task.c lib/session/task.h
+	lib/session/strict.c \
+	lib/session/task.c lib/session/task.h \
+	lib/util/process.c lib/util/process.h
 LDADD = libsmeter.a $(YAML_LIBS) $(CJSON_LIBS) -lm
 
 plugin_LTLIBRARIES = smeter.la
@@ -96,7 +118,6 @@ smeter_la_SOURCES = $(thin_sources) \
 	spank/plugin.h \
 	spank/settings.c \
 	spank/srun.c \
-	spank/state_dir.c spank/state_dir.h \
 	spank/step.c \
 	spank/step_facts.c
 smeter_la_CFLAGS = $(PLUGIN_CFLAGS)
@@ -108,6 +129,7 @@ EXTRA_smeter_la_DEPENDENCIES = spank/smeter.map
 pkglibexec_PROGRAMS = smeter-monitor smeter-slurm-query
 smeter_monitor_SOURCES = \
 	spank/message.c \
+	spank/monitor/allocation.c \
 	spank/monitor/main.c \
 	spank/monitor/monitor.h \
 	spank/monitor/neighbours.c \
@@ -115,16 +137,20 @@ smeter_monitor_SOURCES = \
 	spank/monitor/placement.c spank/monitor/placement.h \
 	spank/monitor/policy.c \
 	spank/monitor/privilege.c spank/monitor/privilege.h \
-	spank/monitor/serve.c \
-	spank/state_dir.c
-smeter_slurm_query_SOURCES = spank/slurm_query.c
+	spank/monitor/query.c \
+	spank/monitor/serve.c
+smeter_slurm_query_SOURCES = lib/util/error.c lib/util/file.c lib/util/parse.c lib/util/text.c \
+	spank/query/gres_conf.c spank/query/gres_conf.h \
+	spank/query/main.c
 smeter_slurm_query_CFLAGS = $(PLUGIN_CFLAGS)
 smeter_slurm_query_LDADD = $(SLURM_LIBS)
 
 bin_PROGRAMS = smeter
 smeter_SOURCES = \
 	tools/cli.c tools/cli.h \
+	tools/doctor/doctor.c \
 	tools/list/events.c \
+	tools/list/gpus.c \
 	tools/list/list.c tools/list/list.h \
 	tools/list/sensors.c \
 	tools/main.c \

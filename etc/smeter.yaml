@@ -9,10 +9,27 @@ defaults:
   interval: 100ms
   dir: smeter-%j
 
-# Who may use --perf and --power: all, none, or {users: [...], groups: [...]}.
+# Who may use --perf, --power, and --gpu-freq or --gpu-power-cap: all, none, or
+# {users: [...], groups: [...]}. gpu_control also takes partitions: [...].
 allow:
   perf: all
   power: all
+  gpu_control: all
+
+gpu:
+  # True where Slurm applies --gpu-freq itself (AutoDetect=nvml or rsmi): smeter only verifies.
+  slurm_sets_clocks: false
+  # The range that users choose from.
+  #min_core_mhz: 600
+  #max_core_mhz: 1410
+  #min_memory_mhz: 800
+  #max_memory_mhz: 2000
+  #min_power_cap_w: 150
+  # If the site locks NVIDIA clocks: the locks to return to, since NVML cannot read them.
+  #restore_core_mhz: 1275
+  #restore_memory_mhz: 1215
+
+nvml_library: libnvidia-ml.so.1
 
 # Record every job's energy here, silently. Users can say --meter-opt-out.
 #record_all:

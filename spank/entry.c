@@ -77,6 +77,13 @@ HOOK(exit)
     return 0;
 }
 
+HOOK(job_prolog)
+{
+    settings_init(argc, argv);
+    node_job_starting(spank);
+    return 0;
+}
+
 HOOK(job_epilog)
 {
     settings_init(argc, argv);

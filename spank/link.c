@@ -8,6 +8,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "lib/gpu/lease.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "lib/util/install.h"
@@ -18,7 +19,7 @@ enum {
     FINISH_WAIT_S = 7
 };
 
-static int spawn_monitor(struct link *link, const int theirs[2], struct error *err)
+static int spawn_monitor(struct link *link, const int theirs[3], struct error *err)
 {
     char path[PATH_MAX];
     const char *const argv[] = {path, "step", NULL};
@@ -26,7 +27,7 @@ static int spawn_monitor(struct link *link, const int theirs[2], struct error *e
     double deadline = clock_now() + START_WAIT_S;
 
     install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", path);
-    pid_t pid = child_spawn(argv, -1, theirs, 2, err);
+    pid_t pid = child_spawn(argv, -1, theirs, 3, err);
     if (pid < 0)
         return -1;
     /* That process forks the monitor and exits, so the monitor is no child of ours. */
@@ -42,15 +43,18 @@ int link_open(struct link *link, struct error *err)
     struct timeval patience = {.tv_sec = SEND_WAIT_S};
     int control[2] = {-1, -1};
     int gate[2] = {-1, -1};
+    int lease[2] = {-1, -1};
     bool is_made = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) == 0 &&
                    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
+                   lease_create(lease) == 0 &&
                    setsockopt(control[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0;
 
-    *link = (struct link){.control_fd = control[0], .gate_fd = gate[0]};
-    int status = is_made ? spawn_monitor(link, (int[]){control[1], gate[1]}, err)
+    *link = (struct link){.control_fd = control[0], .gate_fd = gate[0], .lease_fd = lease[0]};
+    int status = is_made ? spawn_monitor(link, (int[]){control[1], gate[1], lease[1]}, err)
                          : FAIL(err, "cannot make a socket: %s", strerror(errno));
     file_close(&control[1]);
     file_close(&gate[1]);
+    file_close(&lease[1]);
     if (status < 0)
         link_close(link);
     return status;
@@ -90,8 +94,9 @@ int link_wait_at_gate(struct link *link, double patience_s)
     double deadline = clock_now() + patience_s;
     char verdict = 0;
 
-    /* Held by a waiting task, it would hide slurmstepd's death from the monitor. */
+    /* Held by a waiting task, they would hide slurmstepd's death from the other end. */
     file_close(&link->control_fd);
+    file_close(&link->lease_fd);
     if (link->gate_fd < 0)
         return 0;
     /* linuxproc signals no process that is named slurmstepd, and drains the node if one stays. */
@@ -113,5 +118,6 @@ void link_close(struct link *link)
 {
     file_close(&link->control_fd);
     file_close(&link->gate_fd);
+    file_close(&link->lease_fd);
     link->is_broken = true;
 }

@@ -5,14 +5,14 @@
 #include "spank/message.h"
 
 struct link {
-    int control_fd, gate_fd;
+    int control_fd, gate_fd, lease_fd;
     pid_t monitor;
     bool is_broken;
 };
 
 #define LINK_CLOSED                                                                                \
     {                                                                                              \
-        .control_fd = -1, .gate_fd = -1, .is_broken = true                                         \
+        .control_fd = -1, .gate_fd = -1, .lease_fd = -1, .is_broken = true                         \
     }
 
 /* Starts the monitor. */

@@ -35,6 +35,7 @@ enum {
 enum {
     MONITOR_CONTROL_FD = CHILD_FIRST_FD,
     MONITOR_GATE_FD,
+    MONITOR_LEASE_FD, /* for the keeper of the GPUs */
     MESSAGE_MAX_BYTES = 192 << 10
 };
 

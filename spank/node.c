@@ -1,8 +1,46 @@
-/* What happens outside a step: when slurmd starts, and when a job has left the node. */
+/* What happens outside a step: when slurmd starts, and before and after each job. */
 #include <stdlib.h>
 
+#include "lib/config/state_dir.h"
+#include "lib/util/child.h"
+#include "lib/util/install.h"
 #include "spank/plugin.h"
-#include "spank/state_dir.h"
+
+static const double RESTORE_WAIT_S = 20;
+
+int node_restore_gpus(const char *job, const char *step, struct error *err)
+{
+    const char *state_dir = settings_state_dir();
+    char monitor[PATH_MAX];
+    const char *const argv[] = {monitor, "restore", state_dir, job, step, NULL};
+    struct text log = {0};
+    glob_t journals;
+    int status = 0;
+
+    state_dir_find_journals(state_dir, &journals);
+    if (journals.gl_pathc) {
+        install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", monitor);
+        status = child_capture(argv, RESTORE_WAIT_S, &log, err);
+    }
+    if (status < 0)
+        error_set(err, "GPU settings could not be put back: %s", err->text);
+    else if (status > 0)
+        error_set(err, "%s",
+                  log.length ? str_trim(log.data) : "GPU settings could not be put back");
+    else if (log.length)
+        slurm_info("smeter: %s", str_trim(log.data));
+    text_free(&log);
+    globfree(&journals);
+    return status == 0 ? 0 : -1;
+}
+
+static void restore_or_log(const char *job)
+{
+    struct error err;
+
+    if (node_restore_gpus(job, "*", &err) < 0)
+        slurm_error("smeter: %s; see `smeter doctor`", err.text);
+}
 
 void node_starting(void)
 {
@@ -10,28 +48,42 @@ void node_starting(void)
     struct error err;
     const struct config *config = settings_config(&err);
 
-    if (!config) {
+    if (!config)
         slurm_error("smeter: nothing will be measured: %s", err.text);
-        return;
-    }
-    if (config->warnings.length)
+    else if (config->warnings.length)
         slurm_error("smeter: %.*s", (int)config->warnings.length - 1, config->warnings.data);
     str_format(pattern, sizeof pattern, STATE_CORES_FILE, "*");
-    state_dir_remove(config, pattern);
+    state_dir_remove(settings_state_dir(), pattern);
+    restore_or_log("");
+}
+
+/* Also before a job: a requeued one has the same id, but other GPUs. */
+static void forget_job(spank_t spank, struct job *job)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    char pattern[NAME_MAX];
+    uint32_t job_id;
+
+    *job->id = '\0';
+    if (spank_get_item(spank, S_JOB_ID, &job_id))
+        return;
+    job_set_ids(job, job_id, 0);
+    str_format(pattern, sizeof pattern, STATE_JOB_FILES, job->id, node ? node : "*", "*");
+    state_dir_remove(settings_state_dir(), pattern);
+}
+
+void node_job_starting(spank_t spank)
+{
+    struct job job;
+
+    forget_job(spank, &job);
+    restore_or_log("");
 }
 
 void node_job_ended(spank_t spank)
 {
-    const char *node = getenv("SLURMD_NODENAME");
-    char pattern[NAME_MAX];
-    struct error unused;
     struct job job;
-    uint32_t job_id;
-    const struct config *config = settings_config(&unused);
 
-    if (!config || spank_get_item(spank, S_JOB_ID, &job_id))
-        return;
-    job_set_ids(&job, job_id, 0);
-    str_format(pattern, sizeof pattern, STATE_JOB_FILES, job.id, node ? node : "*", "*");
-    state_dir_remove(config, pattern);
+    forget_job(spank, &job);
+    restore_or_log(job.id);
 }

@@ -89,7 +89,8 @@ void options_register(spank_t spank)
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         if (id == OPTION_ENERGY && !SLURM_OWNS_POWER)
             register_as(spank, id, OPTION_POWER_NAME, "measure energy per node: same as --energy");
-        register_as(spank, id, request_options[id].name, request_options[id].help);
+        if (id != OPTION_GPU_FREQ)
+            register_as(spank, id, request_options[id].name, request_options[id].help);
     }
 }
 
@@ -138,6 +139,9 @@ void options_receive(spank_t spank)
             spank_unsetenv(spank, variable);
         }
     }
+    const char *frequency = step_getenv(spank, GPU_FREQ_VARIABLE);
+    if (frequency && *frequency)
+        receive(OPTION_GPU_FREQ, frequency);
     baseline_is_jobs = !step_getenv(spank, OWN_BASELINE_VARIABLE);
     spank_unsetenv(spank, OWN_BASELINE_VARIABLE);
 }

@@ -11,10 +11,16 @@
 /* Before 24.05 Slurm has a --power of its own, and complains on every srun if we add one. */
 #define SLURM_OWNS_POWER (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0))
 
+/* Where Slurm puts the value of its own --gpu-freq. */
+#define GPU_FREQ_VARIABLE "SLURM_GPU_FREQ"
+
 /* settings.c: the plugstack line, and smeter.yaml, which is read on first use. */
 void settings_init(int argc, char **argv);
 const char *settings_config_path(void);
 const struct config *settings_config(struct error *err);
+
+/* The best that is known, even if the config is broken: GPUs must still be put back. */
+const char *settings_state_dir(void);
 
 /* options.c: the user's options, from the command line to the node. */
 void options_register(spank_t spank);
@@ -50,6 +56,10 @@ void step_end(void);
 /* step_facts.c: what Slurm says about a step. */
 void step_facts(spank_t spank, struct text *message);
 const char *step_getenv(spank_t spank, const char *name);
+
+/* The indices that the job's environment gives for the step's GPUs: a hint, or NULL. */
+const char *step_gpu_hint(spank_t spank);
+
 bool step_is_extern(uint32_t step_id);
 
 /* Whether the node prints the summary, rather than srun. */
@@ -61,6 +71,10 @@ void job_from_environment(struct job *job, char *const *environment);
 
 /* node.c: slurmd, and the scripts around a job. */
 void node_starting(void);
+void node_job_starting(spank_t spank);
 void node_job_ended(spank_t spank);
+
+/* Puts back the GPUs that dead steps hold, and this job's step; "*" is any step, "" no job. */
+int node_restore_gpus(const char *job, const char *step, struct error *err);
 
 #endif

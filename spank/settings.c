@@ -1,6 +1,7 @@
 /* The administrator's side: the plugstack line and smeter.yaml. */
 #include <string.h>
 
+#include "lib/config/state_dir.h"
 #include "spank/plugin.h"
 
 #define CONFIG_ARGUMENT "config="
@@ -40,6 +41,14 @@ const struct config *settings_config(struct error *err)
     is_read = true;
     *err = failure;
     return *failure.text ? NULL : &config;
+}
+
+const char *settings_state_dir(void)
+{
+    struct error unused;
+
+    settings_config(&unused);
+    return *config.state_dir == '/' ? config.state_dir : STATE_DIR_DEFAULT;
 }
 
 /* Slurm unloads plugins, and slurmd loads them again when it is reconfigured. */

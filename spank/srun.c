@@ -1,6 +1,6 @@
 /*
- * The summary of a step on several nodes. Nodes cannot talk to each other, so srun prints it from
- * their records, which are complete before the last task is reported as ended.
+ * Inside srun. Nodes cannot talk to each other, so it prints the summary of a step on several of
+ * them, from their records, which are complete before the last task is reported as ended.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +36,7 @@ static const char *srun_option(spank_t spank, const char *name, const char *lett
 
         if (is_long && argv[i][length])
             value = argv[i] + length + 1;
-        else if (is_long || strcmp(argv[i], letter) == 0)
+        else if (is_long || (*letter && strcmp(argv[i], letter) == 0))
             value = argv[++i];
         else if (*letter && str_starts(argv[i], letter))
             value = argv[i] + strlen(letter);
@@ -58,6 +58,15 @@ static void find_working_directory(spank_t spank, struct job *job)
                    chosen ? chosen : "");
 }
 
+/* Before 23.02, srun's --gpu-freq would show on the node only when it is too late to apply. */
+static void export_gpu_frequency(spank_t spank)
+{
+    const char *value = srun_option(spank, "--gpu-freq", "");
+
+    if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0) && value)
+        setenv(GPU_FREQ_VARIABLE, value, 1);
+}
+
 void srun_step_launching(spank_t spank)
 {
     const struct request *request = options_request();
@@ -66,7 +75,8 @@ void srun_step_launching(spank_t spank)
     char dir[PATH_MAX];
     struct error unused;
 
-    if (!request_wants_anything(request) || request->given[OPTION_QUIET] ||
+    export_gpu_frequency(spank);
+    if (!request_wants_figures(request) || request->given[OPTION_QUIET] ||
         step_count == COUNT_OF(step_dirs) || spank_get_item(spank, S_JOB_ID, &job_id) ||
         spank_get_item(spank, S_JOB_STEPID, &step_id) ||
         spank_get_item(spank, S_JOB_NNODES, &node_count) ||

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "lib/gpu/lease.h"
 #include "lib/util/file.h"
 #include "spank/link.h"
 #include "spank/plugin.h"
@@ -18,12 +19,16 @@ enum {
 
 static const double GATE_PATIENCE_S = 10;
 
+/* Without persistence mode, NVML takes seconds for each GPU to start. */
+static const double GPU_PATIENCE_S = 40;
+
 static struct link monitor = LINK_CLOSED;
 
 static struct {
     bool has_monitor, was_asked;
-    bool is_strict;
-    bool reports_itself, may_complain;
+    bool is_strict, may_have_gpus, has_sent_cwd;
+    struct job ids;
+    bool reports_itself, may_complain, is_first_node;
     uint32_t tasks_left;
     long children_max_rss_kib;
     struct error failure; /* why nothing is measured */
@@ -51,16 +56,19 @@ static void start_monitor(spank_t spank)
 void step_begin(spank_t spank)
 {
     const struct request *request = options_request();
-    uint32_t step_id, node_count = 1, node_index = 0;
+    uint32_t job_id, step_id, node_count = 1, node_index = 0;
 
-    if (spank_get_item(spank, S_JOB_STEPID, &step_id) || step_is_extern(step_id) ||
-        spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step.tasks_left))
+    if (spank_get_item(spank, S_JOB_ID, &job_id) || spank_get_item(spank, S_JOB_STEPID, &step_id) ||
+        step_is_extern(step_id) || spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step.tasks_left))
         return;
     options_receive(spank);
     spank_get_item(spank, S_JOB_NNODES, &node_count);
     spank_get_item(spank, S_JOB_NODEID, &node_index);
     step.reports_itself = step_reports_itself(step_id, node_count);
     step.may_complain = node_index < NODES_THAT_COMPLAIN;
+    step.is_first_node = node_index == 0;
+    step.may_have_gpus = step_gpu_hint(spank);
+    job_set_ids(&step.ids, job_id, step_id);
     step.was_asked = request_wants_anything(request) || options_problem();
     step.is_strict = step.was_asked && request->given[OPTION_STRICT];
     const struct config *config = settings_config(&step.failure);
@@ -77,8 +85,11 @@ void step_entered_directory(void)
     char cwd[PATH_MAX];
     struct text message;
 
-    if (!step.has_monitor || !getcwd(cwd, sizeof cwd))
+    if (!step.has_monitor || step.has_sent_cwd || !getcwd(cwd, sizeof cwd))
         return;
+    /* With contain_spank, joining the job's mounts has left user_init in /; the tasks know better.
+     */
+    step.has_sent_cwd = strcmp(cwd, "/") != 0;
     message_begin(&message, MESSAGE_CWD);
     message_add(&message, "path", cwd);
     link_send(&monitor, &message, -1);
@@ -119,7 +130,10 @@ void step_task_forked(spank_t spank)
 void step_task_about_to_exec(void)
 {
     const struct request *request = options_request();
-    double patience_s = GATE_PATIENCE_S + request->baseline_delay_s + request->baseline_s;
+    double patience_s = GATE_PATIENCE_S + (step.may_have_gpus ? GPU_PATIENCE_S : 0) +
+                        request->baseline_delay_s + request->baseline_s;
+
+    step_entered_directory();
     int verdict = step.has_monitor ? link_wait_at_gate(&monitor, patience_s) : 0;
 
     /* An `optional` plugin's error is ignored, so the task has to end itself. */
@@ -146,23 +160,43 @@ static void tell_failure(const char *consequence)
     text_free(&line);
 }
 
+static void pass_on(const struct text *reply)
+{
+    const char *problem = message_string(reply, "problem");
+    /* srun makes no summary for GPU settings alone, so the first node speaks for all. */
+    bool is_one_line = !request_wants_figures(options_request());
+
+    if (step.reports_itself || (*problem && step.may_complain) ||
+        (is_one_line && (step.is_first_node || message_number(reply, "clock_not_held"))))
+        tell_user(message_string(reply, "summary"));
+    if (step.was_asked && step.may_complain)
+        tell_user(problem);
+}
+
+static void release_gpus(void)
+{
+    struct error err;
+
+    if (lease_end(monitor.lease_fd, &err) < 0 &&
+        node_restore_gpus(step.ids.id, step.ids.step, &err) < 0)
+        slurm_spank_log("smeter: %s; it is tried again when the job ends", err.text);
+}
+
 /* In the last task_exit, the latest moment at which srun is sure to be waiting and listening. */
 static void finish(void)
 {
+    bool changes_gpus = request_wants_gpu_change(options_request());
+    const char *loss = changes_gpus ? "nothing was measured or changed" : "nothing was measured";
     struct text reply = {0};
 
-    if (!step.has_monitor) {
-        tell_failure(step.is_strict ? "--meter-strict: the tasks were not started"
-                                    : "nothing was measured");
-    } else if (link_finish(&monitor, &reply, &step.failure) < 0) {
+    if (!step.has_monitor)
+        tell_failure(step.is_strict ? "--meter-strict: the tasks were not started" : loss);
+    else if (link_finish(&monitor, &reply, &step.failure) < 0)
         tell_failure("the measurement is incomplete");
-    } else {
-        const char *problem = message_string(&reply, "problem");
-        if (step.reports_itself || (*problem && step.may_complain))
-            tell_user(message_string(&reply, "summary"));
-        if (step.was_asked && step.may_complain)
-            tell_user(problem);
-    }
+    else
+        pass_on(&reply);
+    if (step.has_monitor && changes_gpus)
+        release_gpus();
     text_free(&reply);
 }
 

@@ -12,6 +12,7 @@
 enum {
     MAX_COMMAND_BYTES = 32768,
     MAX_GROUPS = 2048,
+    MAX_HINT_BYTES = 2048,
     EARLY_DESCRIPTORS = 32
 };
 
@@ -43,9 +44,14 @@ bool step_is_extern(uint32_t step_id)
     return step_id == SLURM_EXTERN_CONT;
 }
 
+static bool holds_other_steps(uint32_t step_id)
+{
+    return step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP;
+}
+
 bool step_reports_itself(uint32_t step_id, uint32_t node_count)
 {
-    return node_count <= 1 || step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP;
+    return node_count <= 1 || holds_other_steps(step_id);
 }
 
 void job_set_ids(struct job *job, uint32_t job_id, uint32_t step_id)
@@ -84,6 +90,14 @@ static uint32_t number_item(spank_t spank, spank_item_t item)
 
     spank_get_item(spank, item, &value);
     return value;
+}
+
+const char *step_gpu_hint(spank_t spank)
+{
+    bool is_whole_job = holds_other_steps(number_item(spank, S_JOB_STEPID));
+    const char *hint = step_getenv(spank, is_whole_job ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS");
+
+    return hint && *hint && strlen(hint) < MAX_HINT_BYTES ? hint : NULL;
 }
 
 static const char *string_item(spank_t spank, spank_item_t item)
@@ -152,7 +166,7 @@ void step_facts(spank_t spank, struct text *message)
     /* slurmstepd's own environment, not the job's. */
     const char *node = getenv("SLURMD_NODENAME");
     uint32_t step_id = number_item(spank, S_JOB_STEPID);
-    bool is_alone = step_reports_itself(step_id, 2);
+    bool is_alone = holds_other_steps(step_id);
     uint32_t local_tasks = number_item(spank, S_JOB_LOCAL_TASK_COUNT);
     struct job job = {0};
 
@@ -175,6 +189,8 @@ void step_facts(spank_t spank, struct text *message)
     message_add_number(message, "local_tasks", local_tasks);
     message_add_number(message, "stepd", (uint64_t)getpid());
     message_add_number(message, "baseline_is_jobs", options_baseline_is_jobs());
+    if (step_gpu_hint(spank))
+        message_add(message, "gpu_hint", step_gpu_hint(spank));
     add_spool_dir(message, node ? node : "");
     add_user(spank, message);
     add_command(spank, message);

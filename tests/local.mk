@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/cluster tests/run tests/system tests/bench
+EXTRA_DIST += tests/cluster tests/run tests/system tests/bench tests/fakes/nvml_h_check.c
 
 check_PROGRAMS = tests/fakes/workload
 tests_fakes_workload_CFLAGS = $(COMMON_CFLAGS)
@@ -9,6 +9,13 @@ FAKE_LIBRARY_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
 check_LTLIBRARIES = tests/fakes/shim.la
 tests_fakes_shim_la_CFLAGS = $(COMMON_CFLAGS)
 tests_fakes_shim_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
+
+check_LTLIBRARIES += tests/fakes/nvml.la tests/fakes/nvml-old.la
+tests_fakes_nvml_la_CFLAGS = $(COMMON_CFLAGS)
+tests_fakes_nvml_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
+tests_fakes_nvml_old_la_SOURCES = tests/fakes/nvml.c
+tests_fakes_nvml_old_la_CFLAGS = $(COMMON_CFLAGS) -DOLD_DRIVER
+tests_fakes_nvml_old_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
 
 noinst_LTLIBRARIES = tests/fakes/localhost.la
 tests_fakes_localhost_la_CFLAGS = $(COMMON_CFLAGS)
@@ -24,10 +31,11 @@ libunit_a_SOURCES = tests/unit/replay.c tests/unit/replay.h tests/unit/unit.c te
 
 check_PROGRAMS += tests/unit/test_config tests/unit/test_counters tests/unit/test_energy \
 	tests/unit/test_monitor tests/unit/test_request tests/unit/test_result tests/unit/test_tally \
-	tests/unit/test_util
+	tests/unit/test_util tests/unit/test_gpu
 tests_unit_test_config_LDADD = $(UNIT_LDADD)
 tests_unit_test_counters_LDADD = $(UNIT_LDADD)
 tests_unit_test_energy_LDADD = $(UNIT_LDADD)
+tests_unit_test_gpu_LDADD = $(UNIT_LDADD)
 tests_unit_test_monitor_SOURCES = tests/unit/test_monitor.c spank/message.c \
 	spank/monitor/placement.c
 tests_unit_test_monitor_LDADD = $(UNIT_LDADD)

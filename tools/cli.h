@@ -28,6 +28,7 @@ int cli_load_config(struct config *config, const char *path);
 int cli_flush(int status);
 
 /* Each gets its own name as argv[0]. */
+int command_doctor(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);

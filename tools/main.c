@@ -10,6 +10,7 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "measure a command, without Slurm"},
     {"list", command_list, "show what can be measured on this machine"},
+    {"doctor", command_doctor, "find GPU settings that were left behind, and put them back"},
     {"report", command_report, "print a table of the records in result directories"},
 };
 

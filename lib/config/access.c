@@ -20,35 +20,44 @@ static int read_list(struct yaml_file *file, const yaml_node_t *key, const yaml_
 {
     struct access_rule *rule = context;
     const char *name = yaml_scalar(key);
+    bool is_users = strcasecmp(name, "users") == 0;
 
-    if (strcasecmp(name, "users") == 0)
-        return yaml_each_word(file, value, add_name, &rule->users, err);
-    if (strcasecmp(name, "groups") == 0)
-        return yaml_each_word(file, value, add_name, &rule->groups, err);
-    return yaml_fail(file, key, err, "unknown key '%.64s'; use users or groups", name);
+    if (is_users || strcasecmp(name, "groups") == 0) {
+        rule->limits_users = true;
+        return yaml_each_word(file, value, add_name, is_users ? &rule->users : &rule->groups, err);
+    }
+    if (!rule->takes_partitions || strcasecmp(name, "partitions") != 0)
+        return yaml_fail(file, key, err, "unknown key '%.64s'; use users or groups%s", name,
+                         rule->takes_partitions ? " or partitions" : "");
+    rule->limits_partitions = true;
+    return yaml_each_word(file, value, add_name, &rule->partitions, err);
 }
 
 int access_rule_read(struct access_rule *rule, struct yaml_file *file, const yaml_node_t *node,
-                     struct error *err)
+                     bool takes_partitions, struct error *err)
 {
     const char *word = yaml_scalar(node);
 
-    rule->restricted = !word || strcasecmp(word, "all") != 0;
-    if (!rule->restricted || (word && strcasecmp(word, "none") == 0))
+    if (word && strcasecmp(word, "all") == 0)
         return 0;
-    if (node->type != YAML_MAPPING_NODE)
+    if (node->type != YAML_MAPPING_NODE && !(word && strcasecmp(word, "none") == 0))
         return yaml_fail(file, node, err, "expected all, none, or {users: [...], groups: [...]}");
-    return yaml_each_entry(file, node, read_list, rule, err);
+    rule->takes_partitions = takes_partitions;
+    int status = word ? 0 : yaml_each_entry(file, node, read_list, rule, err);
+    rule->limits_users |= !rule->limits_partitions;
+    return status;
 }
 
 void access_rule_free(struct access_rule *rule)
 {
     text_free(&rule->users);
     text_free(&rule->groups);
+    text_free(&rule->partitions);
 }
 
-static bool is_user(const char *name, const struct identity *who)
+static bool is_user(const char *name, const void *identity)
 {
+    const struct identity *who = identity;
     uint64_t id;
 
     if (parse_unsigned(name, &id))
@@ -57,8 +66,9 @@ static bool is_user(const char *name, const struct identity *who)
     return user && user->pw_uid == who->uid;
 }
 
-static bool is_in_group(const char *name, const struct identity *who)
+static bool is_in_group(const char *name, const void *identity)
 {
+    const struct identity *who = identity;
     uint64_t id;
 
     if (!parse_unsigned(name, &id)) {
@@ -73,8 +83,13 @@ static bool is_in_group(const char *name, const struct identity *who)
     return who->gid == id;
 }
 
-static bool any_matches(const struct text *list, const struct identity *who,
-                        bool (*matches)(const char *, const struct identity *))
+static bool is_same(const char *name, const void *other)
+{
+    return strcmp(name, other) == 0;
+}
+
+static bool any_matches(const struct text *list, const void *who,
+                        bool (*matches)(const char *, const void *))
 {
     for (const char *line = text_str(list), *end; (end = strchr(line, '\n')); line = end + 1) {
         char name[256];
@@ -87,6 +102,11 @@ static bool any_matches(const struct text *list, const struct identity *who,
 
 bool access_allows(const struct access_rule *rule, const struct identity *who)
 {
-    return !rule->restricted || any_matches(&rule->users, who, is_user) ||
+    return !rule->limits_users || any_matches(&rule->users, who, is_user) ||
            any_matches(&rule->groups, who, is_in_group);
+}
+
+bool access_allows_partition(const struct access_rule *rule, const char *partition)
+{
+    return !rule->limits_partitions || any_matches(&rule->partitions, partition, is_same);
 }

@@ -10,9 +10,11 @@
 
 /* {0} lets everyone in. The lists hold names or numbers, one a line. */
 struct access_rule {
-    bool restricted;
+    bool limits_users, limits_partitions;
     struct text users;
     struct text groups;
+    struct text partitions;
+    bool takes_partitions;
 };
 
 struct identity {
@@ -22,11 +24,15 @@ struct identity {
     size_t group_count;
 };
 
-/* Reads `all`, `none`, or a mapping with `users` and `groups`. */
+/* Reads `all`, `none`, or a mapping with `users`, `groups` and perhaps `partitions`. */
 int access_rule_read(struct access_rule *rule, struct yaml_file *file, const yaml_node_t *node,
-                     struct error *err);
+                     bool takes_partitions, struct error *err);
 void access_rule_free(struct access_rule *rule);
 
+/* A listed user, or a member of a listed group. A rule with only partitions admits anyone. */
 bool access_allows(const struct access_rule *rule, const struct identity *who);
+
+/* Any partition, unless some are listed. */
+bool access_allows_partition(const struct access_rule *rule, const char *partition);
 
 #endif

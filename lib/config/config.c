@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "lib/config/state_dir.h"
 #include "lib/util/install.h"
 #include "lib/util/parse.h"
 #include "lib/util/trust.h"
@@ -46,6 +47,16 @@ static const struct key {
     {"", "allow", SECTION, 0},
     {"allow", "perf", ACCESS_RULE, AT(allow.perf)},
     {"allow", "power", ACCESS_RULE, AT(allow.power)},
+    {"allow", "gpu_control", ACCESS_RULE, AT(allow.gpu_control)},
+    {"", "gpu", SECTION, 0},
+    {"gpu", "slurm_sets_clocks", BOOLEAN, AT(gpu.slurm_sets_clocks)},
+    {"gpu", "min_core_mhz", NUMBER, AT(gpu.core_mhz.min)},
+    {"gpu", "max_core_mhz", NUMBER, AT(gpu.core_mhz.max)},
+    {"gpu", "min_memory_mhz", NUMBER, AT(gpu.memory_mhz.min)},
+    {"gpu", "max_memory_mhz", NUMBER, AT(gpu.memory_mhz.max)},
+    {"gpu", "min_power_cap_w", NUMBER, AT(gpu.min_power_cap_w)},
+    {"gpu", "restore_core_mhz", NUMBER, AT(gpu.restore_core_mhz)},
+    {"gpu", "restore_memory_mhz", NUMBER, AT(gpu.restore_memory_mhz)},
     {"", "record_all", SECTION, 0},
     {"record_all", "dir", ABSOLUTE_PATH, AT(record_all_dir)},
 };
@@ -83,7 +94,9 @@ static const char *store_scalar(enum value_type type, const char *text, void *fi
             return NULL;
         return "a time from 100us to 1h: " DURATION_FORMS;
     case NUMBER:
-        return parse_decimal(text, field) ? NULL : "a number, such as 85 or 85.5";
+        return parse_decimal(text, field) && *(double *)field <= 1e6
+                   ? NULL
+                   : "a number up to a million, such as 85 or 85.5";
     case BOOLEAN:
         return parse_boolean(text, field) ? NULL : "true or false";
     default:
@@ -112,7 +125,7 @@ static int unknown_key(struct yaml_file *file, const yaml_node_t *key, struct po
               text_str(&known));
     text_free(&known);
     /* A slip in a limit must not lift the limit. */
-    if (strcmp(at->section, "allow") == 0)
+    if (strcmp(at->section, "allow") == 0 || strcmp(at->section, "gpu") == 0)
         return -1;
     if (at->config->warnings.length < MAX_WARNING_BYTES) {
         text_add_printable(&at->config->warnings, err->text);
@@ -129,12 +142,18 @@ static const struct key *find_key(const char *section, const char *name)
     return NULL;
 }
 
-static int check_estimate(struct yaml_file *file, const yaml_node_t *node,
-                          const struct config *config, struct error *err)
+static int check_section(struct yaml_file *file, const yaml_node_t *node, const char *section,
+                         const struct config *config, struct error *err)
 {
-    if (config->estimate.peak_w > 0 && config->estimate.peak_w >= config->estimate.idle_w)
-        return 0;
-    return yaml_fail(file, node, err, "estimate needs idle_w, and a peak_w that is no lower");
+    bool has_estimate =
+        config->estimate.peak_w > 0 && config->estimate.peak_w >= config->estimate.idle_w;
+
+    if (strcmp(section, "estimate") == 0 && !has_estimate)
+        return yaml_fail(file, node, err, "estimate needs idle_w, and a peak_w that is no lower");
+    if (config->gpu.core_mhz.min > config->gpu.core_mhz.max ||
+        config->gpu.memory_mhz.min > config->gpu.memory_mhz.max)
+        return yaml_fail(file, node, err, "a clock's min is above its max; swap them");
+    return 0;
 }
 
 static int read_entry(struct yaml_file *file, const yaml_node_t *name, const yaml_node_t *value,
@@ -147,14 +166,14 @@ static int read_entry(struct yaml_file *file, const yaml_node_t *name, const yam
         return unknown_key(file, name, at, err);
     void *field = (char *)at->config + key->offset;
     if (key->type == ACCESS_RULE)
-        return access_rule_read(field, file, value, err);
+        return access_rule_read(field, file, value, field == &at->config->allow.gpu_control, err);
     if (yaml_is_null(value))
         return 0;
     if (key->type == SECTION) {
         struct position inside = {at->config, key->name};
         if (yaml_each_entry(file, value, read_entry, &inside, err) < 0)
             return -1;
-        return strcmp(key->name, "estimate") ? 0 : check_estimate(file, name, at->config, err);
+        return check_section(file, name, key->name, at->config, err);
     }
     if (key->type == WORDS) {
         *(char *)field = '\0';
@@ -172,10 +191,11 @@ static void set_defaults(struct config *config)
 {
     *config = (struct config){
         .nvml_library = "libnvidia-ml.so.1",
-        .state_dir = "/run/smeter",
+        .state_dir = STATE_DIR_DEFAULT,
         .min_interval_s = 0.01,
         .legacy_power_option = true,
         .estimate = {NAN, NAN},
+        .gpu = {.core_mhz.max = INFINITY, .memory_mhz.max = INFINITY},
         .defaults = {.perf = "default", .dir = "smeter-%j", .interval_s = 0.1},
     };
 }
@@ -206,5 +226,6 @@ void config_free(struct config *config)
 {
     access_rule_free(&config->allow.perf);
     access_rule_free(&config->allow.power);
+    access_rule_free(&config->allow.gpu_control);
     text_free(&config->warnings);
 }

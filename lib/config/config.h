@@ -7,6 +7,10 @@
 
 #include "lib/config/access.h"
 
+struct mhz_range {
+    double min, max;
+};
+
 struct config {
     char fs_root[PATH_MAX];
     char nvml_library[PATH_MAX];
@@ -26,7 +30,14 @@ struct config {
     struct {
         struct access_rule perf;
         struct access_rule power;
+        struct access_rule gpu_control;
     } allow;
+    struct {
+        bool slurm_sets_clocks;
+        struct mhz_range core_mhz, memory_mhz;
+        double min_power_cap_w;
+        double restore_core_mhz, restore_memory_mhz; /* 0 for unlocked */
+    } gpu;
     char record_all_dir[PATH_MAX]; /* empty unless every job is recorded */
     struct text warnings;          /* a line for each unknown key */
 };

@@ -7,6 +7,7 @@
 #include "lib/util/text.h"
 
 #define NOTE_BELOW_RESOLUTION "below-resolution"
+#define NOTE_CLOCK_NOT_HELD "clock-not-held"
 #define NOTE_CONFIG "config"
 #define NOTE_ESTIMATED "estimated"
 #define NOTE_FALLBACK "fallback"
@@ -18,13 +19,17 @@
 #define NOTE_NOT_MEASURED "not-measured"
 #define NOTE_REFUSED "refused"
 #define NOTE_SAMPLED "sampled"
+#define NOTE_SENSORS_DISAGREE "sensors-disagree"
+#define NOTE_SHARED_GPU "shared-gpu"
 #define NOTE_SHARED_NODE "shared-node"
 #define NOTE_UNAVAILABLE "unavailable"
+#define NOTE_UNVERIFIED "unverified"
 #define NOTE_USER_ONLY "user-only"
 
 /* Which figures a note qualifies. */
 #define ABOUT_COUNTERS "counters"
 #define ABOUT_ENERGY "energy"
+#define ABOUT_GPUS "gpus"
 #define ABOUT_MEMORY "memory"
 #define ABOUT_RUN "run"
 

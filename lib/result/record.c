@@ -10,6 +10,16 @@ bool record_is_file_name(const char *name)
     return name[0] != '.' && str_ends(name, ".json");
 }
 
+bool record_has_note(const cJSON *record, const char *code)
+{
+    const cJSON *note;
+
+    cJSON_ArrayForEach(note, json_get(record, "notes"))
+        if (strcmp(json_string(note, "code"), code) == 0)
+            return true;
+    return false;
+}
+
 static size_t line_at(const char *start, const char *position)
 {
     size_t line = 1;

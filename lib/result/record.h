@@ -16,6 +16,8 @@ enum {
 /* Whether a file of this name, in a step's directory, should be a record. */
 bool record_is_file_name(const char *name);
 
+bool record_has_note(const cJSON *record, const char *code);
+
 /* Returns the record, for cJSON_Delete; or NULL with a message that names the file. */
 cJSON *record_load(const char *path, struct error *err);
 

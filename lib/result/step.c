@@ -145,6 +145,8 @@ void step_add(struct step *step, const cJSON *record)
     cJSON_ArrayForEach(item, json_get(record, "tasks"))
         add_task(step, item);
     add_energy(step, json_get(record, "energy"));
+    cJSON_ArrayForEach(item, json_get(record, "gpus"))
+        step_gpus_add(&step->gpus, item);
     cJSON_ArrayForEach(item, json_get(record, "notes"))
         add_note(step, item, json_string(job, "node"));
 }

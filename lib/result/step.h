@@ -2,7 +2,7 @@
 #ifndef SMETER_RESULT_STEP_H
 #define SMETER_RESULT_STEP_H
 
-#include "lib/result/json.h"
+#include "lib/result/step_gpus.h"
 
 #define STEP_PARTS                                                                                 \
     {                                                                                              \
@@ -10,6 +10,7 @@
     }
 
 enum {
+    STEP_GPU_PART = 2,
     STEP_PART_COUNT = 4
 };
 
@@ -30,6 +31,8 @@ struct step {
     double node_peak_w; /* the highest of any one node */
     double share_j;     /* with the whole energy of nodes that were not shared */
     bool is_shared;
+
+    struct step_gpus gpus;
 
     cJSON *counters; /* name -> {value, unit} */
     cJSON *formulas;

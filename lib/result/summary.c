@@ -130,6 +130,16 @@ static void add_energy(const struct step *step, struct text *out)
     flush_list(out, "share", &list);
 }
 
+static void add_gpus(const struct step_gpus *gpus, struct text *out)
+{
+    struct text list = {0};
+
+    step_gpus_describe_use(gpus, &list);
+    flush_list(out, "gpus", &list);
+    step_gpus_describe_settings(gpus, &list);
+    flush_list(out, "settings", &list);
+}
+
 static void add_counters(const struct step *step, struct text *out)
 {
     struct text list = {0};
@@ -209,13 +219,14 @@ static void add_directory(const char *dir, struct text *out)
     text_add(out, "\n");
 }
 
-void summary_of_step(const struct step *step, const char *dir, struct text *out)
+static void summary_of_step(const struct step *step, const char *dir, struct text *out)
 {
     add_headline(step, out);
     if (!isnan(step->energy_j))
         add_energy(step, out);
     else
         add_missing_energy(step, out);
+    add_gpus(&step->gpus, out);
     if (!isnan(step->elapsed_s))
         add_counters(step, out);
     add_notes(step, out);
@@ -223,13 +234,39 @@ void summary_of_step(const struct step *step, const char *dir, struct text *out)
         add_directory(dir, out);
 }
 
-void summary_of_record(const cJSON *record, const char *dir, struct text *out)
+/* All that --gpu-freq or --gpu-power-cap prints when it stands alone. */
+static void add_settings_line(const struct step *step, const char *node, struct text *out)
+{
+    struct text parts = {0};
+    const cJSON *note;
+
+    step_gpus_describe_settings(&step->gpus, &parts);
+    if (parts.length && step->gpus.core_mhz.count)
+        text_add(&parts, "; the core ran at %.0f MHz under load", mean_value(step->gpus.core_mhz));
+    cJSON_ArrayForEach(note, step->notes)
+        if (strcmp(json_string(note, "about"), ABOUT_GPUS) == 0 && step_note_matters(note))
+            text_join(&parts, "; ", json_string(note, "text"));
+    text_add(out, "smeter: ");
+    if (step->nodes_expected > 1) {
+        text_add_printable(out, node);
+        text_add(out, ": ");
+    }
+    text_add_printable(out, parts.length ? text_str(&parts) : "no GPU setting was changed");
+    text_add(out, "\n");
+    text_free(&parts);
+}
+
+void summary_of_record(const cJSON *record, const char *dir, enum summary_form form,
+                       struct text *out)
 {
     struct step step;
 
     step_init(&step);
     step_add(&step, record);
-    summary_of_step(&step, dir, out);
+    if (form == SUMMARY_FULL)
+        summary_of_step(&step, dir, out);
+    else
+        add_settings_line(&step, json_string(json_get(record, "job"), "node"), out);
     step_free(&step);
 }
 

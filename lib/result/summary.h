@@ -4,9 +4,14 @@
 
 #include "lib/result/step.h"
 
+enum summary_form {
+    SUMMARY_FULL,
+    SUMMARY_GPU_SETTINGS /* one line */
+};
+
 /* `dir` is where the records are, or NULL if they could not be written. */
-void summary_of_step(const struct step *step, const char *dir, struct text *out);
-void summary_of_record(const cJSON *record, const char *dir, struct text *out);
+void summary_of_record(const cJSON *record, const char *dir, enum summary_form form,
+                       struct text *out);
 
 /* Reads every node's record in a step's directory. */
 void summary_of_directory(const char *dir, struct text *out);

@@ -85,17 +85,6 @@ static void note_doubts(const struct figure *figure, const char *name, struct no
                       "the sensor showed more than 100 kW, which suggests a reset or a fault");
 }
 
-/* Such as the other socket. */
-static bool has_counted_peer(const struct energy *energy, const struct sensor_set *set,
-                             const struct channel *channel)
-{
-    for (size_t i = 0; i < set->channel_count; i++)
-        if (energy->total.stands_for_kind[i] && set->channels[i].kind == channel->kind &&
-            set->channels[i].rank == channel->rank)
-            return true;
-    return false;
-}
-
 void energy_note_figures(const struct energy *energy, const struct sensor_set *set,
                          struct notes *notes)
 {
@@ -105,16 +94,20 @@ void energy_note_figures(const struct energy *energy, const struct sensor_set *s
     for (size_t i = 0; i < set->channel_count; i++) {
         const struct channel *channel = &set->channels[i];
         const struct figure *figure = &energy->figures[i];
+        bool is_needed = hoped.stands_for_kind[i] && !total_has_substitute(set, &energy->total, i);
 
+        if (!channel_has_energy(channel))
+            continue;
         if (figure->fell)
             notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
                           "the counter fell and its range is unknown; that interval is left out, "
                           "so the figure is too low");
         if (isnan(figure->energy_j))
-            note_missing(figure, channel->name, hoped.in_total[i], notes);
-        else
+            note_missing(figure, channel->name, is_needed && hoped.in_total[i], notes);
+        else if (energy->total.stands_for_kind[i] || channel->kind != DOMAIN_GPU)
             note_doubts(figure, channel->name, notes);
-        if (isnan(figure->energy_j) && has_counted_peer(energy, set, channel))
+        /* Such as one of two sockets. */
+        if (isnan(figure->energy_j) && is_needed && !isnan(energy->kind_j[channel->kind]))
             notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
                           "missing from the sum, which is too low");
     }

@@ -147,7 +147,6 @@ struct sampler *sampler_start(struct sensor_set *set, double interval_s)
     s->set = set;
     s->interval_s = interval_s;
     s->period_s = interval_s / ceil(interval_s / MAX_PERIOD_S);
-    total_choose(set, NULL, &s->expected);
     for (size_t i = 0; i < set->channel_count; i++)
         tally_init(&s->tallies[i], &set->channels[i], s->period_s);
     pthread_mutex_init(&s->lock, NULL);
@@ -200,8 +199,12 @@ double sampler_open(struct sampler *s, double trace_time_s)
     if (s->lane_count > 1 && clock_now() - asked_at > 1e-3)
         read_all_now(s, 0);
     double time = clock_now();
-    for (size_t i = 0; i < s->set->channel_count; i++)
+    bool works[MAX_CHANNELS] = {false};
+    for (size_t i = 0; i < s->set->channel_count; i++) {
+        works[i] = s->tallies[i].has_last;
         tally_open(&s->tallies[i], time);
+    }
+    total_choose(s->set, works, &s->expected);
     trace_open(&s->trace, time, time - trace_time_s, s->interval_s);
     s->peak_w = NAN;
     s->is_open = true;

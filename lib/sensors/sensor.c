@@ -22,7 +22,8 @@ static void rapl_discover(struct sensor_set *set)
         notes_free(&set->problems);
 }
 
-static void (*const discover[SOURCE_COUNT])(struct sensor_set *) = {
+/* GPUs are added apart, since only a step's own are read. */
+static void (*const discover[])(struct sensor_set *) = {
     [SOURCE_RAPL] = rapl_discover,
     [SOURCE_HWMON] = hwmon_discover,
     [SOURCE_CRAY] = cray_discover,
@@ -36,7 +37,7 @@ struct sensor_set *sensors_discover(const struct config *config, struct sources 
     if (!set)
         return NULL;
     set->config = config;
-    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+    for (enum source source = 0; source < COUNT_OF(discover); source++) {
         size_t before = set->channel_count + set->problems.count;
         bool is_named = sources.named >> source & 1;
         bool is_spare = source == SOURCE_ESTIMATE && set->channel_count && !is_named;

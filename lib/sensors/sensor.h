@@ -12,13 +12,15 @@
 #include "lib/sensors/sources.h"
 
 enum {
-    MAX_CHANNELS = 320,
+    MAX_CHANNELS = 448,
     MAX_METERS = 96
 };
 
 enum channel_type {
     CHANNEL_ENERGY, /* a counter that only rises, but for wraps */
-    CHANNEL_POWER
+    CHANNEL_POWER,
+    CHANNEL_LEVEL, /* any other figure, such as a clock */
+    CHANNEL_FLAGS
 };
 
 /* What a channel covers. total.c alone knows which of these hold which. */
@@ -53,7 +55,14 @@ struct channel {
     uint64_t range;      /* where an energy counter wraps; 0 if unknown */
     double resolution_s; /* how often the hardware updates it */
     int fd;              /* closed by the set; -1 if there is none */
+    unsigned device;     /* channels compete by rank only with those of the same device */
+    bool is_untraced;
 };
+
+static inline bool channel_has_energy(const struct channel *channel)
+{
+    return channel->type == CHANNEL_ENERGY || channel->type == CHANNEL_POWER;
+}
 
 struct reading {
     bool valid;

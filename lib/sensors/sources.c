@@ -12,8 +12,15 @@ static const struct {
     const char *name;
     unsigned bits;
 } words[] = {
-    {"rapl", BIT(RAPL)},         {"hwmon", BIT(HWMON)},           {"cray", BIT(CRAY)},
-    {"estimate", BIT(ESTIMATE)}, {"cpu", BIT(RAPL) | BIT(HWMON)}, {"all", (1U << SOURCE_COUNT) - 1},
+    {"rapl", BIT(RAPL)},
+    {"hwmon", BIT(HWMON)},
+    {"cray", BIT(CRAY)},
+    {"estimate", BIT(ESTIMATE)},
+    {"nvml", BIT(NVML)},
+    {"amdgpu", BIT(AMDGPU)},
+    {"gpu", SOURCES_OF_GPUS},
+    {"cpu", BIT(RAPL) | BIT(HWMON)},
+    {"all", (1U << SOURCE_COUNT) - 1},
 };
 
 const char *source_name(enum source source)

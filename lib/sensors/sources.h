@@ -9,6 +9,8 @@ enum source {
     SOURCE_HWMON,
     SOURCE_CRAY,
     SOURCE_ESTIMATE,
+    SOURCE_NVML,
+    SOURCE_AMDGPU,
     SOURCE_COUNT
 };
 
@@ -18,6 +20,8 @@ struct sources {
 };
 
 #define SOURCES_ALL ((struct sources){(1U << SOURCE_COUNT) - 1, 0})
+
+#define SOURCES_OF_GPUS (1U << SOURCE_NVML | 1U << SOURCE_AMDGPU)
 
 const char *source_name(enum source source);
 

@@ -90,12 +90,36 @@ static void add_power(struct tally *t, double time, uint64_t raw)
     }
 }
 
+/* The closing reading is from after the work, so it counts only for want of any other. */
+static void add_level(struct tally *t, double time, uint64_t raw)
+{
+    if (time >= t->closed_at && t->samples)
+        return;
+    t->samples++;
+    t->level_sum += (double)raw;
+    t->level_max = fmax(t->level_max, (double)raw);
+    t->flags |= raw;
+}
+
+static struct figure level_figure(const struct tally *t)
+{
+    return (struct figure){.energy_j = NAN,
+                           .mean_w = NAN,
+                           .peak_w = NAN,
+                           .level_mean = t->samples ? t->level_sum / (double)t->samples : NAN,
+                           .level_max = t->samples ? t->level_max : NAN,
+                           .flags = t->flags,
+                           .no_reading = !t->samples};
+}
+
 void tally_add(struct tally *t, double time, struct reading reading)
 {
     if (!reading.valid || (t->channel->range && reading.raw > t->channel->range))
         return;
     if (t->is_open && time > t->opened_at) {
-        if (t->channel->type == CHANNEL_POWER)
+        if (!channel_has_energy(t->channel))
+            add_level(t, time, reading.raw);
+        else if (t->channel->type == CHANNEL_POWER)
             add_power(t, time, reading.raw);
         else if (t->has_last)
             add_counter(t, time, reading.raw);
@@ -114,6 +138,8 @@ struct figure tally_figure(const struct tally *tally, double now)
     double window_s = end - t.opened_at;
     double slack_s = isinf(t.closed_at) ? 2 * t.period_s : 0;
 
+    if (!channel_has_energy(t.channel))
+        return level_figure(&t);
     /* A slow meter's last reading stands until the end. */
     if (!is_counter && t.is_open && t.has_last && end > t.last_time)
         add_power(&t, end, t.last_raw);

@@ -22,11 +22,18 @@ struct tally {
     /* Power is judged over spans long enough for the hardware's steps to even out. */
     double span_j, span_s;
     double power_w, peak_w;
+
+    /* Levels and flags. */
+    size_t samples;
+    double level_sum, level_max;
+    uint64_t flags;
 };
 
 /* NAN stands for what was not measured. */
 struct figure {
     double energy_j, mean_w, peak_w;
+    double level_mean, level_max;
+    uint64_t flags; /* all that were ever set */
     bool no_reading;
     bool stood_still; /* a counter that did not move */
     bool too_short;   /* the window holds too few of the sensor's steps */

@@ -13,13 +13,26 @@ const char *domain_kind_name(enum domain_kind kind)
     return names[kind];
 }
 
+static bool are_rivals(const struct channel *one, const struct channel *other)
+{
+    return one->kind == other->kind && one->device == other->device && one->rank != other->rank;
+}
+
+bool total_has_substitute(const struct sensor_set *set, const struct total *total, size_t index)
+{
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (total->stands_for_kind[i] && are_rivals(&set->channels[i], &set->channels[index]))
+            return true;
+    return false;
+}
+
 static bool is_outranked(const struct sensor_set *set, const bool *usable, size_t index)
 {
     const struct channel *channel = &set->channels[index];
 
     for (size_t i = 0; i < set->channel_count; i++) {
         const struct channel *other = &set->channels[i];
-        if ((!usable || usable[i]) && other->kind == channel->kind && other->rank < channel->rank)
+        if ((!usable || usable[i]) && are_rivals(other, channel) && other->rank < channel->rank)
             return true;
     }
     return false;

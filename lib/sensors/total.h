@@ -14,6 +14,9 @@ struct total {
 /* Chooses among the channels that are `usable`; NULL means all. */
 void total_choose(const struct sensor_set *set, const bool *usable, struct total *total);
 
+/* Whether another sensor gives the figure that this channel would. */
+bool total_has_substitute(const struct sensor_set *set, const struct total *total, size_t index);
+
 const char *domain_kind_name(enum domain_kind kind);
 
 #endif

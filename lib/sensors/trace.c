@@ -7,7 +7,9 @@ void trace_header(const struct sensor_set *set, struct text *out)
 {
     text_add(out, "time_s");
     for (size_t i = 0; i < set->channel_count; i++)
-        text_add(out, ",%s_w", set->channels[i].name);
+        if (!set->channels[i].is_untraced)
+            text_add(out, ",%s%s", set->channels[i].name,
+                     channel_has_energy(&set->channels[i]) ? "_w" : "");
     text_add(out, "\n");
 }
 
@@ -54,7 +56,12 @@ void trace_add(struct trace *trace, double time, const struct tally *tallies, si
         double seconds = tallies[i].covered_s - trace->written[i].covered_s;
         double joules = tallies[i].energy_j - trace->written[i].energy_j;
 
+        if (tallies[i].channel->is_untraced)
+            continue;
         text_add_bytes(&trace->rows, ",", 1);
+        if (tallies[i].samples > trace->written[i].samples)
+            add_fixed(&trace->rows, (double)tallies[i].last_raw, 0);
+        trace->written[i].samples = tallies[i].samples;
         /* A counter that has not stepped yet says nothing; it does not say 0 W. */
         if (seconds <= 0 || (joules <= 0 && tallies[i].channel->type == CHANNEL_ENERGY))
             continue;

@@ -1,4 +1,4 @@
-/* The rows of NODE.csv: each domain's mean power since its previous cell. */
+/* The rows of NODE.csv: each domain's mean power since its previous cell, and the latest levels. */
 #ifndef SMETER_SENSORS_TRACE_H
 #define SMETER_SENSORS_TRACE_H
 
@@ -16,6 +16,7 @@ struct trace {
     size_t row_count;
     struct {
         double energy_j, covered_s;
+        size_t samples;
     } written[MAX_CHANNELS];
 };
 

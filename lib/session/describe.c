@@ -136,7 +136,7 @@ cJSON *describe_session(const struct session *s, enum audience audience)
     describe_versions(s, cJSON_AddObjectToObject(record, "versions"));
     describe_tasks(s, audience, record, &notes);
     describe_energy(s, audience, record, &notes);
-    cJSON_AddArrayToObject(record, "gpus");
+    describe_gpus(s, audience, record, &notes);
     cJSON_AddArrayToObject(record, "regions");
     describe_notes(&notes, audience, cJSON_AddArrayToObject(record, "notes"));
     notes_free(&notes);

@@ -1,4 +1,6 @@
 /* The record's `energy`. */
+#include <string.h>
+
 #include "lib/session/state.h"
 
 static const enum domain_kind summed_kinds[] = {DOMAIN_CPU, DOMAIN_DRAM, DOMAIN_GPU, DOMAIN_NODE};
@@ -14,19 +16,20 @@ static double share_of_node(const struct job *job)
 static double job_share_j(const struct job *job, const struct energy *energy, struct notes *notes)
 {
     double share = share_of_node(job);
+    double own_gpus_j = strstr(energy->total.scope, "gpu") ? energy->kind_j[DOMAIN_GPU] : 0;
 
-    if (share == 1 || isnan(energy->total_j))
+    if (share == 1 || isnan(energy->total_j) || strcmp(energy->total.scope, "gpu") == 0)
         return NAN;
     if (job->cores && job->cores < job->node_cores)
         notes_add(notes, NOTE_SHARED_NODE, ABOUT_ENERGY,
-                  "the energy is the whole node's, of whose %u cores this job has %u; for a figure "
-                  "of its own, use --exclusive",
-                  job->node_cores, job->cores);
+                  "the meters cover the whole node, but this job has %u of its %u cores; for a "
+                  "figure of its own, use --exclusive",
+                  job->cores, job->node_cores);
     else
         notes_add(notes, NOTE_SHARED_NODE, ABOUT_ENERGY,
-                  "the energy is the whole node's, and other jobs ran on it; for a figure of its "
+                  "the meters cover the whole node, and other jobs ran on it; for a figure of its "
                   "own, use --exclusive");
-    return share * energy->total_j;
+    return own_gpus_j + share * (energy->total_j - own_gpus_j);
 }
 
 static void describe_baseline(const struct session *s, const struct energy *energy, cJSON *out,
@@ -56,8 +59,10 @@ static void describe_domains(const struct session *s, cJSON *out)
     for (size_t i = 0; i < s->sensors->channel_count; i++) {
         const struct channel *channel = &s->sensors->channels[i];
         const struct figure *figure = &s->energy.figures[i];
-        cJSON *domain = json_append_object(out);
 
+        if (!channel_has_energy(channel))
+            continue;
+        cJSON *domain = json_append_object(out);
         json_add_string(domain, "name", channel->name);
         json_add_string(domain, "kind", domain_kind_name(channel->kind));
         json_add_string(domain, "source", channel->source);
@@ -99,7 +104,7 @@ static struct energy no_energy(void)
 void describe_energy(const struct session *s, enum audience audience, cJSON *record,
                      struct notes *notes)
 {
-    bool is_shown = s->sensors && (audience == FOR_SITE || s->spec.shows_energy);
+    bool is_shown = session_shows_energy(s, audience);
     bool has_figures = is_shown && s->sampler && s->has_started;
     bool has_trace = has_figures && audience == FOR_USER && s->store;
     struct energy energy = has_figures ? s->energy : no_energy();

@@ -51,23 +51,34 @@ static bool lock_shared_file(const struct session *s, int fd)
     return true;
 }
 
+/* Idle power depends on the clocks, so a step with other settings takes its own baseline. */
+static void describe_conditions(const struct session *s, struct text *out)
+{
+    const struct request *request = s->spec.request;
+
+    text_add(out, "restart %u, %g s after %g s", s->spec.job->restart_count, request->baseline_s,
+             request->baseline_delay_s);
+    for (enum option_id id = OPTION_GPU_FREQ; id <= OPTION_GPU_CAP; id++)
+        text_add(out, ", %s", request->given[id] ? request->given[id] : "");
+}
+
 void session_take_baseline(struct session *s, int fd)
 {
     const struct request *request = s->spec.request;
     int shared_fd = s->spec.baseline_fd;
-    char conditions[256];
+    struct text conditions = {0};
 
     if (!s->sampler || !s->spec.shows_energy || request->baseline_s <= 0)
         return;
-    str_format(conditions, sizeof conditions, "restart %u, %g s after %g s",
-               s->spec.job->restart_count, request->baseline_s, request->baseline_delay_s);
+    describe_conditions(s, &conditions);
     bool is_locked = shared_fd >= 0 && lock_shared_file(s, fd);
-    if (!is_locked || !baseline_load(&s->baseline, s->sensors, conditions, shared_fd)) {
+    if (!is_locked || !baseline_load(&s->baseline, s->sensors, text_str(&conditions), shared_fd)) {
         if (!measure(s, fd))
             notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "the baseline was interrupted");
         else if (is_locked)
-            baseline_save(&s->baseline, s->sensors, conditions, shared_fd);
+            baseline_save(&s->baseline, s->sensors, text_str(&conditions), shared_fd);
     }
     if (is_locked)
         flock(shared_fd, LOCK_UN);
+    text_free(&conditions);
 }

@@ -1,4 +1,6 @@
 /* Where a session's records and trace go, and when. */
+#include "lib/result/record.h"
+#include "lib/result/summary.h"
 #include "lib/sensors/trace.h"
 #include "lib/session/state.h"
 #include "lib/util/clock.h"
@@ -29,7 +31,7 @@ static void open_user_store(struct session *s)
 
 void output_open(struct session *s)
 {
-    if (request_wants_anything(s->spec.request))
+    if (request_wants_record(s->spec.request))
         open_user_store(s);
     if (s->spec.site_dir) {
         s->site_store = store_open(s->spec.site_dir, s->spec.site_dir_fd, s->spec.job->node, NULL);
@@ -80,6 +82,7 @@ void output_checkpoint(struct session *s)
 
 void session_finish(struct session *s, struct session_result *result)
 {
+    const struct request *request = s->spec.request;
     struct error unused;
 
     session_end(s, clock_now());
@@ -87,18 +90,22 @@ void session_finish(struct session *s, struct session_result *result)
     double deadline = clock_now() + WRITE_WAIT_S;
     bool durable = session_elapsed_s(s) >= MIN_DURABLE_RUN_S;
     *result = (struct session_result){.failure = s->store ? (struct error){""} : s->dir_failure};
-    STR_COPY(result->dir, s->dir);
     if (s->site_store)
         cJSON_Delete(put_record(s, FOR_SITE, false));
     /* The record says whether the trace is whole, so the trace goes first. */
     if (s->store)
         store_wait(s->store, deadline - WRITE_WAIT_S / 2, &unused);
-    if (request_wants_anything(s->spec.request))
-        result->record = put_record(s, FOR_USER, durable);
+    cJSON *record = request_wants_anything(request) ? put_record(s, FOR_USER, durable) : NULL;
     if (s->store)
         store_wait(s->store, deadline, &result->failure);
     if (s->site_store)
         store_wait(s->site_store, fmin(deadline, clock_now() + SITE_WAIT_S), &unused);
+    if (record && !request->given[OPTION_QUIET] && !s->is_refused)
+        summary_of_record(record, *result->failure.text ? NULL : s->dir,
+                          request_wants_figures(request) ? SUMMARY_FULL : SUMMARY_GPU_SETTINGS,
+                          &result->summary);
+    result->clock_not_held = record_has_note(record, NOTE_CLOCK_NOT_HELD);
+    cJSON_Delete(record);
 }
 
 void session_flush(struct session *s, double deadline)

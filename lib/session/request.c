@@ -20,6 +20,11 @@ const struct option_info request_options[OPTION_COUNT] = {
                          "sampling period, such as 20ms or 1s (default 100ms)"},
     [OPTION_BASELINE] = {"power-baseline", ARGUMENT_REQUIRED, "TIME[,DELAY]",
                          "wait DELAY, measure idle power for TIME, then start the tasks"},
+    [OPTION_GPU_FREQ] = {"gpu-freq", ARGUMENT_REQUIRED, "SPEC",
+                         "set, verify and restore GPU clocks: [VALUE][,memory=VALUE], each in MHz "
+                         "or low, medium, highm1, high"},
+    [OPTION_GPU_CAP] = {"gpu-power-cap", ARGUMENT_REQUIRED, "WATTS",
+                        "lower the power limit of the job's GPUs while it runs"},
     [OPTION_DIR] = {"meter-dir", ARGUMENT_REQUIRED, "DIR",
                     "result directory; may hold %j %x %u %A %a (default smeter-%j)"},
     [OPTION_TAG] = {"meter-tag", ARGUMENT_REQUIRED, "KEY=VALUE,...",
@@ -75,6 +80,10 @@ static int parse_value(struct request *request, enum option_id id, const char *v
         return parse_period(value, &request->interval_s, err);
     case OPTION_BASELINE:
         return parse_baseline(request, value, err);
+    case OPTION_GPU_FREQ:
+        return gpu_wish_parse_frequency(&request->gpu, value, err);
+    case OPTION_GPU_CAP:
+        return gpu_wish_parse_cap(&request->gpu, value, err);
     case OPTION_DIR:
         return job_expand_pattern(&(struct job){0}, value, unused, err);
     case OPTION_TAG:
@@ -137,9 +146,25 @@ bool request_wants_energy(const struct request *request)
            request->baseline_s > 0;
 }
 
-bool request_wants_anything(const struct request *request)
+bool request_wants_gpu_change(const struct request *request)
+{
+    return !gpu_wish_is_empty(&request->gpu);
+}
+
+bool request_wants_figures(const struct request *request)
 {
     return request->given[OPTION_PERF] || request_wants_energy(request);
+}
+
+bool request_wants_anything(const struct request *request)
+{
+    return request_wants_figures(request) || request_wants_gpu_change(request);
+}
+
+bool request_wants_record(const struct request *request)
+{
+    return request_wants_figures(request) ||
+           (request_wants_gpu_change(request) && request->given[OPTION_DIR]);
 }
 
 const char *request_dir_pattern(const struct request *request, const struct config *config)

@@ -3,6 +3,7 @@
 #define SMETER_SESSION_REQUEST_H
 
 #include "lib/config/config.h"
+#include "lib/gpu/wish.h"
 #include "lib/sensors/sources.h"
 #include "lib/session/tags.h"
 
@@ -11,6 +12,8 @@ enum option_id {
     OPTION_ENERGY,
     OPTION_INTERVAL,
     OPTION_BASELINE,
+    OPTION_GPU_FREQ, /* Slurm's own, so the plugin does not register it */
+    OPTION_GPU_CAP,
     OPTION_DIR,
     OPTION_TAG,
     OPTION_QUIET,
@@ -52,6 +55,7 @@ struct request {
     struct sources sources;
     double interval_s;
     double baseline_s, baseline_delay_s;
+    struct gpu_wish gpu;
     struct tags tags;
 };
 
@@ -65,7 +69,15 @@ int request_submit(struct request *request, enum option_id id, const char *value
 void request_free(struct request *request);
 
 bool request_wants_energy(const struct request *request);
+bool request_wants_gpu_change(const struct request *request);
 bool request_wants_anything(const struct request *request);
+
+/* Counters or energy: what a summary is printed for. */
+bool request_wants_figures(const struct request *request);
+
+/* A GPU setting alone leaves no files, unless a directory is named for them. */
+bool request_wants_record(const struct request *request);
+
 const char *request_dir_pattern(const struct request *request, const struct config *config);
 
 #endif

@@ -12,7 +12,6 @@
 
 static const double FIRST_CHECKPOINT_S = 1;
 static const double MAX_CHECKPOINT_PERIOD_S = 30;
-static const double STRICT_DIR_WAIT_S = 5;
 
 static void open_counters(struct session *s)
 {
@@ -38,7 +37,9 @@ static void open_sensors(struct session *s)
         notes_add(&s->notes, NOTE_LIMITED, ABOUT_ENERGY,
                   "sampled every %g ms, not %g ms: that is this site's min_interval",
                   s->interval_s * 1e3, request->interval_s * 1e3);
-    s->sensors = sensors_discover(config, lists_sources ? request->sources : SOURCES_ALL);
+    if (s->spec.shows_energy || s->spec.site_dir)
+        s->sources = lists_sources ? request->sources : SOURCES_ALL;
+    s->sensors = sensors_discover(config, s->sources);
     if (!s->sensors)
         notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "out of memory");
 }
@@ -70,7 +71,7 @@ struct session *session_create(const struct session_spec *spec)
     note_config_warnings(s);
     if (spec->counts)
         open_counters(s);
-    if (spec->shows_energy || spec->site_dir)
+    if (spec->shows_energy || spec->site_dir || spec->keeper_fd >= 0)
         open_sensors(s);
     return s;
 }
@@ -81,8 +82,10 @@ void session_destroy(struct session *s)
         return;
     store_close(s->store);
     store_close(s->site_store);
-    if (sampler_stop(s->sampler))
+    if (sampler_stop(s->sampler)) {
         sensors_close(s->sensors);
+        gpu_inventory_destroy(s->inventory);
+    }
     counters_destroy(s->counters);
     for (size_t i = 0; i < s->task_count; i++)
         task_free(&s->tasks[i]);
@@ -90,6 +93,7 @@ void session_destroy(struct session *s)
     file_close(&s->ends_fd);
     file_close(&s->spec.site_dir_fd);
     file_close(&s->spec.baseline_fd);
+    file_close(&s->spec.keeper_fd);
     notes_free(&s->notes);
     free(s);
 }
@@ -125,7 +129,7 @@ static void inspect_tasks(struct session *s)
         task_inspect(&s->tasks[i]);
     scan_unsigned(text_str(&s->tasks[0].cpus), &first_cpu);
     machine_read(&s->machine, s->spec.config->fs_root, (unsigned)first_cpu);
-    if (s->sensors && !job->node_cores)
+    if (s->sources.wanted && !job->node_cores)
         job->node_cores = s->machine.cores;
     /* The records are the job's files, so they get the job's permissions. */
     if (s->tasks[0].umask >= 0)
@@ -141,60 +145,16 @@ static void start_sampler(struct session *s)
         notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "the sampler could not be started");
 }
 
-static void note_silent_sensors(struct session *s, struct notes *notes)
-{
-    struct total total;
-
-    total_choose(s->sensors, NULL, &total);
-    for (size_t i = 0; s->sampler && i < s->sensors->channel_count; i++)
-        if (total.in_total[i] && !sampler_has_reading(s->sampler, i))
-            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, s->sensors->channels[i].name,
-                          "the sensor gives no usable readings");
-}
-
-static bool is_shortfall(const struct session *s, const struct note *note)
-{
-    bool wants_estimate = s->spec.request->sources.named >> SOURCE_ESTIMATE & 1;
-
-    return strcmp(note->code, NOTE_UNAVAILABLE) == 0 || strcmp(note->code, NOTE_LIMITED) == 0 ||
-           (strcmp(note->code, NOTE_ESTIMATED) == 0 && !wants_estimate);
-}
-
-static int check_all_can_be_done(struct session *s, struct error *err)
-{
-    struct notes known = {0};
-    struct text reasons = {0};
-
-    notes_add_all(&known, &s->notes);
-    if (s->counters)
-        counters_note_routes(s->counters, &known);
-    if (s->sensors && s->spec.shows_energy) {
-        energy_note_sensors(s->sensors, &known);
-        note_silent_sensors(s, &known);
-    }
-    for (size_t i = 0; i < known.count; i++) {
-        if (is_shortfall(s, &known.items[i])) {
-            text_join(&reasons, "; ", "");
-            note_text(&known.items[i], &reasons);
-        }
-    }
-    if (!s->store || store_wait(s->store, clock_now() + STRICT_DIR_WAIT_S, &s->dir_failure) < 0)
-        text_join(&reasons, "; ", s->dir_failure.text);
-    int status = reasons.length ? FAIL(err, "%s", text_str(&reasons)) : 0;
-    text_free(&reasons);
-    notes_free(&known);
-    return status;
-}
-
 int session_prepare(struct session *s, struct error *err)
 {
     const struct request *request = s->spec.request;
 
     inspect_tasks(s);
+    gpus_open(s);
     start_sampler(s);
     output_open(s);
     s->is_refused = request->given[OPTION_STRICT] && request_wants_anything(request) &&
-                    check_all_can_be_done(s, err) < 0;
+                    strict_check(s, err) < 0;
     if (!s->is_refused)
         return 0;
     notes_add(&s->notes, NOTE_REFUSED, ABOUT_RUN, "--meter-strict: the tasks were not started: %s",

@@ -5,7 +5,7 @@
 #ifndef SMETER_SESSION_SESSION_H
 #define SMETER_SESSION_SESSION_H
 
-#include "lib/result/json.h"
+#include "lib/gpu/claim.h"
 #include "lib/result/notes.h"
 #include "lib/session/job.h"
 #include "lib/session/request.h"
@@ -23,6 +23,9 @@ struct session_spec {
     int site_dir_fd;      /* that directory, or -1 to make it as the user */
 
     int baseline_fd; /* where the job's steps share a baseline; -1 if this step wants its own */
+
+    const struct gpu_claim *gpu_claim; /* never NULL */
+    int keeper_fd;                     /* where a keeper will report the GPU settings, or -1 */
 
     /* May be NULL. Called before each record is made, to bring `job` up to date. */
     void (*refresh_job)(void *context);
@@ -59,9 +62,10 @@ void session_wait(struct session *session, int fd);
 /* `max_rss_kib` is wait4's figure for this task, or 0 where that cannot be had. */
 void session_task_exited(struct session *session, size_t index, int status, long max_rss_kib);
 
+/* The caller frees `summary`. */
 struct session_result {
-    cJSON *record; /* the user's, for cJSON_Delete; NULL if they asked for nothing */
-    char dir[PATH_MAX];
+    struct text summary;  /* empty if the user wants none */
+    bool clock_not_held;  /* which even a node that usually keeps quiet should say */
     struct error failure; /* why the record is not on disk; empty if it is */
 };
 

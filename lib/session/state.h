@@ -3,12 +3,21 @@
 #define SMETER_SESSION_STATE_H
 
 #include "lib/counters/counters.h"
+#include "lib/gpu/keeper.h"
+#include "lib/result/json.h"
 #include "lib/result/store.h"
+#include "lib/sensors/gpu.h"
 #include "lib/sensors/sampler.h"
 #include "lib/session/baseline.h"
 #include "lib/session/machine.h"
 #include "lib/session/session.h"
 #include "lib/session/task.h"
+
+struct watched_gpu {
+    const struct gpu *gpu;
+    struct gpu_channels channels;
+    struct gpu_outcome outcome;
+};
 
 struct session {
     struct session_spec spec;
@@ -28,6 +37,11 @@ struct session {
     struct baseline baseline;
     struct energy energy;
 
+    struct sources sources;
+    struct gpu_inventory *inventory;
+    struct watched_gpu gpus[MAX_GPUS];
+    size_t gpu_count;
+
     char dir[PATH_MAX];
     struct error dir_failure;
     struct store *store, *site_store;
@@ -44,6 +58,11 @@ enum audience {
     FOR_SITE
 };
 
+static inline bool session_shows_energy(const struct session *session, enum audience audience)
+{
+    return session->sensors && (audience == FOR_SITE || session->spec.shows_energy);
+}
+
 /* NAN unless the tasks were started. */
 double session_elapsed_s(const struct session *session);
 
@@ -53,11 +72,19 @@ void session_end(struct session *session, double time);
 /* describe.c: the record, as of now. */
 cJSON *describe_session(const struct session *session, enum audience audience);
 
-/* describe_tasks.c and describe_energy.c each add their part, and its notes. */
+/* describe_tasks.c, describe_energy.c and describe_gpus.c each add their part, and its notes. */
 void describe_tasks(const struct session *session, enum audience audience, cJSON *record,
                     struct notes *notes);
 void describe_energy(const struct session *session, enum audience audience, cJSON *record,
                      struct notes *notes);
+void describe_gpus(const struct session *session, enum audience audience, cJSON *record,
+                   struct notes *notes);
+
+/* gpus.c: finds the step's GPUs, adds them to the sensors, and waits until they are set. */
+void gpus_open(struct session *session);
+
+/* strict.c: fails with all that was asked for and cannot be done. */
+int strict_check(struct session *session, struct error *err);
 
 /* output.c */
 void output_open(struct session *session);

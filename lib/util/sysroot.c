@@ -36,7 +36,7 @@ int sysroot_open_proc(const char *root, const char *name)
     return fd < 0 && errno == ENOENT ? attribute_open("", path) : fd;
 }
 
-int attribute_open(const char *dir, const char *name)
+static int open_attribute(const char *dir, const char *name, int flags)
 {
     char path[PATH_MAX];
 
@@ -44,7 +44,23 @@ int attribute_open(const char *dir, const char *name)
         errno = ENAMETOOLONG;
         return -1;
     }
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return open(path, flags | O_CLOEXEC | O_NONBLOCK);
+}
+
+int attribute_open(const char *dir, const char *name)
+{
+    return open_attribute(dir, name, O_RDONLY);
+}
+
+int attribute_write(const char *dir, const char *name, const char *words)
+{
+    char line[256];
+    int fd = open_attribute(dir, name, O_WRONLY | O_TRUNC);
+
+    str_format(line, sizeof line, "%s\n", words);
+    int status = fd < 0 ? -1 : file_write_all(fd, line, strlen(line));
+    file_close(&fd);
+    return status;
 }
 
 bool attribute_string(const char *dir, const char *name, char *out, size_t size)

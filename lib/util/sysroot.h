@@ -17,6 +17,8 @@ int sysroot_open_proc(const char *root, const char *name);
 int attribute_open(const char *dir, const char *name);
 bool attribute_string(const char *dir, const char *name, char *out, size_t size);
 bool attribute_unsigned(const char *dir, const char *name, uint64_t *value);
+/* One write of the words and a newline, as `echo` does it. Never makes the file. */
+int attribute_write(const char *dir, const char *name, const char *words);
 
 /* The value of the first "KEY : value" line with that key in the text of a /proc file. */
 bool proc_field(const char *content, const char *key, char *out, size_t size);

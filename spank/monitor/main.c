@@ -1,8 +1,11 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/gpu/control.h"
 #include "lib/result/summary.h"
 #include "lib/util/file.h"
 #include "spank/monitor/monitor.h"
@@ -17,6 +20,27 @@ static int print_summary(const char *dir)
     return status < 0;
 }
 
+/* For when no keeper is left to do it. An empty `job` releases only what dead steps hold. */
+static int restore_gpus(const char *state_dir, const char *job, const char *step)
+{
+    struct text log = {0};
+
+    file_close_from(CHILD_FIRST_FD);
+    umask(022);
+    int status = control_release_all(state_dir, (struct release){job, step}, &log);
+    file_write_all(STDOUT_FILENO, text_str(&log), log.length);
+    text_free(&log);
+    return status < 0;
+}
+
+/* The user can stop their monitor. The next message, or slurmstepd's death, then wakes it. */
+static void continue_on_messages(void)
+{
+    fcntl(MONITOR_CONTROL_FD, F_SETSIG, SIGCONT);
+    fcntl(MONITOR_CONTROL_FD, F_SETOWN, getpid());
+    fcntl(MONITOR_CONTROL_FD, F_SETFL, fcntl(MONITOR_CONTROL_FD, F_GETFL) | O_ASYNC);
+}
+
 /* Under linuxproc every descendant of slurmstepd gets the step's signals; an orphan is none. */
 static int start_orphan(void)
 {
@@ -25,12 +49,13 @@ static int start_orphan(void)
     prctl(PR_SET_DUMPABLE, 0);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    file_close_from(MONITOR_GATE_FD + 1);
+    file_close_from(MONITOR_LEASE_FD + 1);
     pid_t pid = fork();
     if (pid < 0)
         return 1;
     if (pid > 0)
         _exit(0);
+    continue_on_messages();
     message_begin(&hello, MESSAGE_HELLO);
     message_add_number(&hello, "pid", (uint64_t)getpid());
     return message_send(MONITOR_CONTROL_FD, &hello, -1) < 0 ? 1 : serve_step();
@@ -42,6 +67,8 @@ int main(int argc, char **argv)
         return start_orphan();
     if (argc == 3 && strcmp(argv[1], "summary") == 0)
         return print_summary(argv[2]);
+    if (argc == 5 && strcmp(argv[1], "restore") == 0)
+        return restore_gpus(argv[2], argv[3], argv[4]);
     fputs("smeter-monitor is started by smeter's Slurm plugin; you want `smeter run`\n", stderr);
     return 2;
 }

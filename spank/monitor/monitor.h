@@ -16,6 +16,8 @@ struct order {
     pid_t stepd;
     DIR *spool; /* NULL if unknown */
     char site_dir[PATH_MAX];
+    struct gpu_claim gpus;
+    char partition[128]; /* known only with the GPUs */
 };
 
 /* order.c. Call order_free whether or not it fails. */
@@ -28,6 +30,13 @@ struct session *policy_open_session(struct order *order);
 /* neighbours.c: whether the job has the node to itself. */
 void neighbours_find_node_cores(struct order *order, int state_fd);
 void neighbours_count(void *order);
+
+/* allocation.c: fills `gpus` and `partition`, from the controller. Fails if the step has none. */
+int allocation_find_gpus(struct order *order, int state_fd, struct error *err);
+
+/* query.c: the output of smeter-slurm-query, kept in state_dir under `name` for `keep_s`. */
+int query_slurm(int state_fd, const char *name, double keep_s, const char *const question[3],
+                double wait_s, struct text *answer);
 
 /* serve.c: measures the step, and returns the exit status. */
 int serve_step(void);

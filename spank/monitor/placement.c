@@ -1,24 +1,14 @@
 #include "spank/monitor/placement.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "lib/util/file.h"
 #include "lib/util/sysroot.h"
-
-static int write_string(const char *path, const char *content)
-{
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    int status = fd < 0 ? -1 : file_write_all(fd, content, strlen(content));
-
-    file_close(&fd);
-    return status;
-}
+#include "lib/util/text.h"
 
 /* Cuts "SCOPE/JOB/step_N/slurm" down to SCOPE. The job's name varies by release. */
 static char *scope_of_step(char *memberships)
@@ -48,7 +38,7 @@ static int move_below_any_mount(const char *proc_self, const char *scope)
     char pid[16];
     int status = -1;
 
-    str_format(pid, sizeof pid, "%d\n", (int)getpid());
+    str_format(pid, sizeof pid, "%d", (int)getpid());
     str_format(path, sizeof path, "%s/mounts", proc_self);
     FILE *mounts = setmntent(path, "re");
     if (!mounts)
@@ -56,8 +46,8 @@ static int move_below_any_mount(const char *proc_self, const char *scope)
     errno = ENOENT;
     for (const struct mntent *mount; status < 0 && (mount = getmntent(mounts));)
         if (strcmp(mount->mnt_type, "cgroup2") == 0 &&
-            str_format(path, sizeof path, "%s%s/system/cgroup.procs", mount->mnt_dir, scope))
-            status = write_string(path, pid);
+            str_format(path, sizeof path, "%s%s/system", mount->mnt_dir, scope))
+            status = attribute_write(path, "cgroup.procs", pid);
     int cause = errno;
     endmntent(mounts);
     errno = cause;
@@ -85,5 +75,5 @@ void placement_reset_limits(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    write_string("/proc/self/oom_score_adj", "0");
+    attribute_write("/proc/self", "oom_score_adj", "0");
 }

@@ -4,10 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/config/state_dir.h"
+#include "lib/gpu/keeper.h"
 #include "lib/util/file.h"
 #include "lib/util/trust.h"
 #include "spank/monitor/monitor.h"
-#include "spank/state_dir.h"
 
 /*
  * The step's directory is given to the user, whose monitor writes in it through this descriptor.
@@ -40,12 +41,49 @@ static int open_shared_baseline(const struct order *order, int state_fd)
     return openat(state_fd, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
-static void note_denial(struct session *session, const char *about, const char *option)
+#define DENIAL                                                                                     \
+    "this site does not let you use %s; an administrator can add you to `allow` in smeter.yaml"
+
+static int start_keeper(const struct order *order, struct error *err)
 {
-    notes_add(session_notes(session), NOTE_UNAVAILABLE, about,
-              "this site does not let you use %s; an administrator can add you to `allow` in "
-              "smeter.yaml",
-              option);
+    const struct access_rule *rule = &order->config.allow.gpu_control;
+    struct keeper_order keeper = {
+        .config = &order->config,
+        .claim = &order->gpus,
+        .wish = order->request.gpu,
+        .lease_fd = MONITOR_LEASE_FD,
+    };
+
+    if (!access_allows(rule, &order->job.user))
+        return FAIL(err, DENIAL, "them");
+    if (!access_allows_partition(rule, order->partition))
+        return FAIL(err, "this site does not allow them in the partition %s", order->partition);
+    holder_init(&keeper.holder, order->job.id, order->job.step, order->stepd);
+    return keeper_start(&keeper, err);
+}
+
+/* Before anything else is opened, so that the keeper is forked from a small and simple process. */
+static void arrange_gpus(struct order *order, int state_fd, struct session_spec *spec,
+                         struct notes *notes)
+{
+    const struct request *request = &order->request;
+    bool is_listed = !spec->shows_energy || !request->given[OPTION_ENERGY] ||
+                     (request->sources.wanted & SOURCES_OF_GPUS);
+    bool measures = (spec->shows_energy || spec->site_dir) && is_listed &&
+                    *message_string(&order->message, "gpu_hint");
+    bool changes = request_wants_gpu_change(request);
+    struct error why;
+
+    if (!measures && !changes)
+        return;
+    bool has_gpus = allocation_find_gpus(order, state_fd, &why) == 0;
+    if (measures && !has_gpus)
+        notes_add(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "no GPU is measured: %s", why.text);
+    if (changes && has_gpus)
+        spec->keeper_fd = start_keeper(order, &why);
+    if (changes && spec->keeper_fd < 0)
+        notes_add(notes, NOTE_UNAVAILABLE, ABOUT_GPUS, "GPU settings were not applied: %s",
+                  why.text);
 }
 
 struct session *policy_open_session(struct order *order)
@@ -54,6 +92,8 @@ struct session *policy_open_session(struct order *order)
     const struct request *request = &order->request;
     bool wants_counts = request->given[OPTION_PERF];
     bool wants_energy = request_wants_energy(request);
+    struct notes notes = {0};
+    struct error unused;
     struct session_spec spec = {
         .config = config,
         .request = request,
@@ -63,28 +103,34 @@ struct session *policy_open_session(struct order *order)
         .tasks_parent = order->stepd,
         .site_dir_fd = -1,
         .baseline_fd = -1,
+        .gpu_claim = &order->gpus,
+        .keeper_fd = -1,
         .refresh_job = neighbours_count,
         .context = order,
     };
 
+    if (wants_counts && !spec.counts)
+        notes_add(&notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, DENIAL, "--perf");
+    if (wants_energy && !spec.shows_energy)
+        notes_add(&notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, DENIAL, "--power");
     if (*config->record_all_dir && !request->given[OPTION_OPT_OUT] &&
         str_format(order->site_dir, sizeof order->site_dir, "%s/%s.%s", config->record_all_dir,
-                   order->job.id, order->job.step)) {
+                   order->job.id, order->job.step))
         spec.site_dir = order->site_dir;
+    int state_fd = state_dir_open(config->state_dir, &unused);
+    arrange_gpus(order, state_fd, &spec, &notes);
+    close(MONITOR_LEASE_FD);
+    if (spec.site_dir)
         spec.site_dir_fd = open_site_dir(order);
-    }
     if (spec.shows_energy || spec.site_dir) {
-        struct error unused;
-        int state_fd = state_dir_open(config, &unused);
         spec.baseline_fd = open_shared_baseline(order, state_fd);
         neighbours_find_node_cores(order, state_fd);
         neighbours_count(order);
-        file_close(&state_fd);
     }
+    file_close(&state_fd);
     struct session *session = session_create(&spec);
-    if (session && wants_counts && !spec.counts)
-        note_denial(session, ABOUT_COUNTERS, "--perf");
-    if (session && wants_energy && !spec.shows_energy)
-        note_denial(session, ABOUT_ENERGY, "--power");
+    if (session)
+        notes_add_all(session_notes(session), &notes);
+    notes_free(&notes);
     return session;
 }

@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "lib/result/summary.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "spank/monitor/monitor.h"
@@ -132,7 +131,7 @@ static void start_tasks(struct monitor *m, struct error *refusal)
     open_gate(m, GATE_GO);
 }
 
-static void reply(const char *summary, const char *lead, const char *problem)
+static void reply(const struct session_result *result, const char *lead, const char *problem)
 {
     struct text message;
     struct text line = {0};
@@ -142,7 +141,8 @@ static void reply(const char *summary, const char *lead, const char *problem)
         text_add_printable(&line, problem);
     }
     message_begin(&message, MESSAGE_DONE);
-    message_add(&message, "summary", summary);
+    message_add(&message, "summary", text_str(&result->summary));
+    message_add_number(&message, "clock_not_held", result->clock_not_held);
     message_add(&message, "problem", text_str(&line));
     message_send(MONITOR_CONTROL_FD, &message, -1);
     text_free(&line);
@@ -151,18 +151,13 @@ static void reply(const char *summary, const char *lead, const char *problem)
 static void finish(struct monitor *m, const struct error *refusal)
 {
     struct session_result result;
-    struct text summary = {0};
 
     session_finish(m->session, &result);
-    if (*refusal->text) {
-        reply("", "", refusal->text);
-    } else {
-        if (result.record && !m->order.request.given[OPTION_QUIET])
-            summary_of_record(result.record, *result.failure.text ? NULL : result.dir, &summary);
-        reply(text_str(&summary), "no record: ", result.failure.text);
-    }
-    text_free(&summary);
-    cJSON_Delete(result.record);
+    if (*refusal->text)
+        reply(&result, "", refusal->text);
+    else
+        reply(&result, "no record: ", result.failure.text);
+    text_free(&result.summary);
     session_flush(m->session, clock_now() + LINGER_S);
 }
 
@@ -202,7 +197,7 @@ int serve_step(void)
     if (status == 0)
         status = measure(&monitor, &err);
     if (status < 0)
-        reply("", "nothing was measured: ", err.text);
+        reply(&(struct session_result){0}, "nothing was measured: ", err.text);
     session_destroy(monitor.session);
     order_free(&monitor.order);
     return status < 0;

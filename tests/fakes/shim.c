@@ -7,12 +7,14 @@
  *   running P    such events were on a counter for only P percent of the time
  *   paranoid N   perf_event_paranoid is N, and means what it does on Debian
  *   slow MS TEXT reading or renaming a file whose path holds TEXT takes MS milliseconds
+ *   commands     what is written to a pp_* file goes to FILE.written, as a driver takes a command
  *   setenv N V   sets a variable, for libpfm
  */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -32,6 +34,7 @@ enum {
 };
 
 static long counters = UNCHANGED, running = 100, paranoid = UNCHANGED, slow_ms;
+static bool takes_commands;
 static char slow_text[128];
 static unsigned char group_size[MAX_FD];
 static bool is_scaled[MAX_FD];
@@ -47,6 +50,7 @@ static void obey(char *line)
         return;
     if (strcmp(verb, "pmu") == 0 || strcmp(verb, "no-pmu") == 0)
         counters = number;
+    takes_commands |= strcmp(verb, "commands") == 0;
     if (strcmp(verb, "running") == 0)
         running = number;
     if (strcmp(verb, "paranoid") == 0)
@@ -158,6 +162,20 @@ ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
         return snprintf(buf, nbytes, "%ld\n", paranoid);
     dawdle(fd);
     return REAL(pread)(fd, buf, nbytes, offset);
+}
+
+int open(const char *file, int oflag, ...)
+{
+    char log[4096];
+    va_list args;
+
+    va_start(args, oflag);
+    mode_t mode = oflag & (O_CREAT | O_TMPFILE) ? va_arg(args, mode_t) : 0;
+    va_end(args);
+    if (!takes_commands || !(oflag & O_WRONLY) || !strstr(file, "/pp_"))
+        return REAL(open)(file, oflag, mode);
+    snprintf(log, sizeof log, "%s.written", file);
+    return REAL(open)(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
 }
 
 int renameat(int oldfd, const char *old, int newfd, const char *new)

@@ -10,7 +10,7 @@ load helpers
         [ -z "$errors" ]
         batch --perf=cache --power --wrap 'srun echo ran'
         has "$(cat out)" ran
-        has "$(cat out)" "nothing was measured: $CLUSTER/smeter.yaml:4: not valid YAML"
+        has "$(cat out)" "nothing was measured: $CLUSTER/smeter.yaml:5: not valid YAML"
         has "$(scontrol show job "$JOB")" "ExitCode=0:0"
     done
     no_record

@@ -11,7 +11,7 @@ setup() {
 # Starts a measured job that runs until the file `stop` appears.
 start_job() {
     JOB=$(user sbatch --parsable -o out --perf=faults --power "$@" \
-        --wrap 'touch started; while [ ! -e stop ]; do sleep 0.05; done; echo result')
+        --wrap 'echo $PPID >stepd; touch started; while [ ! -e stop ]; do sleep 0.05; done; echo result')
     eventually test -e started
 }
 
@@ -54,13 +54,32 @@ has_record() {
     check '.state == "incomplete" and noted("incomplete") and .energy.total_j > 50'
 }
 
-@test "a stopped monitor does not hold the step up" {
+@test "a monitor that its user has stopped is woken, and finishes the record" {
     start_job
     kill -STOP "$(monitors)"
     touch stop
     eventually queue_is_empty
-    has "$(cat out)" "did not answer"
-    has "$(scontrol show job "$JOB")" "JobState=COMPLETED"
+    check '.state == "completed"'
+}
+
+@test "a monitor that hangs delays the job by no more than its deadlines" {
+    shim 'slow 600000 /status'
+    capture user srun --perf=faults echo result
+    [ "$status" -eq 0 ]
+    [ "$output" = result ]
+    has "$errors" "did not answer"
+}
+
+@test "a killed slurmstepd leaves an incomplete record, and no neighbour for later jobs" {
+    start_job --exclusive -w n1
+    kill -STOP "$(monitors)"
+    kill_stepd
+    eventually no_monitor_runs
+    check '.state == "incomplete" and .energy.total_j > 0'
+    touch stop
+    scancel "$JOB"
+    user srun --exclusive -w n1 --power --meter-dir=next true
+    check 'noted("shared-node") | not' next/*/*.json
 }
 
 @test "a result directory that hangs does not hold the step up, and the summary is printed" {

@@ -63,7 +63,9 @@ user_name() {
 
 # configure [LINE...]: writes smeter.yaml, which each step reads afresh.
 configure() {
-    printf '%s\n' "state_dir: $CLUSTER/state" "fs_root: $ROOT" "$@" >"$CLUSTER/smeter.yaml"
+    # Whatever GPUs this machine has, no test reaches them but through a library of its own choice.
+    printf '%s\n' "state_dir: $CLUSTER/state" "fs_root: $ROOT" "$@" \
+        "nvml_library: $ROOT/nvml/libnvidia-ml.so.1" >"$CLUSTER/smeter.yaml"
     chmod 644 "$CLUSTER/smeter.yaml"
 }
 
@@ -135,14 +137,22 @@ queue_is_empty() {
     [[ -z $(squeue -h) ]]
 }
 
-# The pids of this cluster's monitors.
+# The pids of this cluster's monitors, or of the keepers that they fork.
+processes_named() {
+    ps -eo pid=,comm=,args= | awk -v name="$1" -v program="$CLUSTER/" \
+        '$2 == name && index($3, program) == 1 && $4 == "step" { print $1 }'
+}
+
 monitors() {
-    ps -eo pid=,args= | awk -v program="$CLUSTER/" \
-        'index($2, program) == 1 && $2 ~ /smeter-monitor$/ && $3 == "step" { print $1 }'
+    processes_named smeter-monitor
+}
+
+keepers() {
+    processes_named smeter-keeper
 }
 
 no_monitor_runs() {
-    [[ -z $(monitors) ]]
+    [[ -z $(monitors)$(keepers) ]]
 }
 
 # batch SBATCH_ARGUMENT...: submits as the user and waits, faster than --wait. Output is in ./out.
@@ -197,4 +207,9 @@ slurm_is_at_least() {
 follows_schema() {
     find . -name '*.json' -exec /usr/bin/python3 "$SOURCE/tests/system/validate.py" \
         "$CLUSTER/prefix/share/smeter/result.schema.json" {} +
+}
+
+# For a job that wrote its parent's pid to ./stepd.
+kill_stepd() {
+    kill -KILL "$(cat stepd)"
 }

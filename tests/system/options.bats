@@ -9,7 +9,7 @@ needs_old_slurm() {
     for command in srun sbatch salloc; do
         capture "$command" --help
         [ -z "$errors" ]
-        for option in perf energy power-interval power-baseline meter-{dir,tag,quiet,strict,opt-out}; do
+        for option in perf energy power-interval power-baseline gpu-power-cap meter-{dir,tag,quiet,strict,opt-out}; do
             has "$output" "--$option"
         done
     done
@@ -29,6 +29,7 @@ needs_old_slurm() {
 --power=rappl|rapl, hwmon
 --power-interval=fast|100ms
 --power-baseline=1,x|TIME,DELAY
+--gpu-power-cap=lots|such as 250
 --meter-dir=%q|%j (job)
 --meter-tag=novalue|KEY=VALUE
 EOF

@@ -113,7 +113,7 @@ EOF
     has "$output" "size=9 2 nodes completed 4"
     has "$output" "n2 completed 2"
     has "$output" "cpu 200 W"
-    has "$output" "the energy is the whole node's"
+    has "$output" "the meters cover the whole node"
 }
 
 @test "smeter report counts no moment of a node twice" {

@@ -81,7 +81,7 @@ static void a_damaged_record_loads_or_is_named(void **state UNUSED)
         *spot = "\"{}[]1-e:, n"[random_below(12)];
         cJSON *record = record_load(put("bad.json", "%s", good.data), &err);
         if (record)
-            summary_of_record(record, NULL, &summary);
+            summary_of_record(record, NULL, SUMMARY_FULL, &summary);
         assert_contains(record ? text_str(&summary) : err.text, record ? "smeter: " : "bad.json");
         cJSON_Delete(record);
         text_free(&summary);

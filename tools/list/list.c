@@ -9,7 +9,7 @@
 static void print_help(void)
 {
     puts("Usage: smeter list [OPTIONS]\n\n"
-         "Shows the sensors, counter groups and events that work on this machine, for you.\n");
+         "Shows the sensors, GPUs, counter groups and events that work here, for you.\n");
     cli_print_option("--native", "also try each of the CPU's native events");
     cli_print_option("--config=FILE", "use this smeter.yaml");
     puts("\nExample: srun -w node7 smeter list");
@@ -29,6 +29,8 @@ static int list_all(const struct config *config, bool with_native)
     fputs(text_str(&config->warnings), stderr);
     puts("Energy sensors (--power)");
     list_sensors(config);
+    puts("\nGPUs (--power, --gpu-freq, --gpu-power-cap)");
+    list_gpus(config);
     puts("\nCounter groups (--perf=GROUP)");
     int status = list_groups(config);
     puts("\nEvents (--perf=EVENT,...)");

@@ -6,6 +6,8 @@
 
 void list_sensors(const struct config *config);
 
+void list_gpus(const struct config *config);
+
 /* Returns an exit status: a group file can be broken. */
 int list_groups(const struct config *config);
 

@@ -12,15 +12,15 @@ static const double TRIAL_S = 0.25;
 static void print_domains(const struct sensor_set *set, const struct energy *energy)
 {
     struct table *table = table_create();
+    struct total total;
 
+    total_choose(set, NULL, &total);
     for (size_t i = 0; i < set->channel_count; i++) {
         const struct channel *channel = &set->channels[i];
         const struct figure *figure = &energy->figures[i];
-        struct total total;
 
         if (figure->no_reading)
             continue;
-        total_choose(set, NULL, &total);
         table_add_row(table);
         table_set(table, "DOMAIN", ALIGN_LEFT, channel->name);
         table_set(table, "KIND", ALIGN_LEFT, domain_kind_name(channel->kind));

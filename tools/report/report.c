@@ -115,6 +115,8 @@ static void add_row(struct report *report, cJSON *const *records, size_t count, 
     table_set(table, "SCOPE", ALIGN_LEFT, isnan(step.energy_j) ? "-" : step.scope);
     set_figure(report, "POWER", show_si(step.mean_w, "W"));
     set_figure(report, "ABOVE IDLE", show_si(step.above_idle_j, "J"));
+    set_figure(report, "GPU ENERGY", show_si(step.part_j[STEP_GPU_PART], "J"));
+    set_figure(report, "GPU MHZ", show_count(round(mean_value(step.gpus.core_mhz))));
     set_notes(report, &step, is_whole_step);
     set_counters(report, &step);
     step_free(&step);

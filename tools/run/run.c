@@ -1,11 +1,13 @@
 /* smeter run: the plugin's measurement, without Slurm. */
+#include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/result/summary.h"
+#include "lib/gpu/keeper.h"
+#include "lib/gpu/lease.h"
 #include "lib/session/machine.h"
 #include "lib/session/session.h"
 #include "tools/cli.h"
@@ -20,8 +22,8 @@ enum {
 static void print_help(void)
 {
     puts("Usage: smeter run [OPTIONS] [--] COMMAND [ARGUMENT...]\n\n"
-         "Measures a command as srun would, and returns its exit status. With neither\n"
-         "--perf nor --power, it takes both.\n");
+         "Measures a command as srun would, and returns its exit status. Asked for\n"
+         "nothing else, it takes --perf and --power.\n");
     for (size_t id = 0; id < OPTION_COUNT; id++) {
         const struct option_info *option = &request_options[id];
         bool is_optional = option->argument == ARGUMENT_OPTIONAL;
@@ -125,19 +127,15 @@ static void describe_command(struct job *job, int argc, char **argv)
     job_find_user_name(job);
 }
 
-static void report(struct session *session, const struct request *request, bool has_run)
+static void report(struct session *session, bool has_run)
 {
     struct session_result result;
-    struct text summary = {0};
 
     session_finish(session, &result);
-    if (has_run && result.record && !request->given[OPTION_QUIET])
-        summary_of_record(result.record, *result.failure.text ? NULL : result.dir, &summary);
-    fputs(text_str(&summary), stderr);
+    fputs(text_str(&result.summary), stderr);
     if (has_run && *result.failure.text)
         cli_error("no record: %s", result.failure.text);
-    text_free(&summary);
-    cJSON_Delete(result.record);
+    text_free(&result.summary);
 }
 
 static int measure(const struct session_spec *spec, char **command)
@@ -166,30 +164,61 @@ static int measure(const struct session_spec *spec, char **command)
     for (; !has_ended; has_ended = launch_poll(&launch))
         session_wait(session, launch.signal_fd);
     session_task_exited(session, 0, launch.status, launch.max_rss_kib);
-    report(session, spec->request, may_run);
+    report(session, may_run);
     session_destroy(session);
     return launch_exit_code(&launch);
 }
 
+/* The keeper also puts the GPUs back if this process is killed. */
+static int measure_with_gpus_set(struct session_spec *spec, char **command)
+{
+    struct keeper_order order = {
+        .config = spec->config, .claim = spec->gpu_claim, .wish = spec->request->gpu};
+    struct text log = {0};
+    struct error err;
+    int lease[2];
+
+    if (lease_create(lease) < 0)
+        return cli_error("cannot make a socket: %s", strerror(errno));
+    holder_init(&order.holder, spec->job->id, spec->job->step, getpid());
+    order.lease_fd = lease[1];
+    spec->keeper_fd = keeper_start(&order, &err);
+    close(lease[1]);
+    int status = spec->keeper_fd < 0 ? cli_error("%s", err.text) : measure(spec, command);
+    if (lease_end(lease[0], &err) < 0 &&
+        control_release_all(spec->config->state_dir, (struct release){spec->job->id, "*"}, &log) <
+            0)
+        cli_error("%s; run `smeter doctor --restore`", log.length ? str_trim(log.data) : err.text);
+    text_free(&log);
+    close(lease[0]);
+    return status;
+}
+
 int command_run(int argc, char **argv)
 {
+    static const struct gpu_claim visible_gpus = {.kind = CLAIM_VISIBLE};
     static struct config config;
     static struct request request;
     static struct job job;
     int status = parse_options(argc, argv, &config, &request);
+    struct session_spec spec = {
+        .config = &config,
+        .request = &request,
+        .job = &job,
+        .counts = request.given[OPTION_PERF],
+        .shows_energy = request_wants_energy(&request),
+        .tasks_parent = getpid(),
+        .site_dir_fd = -1,
+        .baseline_fd = -1,
+        .gpu_claim = &visible_gpus,
+        .keeper_fd = -1,
+    };
 
     if (status == EXIT_DONE) {
         describe_command(&job, argc - optind, argv + optind);
         find_cores(&job, &config);
-        status = measure(&(struct session_spec){.config = &config,
-                                                .request = &request,
-                                                .job = &job,
-                                                .counts = request.given[OPTION_PERF],
-                                                .shows_energy = request_wants_energy(&request),
-                                                .tasks_parent = getpid(),
-                                                .site_dir_fd = -1,
-                                                .baseline_fd = -1},
-                         argv + optind);
+        status = request_wants_gpu_change(&request) ? measure_with_gpus_set(&spec, argv + optind)
+                                                    : measure(&spec, argv + optind);
     }
     request_free(&request);
     config_free(&config);

@@ -1,0 +1,65 @@
+#include "lib/config/state_dir.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "lib/util/sysroot.h"
+#include "lib/util/trust.h"
+
+int state_dir_open(const char *path, struct error *err)
+{
+    if (file_make_dirs(path, 0755) < 0)
+        return FAIL(err, "cannot make state_dir '%s': %s", path, strerror(errno));
+    if (trust_check(path, err) < 0)
+        return FAIL(err, "state_dir: %s", err->text);
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(err, "cannot open state_dir '%s': %s", path, strerror(errno));
+    return fd;
+}
+
+static void find(const char *path, const char *pattern, glob_t *files)
+{
+    char below[NAME_MAX + 2];
+
+    str_format(below, sizeof below, "/%s", pattern);
+    sysroot_glob(path, below, files);
+}
+
+void state_dir_remove(const char *path, const char *pattern)
+{
+    struct error unused;
+    glob_t files;
+
+    find(path, pattern, &files);
+    if (files.gl_pathc && trust_check(path, &unused) == 0)
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            unlink(files.gl_pathv[i]);
+    globfree(&files);
+}
+
+void state_dir_find_journals(const char *path, glob_t *journals)
+{
+    char pattern[NAME_MAX + 1];
+
+    str_format(pattern, sizeof pattern, STATE_JOURNAL_FILE, "*");
+    find(path, pattern, journals);
+}
+
+const char *state_dir_journal_uuid(char *journal_path)
+{
+    *strrchr(journal_path, '.') = '\0';
+    return strchr(strrchr(journal_path, '/'), '.') + 1;
+}
+
+bool state_dir_has_journal(int state_fd, const char *uuid)
+{
+    char name[NAME_MAX + 1];
+
+    str_format(name, sizeof name, STATE_JOURNAL_FILE, uuid);
+    return faccessat(state_fd, name, F_OK, 0) == 0 || errno != ENOENT;
+}

@@ -1,0 +1,32 @@
+/* state_dir: the few things that outlive a step on its node. Only root writes there. */
+#ifndef SMETER_CONFIG_STATE_DIR_H
+#define SMETER_CONFIG_STATE_DIR_H
+
+#include <glob.h>
+#include <stdbool.h>
+
+#include "lib/util/error.h"
+
+#define STATE_DIR_DEFAULT "/run/smeter"
+
+/* A node's name is in its files', since several slurmd can share one machine. */
+#define STATE_CORES_FILE "node.%s.cores"    /* node */
+#define STATE_JOB_FILES "job.%s.%s.%s"      /* job, node, what */
+#define STATE_JOURNAL_FILE "gpu.%s.journal" /* UUID */
+#define STATE_GPU_LOCK_FILE "gpu.%s.lock"   /* UUID */
+
+/* Opens the directory, making it if needed. Refuses one that others can change. */
+int state_dir_open(const char *path, struct error *err);
+
+/* Removes the files whose names match a glob pattern. */
+void state_dir_remove(const char *path, const char *pattern);
+
+/* Call globfree. */
+void state_dir_find_journals(const char *path, glob_t *journals);
+
+/* Cuts one of those paths down to its GPU's UUID, in place. */
+const char *state_dir_journal_uuid(char *journal_path);
+
+bool state_dir_has_journal(int state_fd, const char *uuid);
+
+#endif

@@ -1,0 +1,261 @@
+/* AMD GPUs, read through amdgpu's sysfs files. */
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/gpu/drivers.h"
+#include "lib/gpu/journal.h"
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+#include "lib/util/sysroot.h"
+
+enum {
+    DRM_DEVICE_MAJOR = 226,
+    BOUNDED_CLOCK_STEP_MHZ = 5
+};
+
+static bool read_hwmon(const struct gpu *gpu, const char *file, uint64_t per_unit, uint64_t *value)
+{
+    char name[96];
+
+    str_format(name, sizeof name, "hwmon/%s/%s", gpu->hwmon, file);
+    if (!attribute_unsigned(gpu->dir, name, value))
+        return false;
+    *value = (*value + per_unit / 2) / per_unit;
+    return true;
+}
+
+/* gpu_metrics starts with its size, format and revision; the counter moves between revisions. */
+static bool read_energy(const struct gpu *gpu, uint64_t *microjoules)
+{
+    unsigned char metrics[4096];
+    int fd = attribute_open(gpu->dir, "gpu_metrics");
+    ssize_t size = fd < 0 ? -1 : read(fd, metrics, sizeof metrics);
+    uint64_t count;
+
+    file_close(&fd);
+    if (size < 4 || metrics[2] != 1 || metrics[3] < 1 || metrics[3] > 5)
+        return false;
+    size_t offset = metrics[3] == 5 ? 88 : 24;
+    if ((size_t)size < offset + sizeof count)
+        return false;
+    memcpy(&count, metrics + offset, sizeof count);
+    count = le64toh(count);
+    /* In 2^-16 J. Cards without the counter leave it 0 or all ones. */
+    *microjoules = (count >> 16) * 1000000 + ((count & 0xffff) * 1000000 >> 16);
+    return count != 0 && count != UINT64_MAX;
+}
+
+static bool read_figure(const struct gpu *gpu, enum gpu_figure figure, uint64_t *value)
+{
+    switch (figure) {
+    case GPU_ENERGY_UJ:
+        return read_energy(gpu, value);
+    case GPU_POWER_UW:
+        /* An MI250's second die reads 0. */
+        return (read_hwmon(gpu, "power1_input", 1, value) ||
+                read_hwmon(gpu, "power1_average", 1, value)) &&
+               *value > 0;
+    case GPU_BUSY_PCT:
+        return attribute_unsigned(gpu->dir, "gpu_busy_percent", value);
+    case GPU_MEMORY_BYTES:
+        return attribute_unsigned(gpu->dir, "mem_info_vram_used", value);
+    case GPU_CORE_MHZ:
+        return read_hwmon(gpu, "freq1_input", 1000000, value);
+    case GPU_MEMORY_MHZ:
+        return read_hwmon(gpu, "freq2_input", 1000000, value);
+    case GPU_TEMPERATURE_C:
+        return read_hwmon(gpu, "temp1_input", 1000, value) ||
+               read_hwmon(gpu, "temp2_input", 1000, value);
+    default:
+        return false;
+    }
+}
+
+/* Reads lines such as "1: 991Mhz *" up to the next heading. The sleep state, "S:", is no level. */
+static void scan_levels(const char *line, struct clock_table *levels)
+{
+    for (levels->count = 0; *line && levels->count < MAX_CLOCKS; line += *line == '\n') {
+        uint64_t level, mhz;
+        const char *colon = scan_unsigned(line, &level);
+
+        if (colon && *colon == ':' && level == levels->count &&
+            scan_unsigned(colon + 1 + strspn(colon + 1, " \t"), &mhz))
+            levels->mhz[levels->count++] = (unsigned)mhz;
+        else if (!str_starts(line, "S:"))
+            return;
+        line = strchrnul(line, '\n');
+    }
+}
+
+void amd_read_levels(const struct gpu *gpu, const char *file, struct clock_table *levels)
+{
+    char content[4096];
+
+    attribute_string(gpu->dir, file, content, sizeof content);
+    scan_levels(content, levels);
+}
+
+bool amd_read_core_bounds(const struct gpu *gpu, unsigned *min_mhz, unsigned *max_mhz)
+{
+    char content[4096];
+    struct clock_table bounds;
+
+    attribute_string(gpu->dir, AMD_OVERDRIVE, content, sizeof content);
+    if (!str_starts(content, "OD_SCLK:\n") && !str_starts(content, "GFXCLK:\n"))
+        return false;
+    scan_levels(strchr(content, '\n') + 1, &bounds);
+    if (bounds.count != 2 || bounds.mhz[0] >= bounds.mhz[1])
+        return false;
+    *min_mhz = bounds.mhz[0];
+    *max_mhz = bounds.mhz[1];
+    return true;
+}
+
+static void memory_clocks(const struct gpu *gpu, struct clock_table *table)
+{
+    amd_read_levels(gpu, AMD_MEMORY_LEVELS, table);
+    clock_table_sort(table);
+}
+
+/* Within the bounds in force, not the hardware's: nobody overclocks through smeter. */
+static void clocks_between(unsigned min_mhz, unsigned max_mhz, struct clock_table *table)
+{
+    unsigned step = BOUNDED_CLOCK_STEP_MHZ;
+
+    while ((max_mhz - min_mhz) / step + 3 > MAX_CLOCKS)
+        step *= 2;
+    table->count = 0;
+    table->mhz[table->count++] = max_mhz;
+    for (unsigned mhz = (max_mhz - 1) / step * step; mhz > min_mhz; mhz -= step)
+        table->mhz[table->count++] = mhz;
+    table->mhz[table->count++] = min_mhz;
+}
+
+static void core_clocks(const struct gpu *gpu, unsigned memory_mhz, const struct journal *journal,
+                        struct clock_table *table)
+{
+    unsigned min_mhz, max_mhz;
+
+    (void)memory_mhz;
+    if (journal && journal_is_touched(journal, KNOB_CLOCK_PAIR)) {
+        clocks_between(journal->earlier_clocks[0], journal->earlier_clocks[1], table);
+    } else if (amd_read_core_bounds(gpu, &min_mhz, &max_mhz)) {
+        clocks_between(min_mhz, max_mhz, table);
+    } else {
+        amd_read_levels(gpu, AMD_CORE_LEVELS, table);
+        clock_table_sort(table);
+    }
+}
+
+static struct gpu_limits limits(const struct gpu *gpu)
+{
+    struct gpu_limits found = {0};
+
+    read_hwmon(gpu, "power1_cap", 1, &found.cap_uw);
+    read_hwmon(gpu, "power1_cap_min", 1, &found.min_cap_uw);
+    read_hwmon(gpu, "power1_cap_max", 1, &found.max_cap_uw);
+    return found;
+}
+
+static const struct gpu_driver amd = {
+    .vendor = "amd",
+    .source = SOURCE_AMDGPU,
+    .clock_tolerance = 0.02,
+    .read = read_figure,
+    .memory_clocks = memory_clocks,
+    .core_clocks = core_clocks,
+    .limits = limits,
+    .set_clocks = amd_set_clocks,
+    .set_cap = amd_set_cap,
+};
+
+/* One of a card's two names in /sys/class/drm: cardN or renderDN. */
+struct node {
+    char dir[PATH_MAX];
+    char slot[32];
+    char uuid[GPU_UUID_SIZE];
+    int minor;
+    bool is_render;
+};
+
+static bool read_node(const char *path, struct node *node)
+{
+    const char *name = strrchr(path, '/') + 1;
+    char content[1024];
+    uint64_t minor;
+
+    node->is_render = str_starts(name, "renderD");
+    if (!node->is_render && !str_starts(name, "card"))
+        return false;
+    str_format(node->dir, sizeof node->dir, "%s/device", path);
+    if (!parse_unsigned(name + strlen(node->is_render ? "renderD" : "card"), &minor) ||
+        !attribute_string(node->dir, "vendor", content, sizeof content) ||
+        strcmp(content, "0x1002") != 0)
+        return false;
+    node->minor = (int)minor;
+    attribute_string(node->dir, "uevent", content, sizeof content);
+    const char *slot = strstr(content, "PCI_SLOT_NAME=");
+    slot = slot ? slot + strlen("PCI_SLOT_NAME=") : "";
+    str_format(node->slot, sizeof node->slot, "%.*s", (int)strcspn(slot, "\n"), slot);
+    /* ROCm's name for it; a card without a serial number has only its place. */
+    attribute_string(node->dir, "unique_id", content, sizeof content);
+    const char *id = str_is_word(content, "") ? content : node->slot;
+    return str_is_word(id, ":.") && str_format(node->uuid, sizeof node->uuid, "GPU-%s", id);
+}
+
+static void describe(struct gpu *gpu, const struct node *node)
+{
+    char device[16];
+    char partition[16];
+    glob_t hwmon;
+
+    gpu->device_major = DRM_DEVICE_MAJOR;
+    STR_COPY(gpu->uuid, node->uuid);
+    STR_COPY(gpu->dir, node->dir);
+    attribute_string(gpu->dir, "device", device, sizeof device);
+    if (!attribute_string(gpu->dir, "product_name", gpu->name, sizeof gpu->name) || !*gpu->name)
+        str_format(gpu->name, sizeof gpu->name, "AMD GPU%s%s", *device ? " " : "", device);
+    gpu->meter_covers_twin = strcmp(device, "0x7408") == 0 || strcmp(device, "0x740c") == 0;
+    gpu->slices =
+        attribute_string(gpu->dir, "current_compute_partition", partition, sizeof partition) &&
+        strcmp(partition, "SPX") != 0;
+    sysroot_glob(gpu->dir, "/hwmon/hwmon*", &hwmon);
+    if (hwmon.gl_pathc)
+        STR_COPY(gpu->hwmon, strrchr(hwmon.gl_pathv[0], '/') + 1);
+    globfree(&hwmon);
+}
+
+static int by_slot(const void *a, const void *b)
+{
+    const struct node *one = a, *other = b;
+    int order = strcmp(one->slot, other->slot);
+
+    return order ? order : one->minor - other->minor;
+}
+
+void amd_discover(struct gpu_inventory *inventory, const char *fs_root)
+{
+    size_t count = 0;
+    glob_t paths;
+
+    sysroot_glob(fs_root, "/sys/class/drm/*[0-9]", &paths);
+    struct node *nodes = calloc(paths.gl_pathc + 1, sizeof *nodes);
+    for (size_t i = 0; nodes && i < paths.gl_pathc; i++)
+        count += read_node(paths.gl_pathv[i], &nodes[count]);
+    if (count)
+        qsort(nodes, count, sizeof *nodes, by_slot);
+    for (size_t i = 0; i < count; i++) {
+        const struct gpu *known = gpu_find(inventory, nodes[i].uuid);
+        struct gpu *gpu =
+            known ? &inventory->gpus[known->index] : gpu_inventory_add(inventory, &amd);
+
+        if (gpu && !known)
+            describe(gpu, &nodes[i]);
+        if (gpu)
+            gpu->device_minors[!nodes[i].is_render] = nodes[i].minor;
+    }
+    free(nodes);
+    globfree(&paths);
+}

@@ -1,0 +1,88 @@
+#include "lib/gpu/choose.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+void outcome_add(struct error *message, const char *format, ...)
+{
+    struct error more;
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(more.text, sizeof more.text, format, args);
+    va_end(args);
+    error_set(message, "%s%s%s", message->text, *message->text ? "; " : "", more.text);
+}
+
+static unsigned choose_clock(const char *which, struct clock_wish wish, struct clock_table *table,
+                             struct mhz_range allowed, struct gpu_outcome *outcome)
+{
+    unsigned supported = clock_table_pick(table, wish, outcome->clocks_by_slurm);
+
+    if (wish.kind && !supported)
+        outcome_add(&outcome->problem, "%s clock not set: the GPU lists no supported clocks",
+                    which);
+    if (!supported || outcome->clocks_by_slurm)
+        return supported;
+    clock_table_limit(table, allowed.min, allowed.max);
+    unsigned chosen = clock_table_pick(table, wish, false);
+    if (!chosen)
+        outcome_add(&outcome->problem, "%s clock not set: none is in this site's range", which);
+    else if (wish.kind == CLOCK_MHZ && chosen != supported)
+        outcome_add(&outcome->limited, "%s clock %u MHz, not %u: that is this site's limit", which,
+                    chosen, wish.mhz);
+    return chosen;
+}
+
+static uint64_t choose_cap(const struct config *config, const struct gpu *gpu, double wanted_w,
+                           const struct journal *journal, struct gpu_outcome *outcome)
+{
+    struct gpu_limits limits = gpu->driver->limits(gpu);
+    uint64_t site_uw =
+        journal_is_touched(journal, KNOB_CAP) ? journal->earlier_cap_uw : limits.cap_uw;
+    double site_w = (double)site_uw / 1e6;
+    double lowest_w = fmax((double)limits.min_cap_uw / 1e6, config->gpu.min_power_cap_w);
+
+    if (!site_uw) {
+        outcome_add(&outcome->problem, "power cap not set: the GPU does not show its limit");
+        return 0;
+    }
+    if (wanted_w > site_w) {
+        outcome_add(&outcome->problem, "power cap not set: %g W is above this GPU's limit of %g W",
+                    wanted_w, site_w);
+        return 0;
+    }
+    double watts = fmin(fmax(wanted_w, lowest_w), site_w);
+    if (watts != wanted_w)
+        outcome_add(&outcome->limited, "power cap %g W, not %g: that is the lowest allowed", watts,
+                    wanted_w);
+    outcome->applied.cap_uw = watts == site_w ? site_uw : (uint64_t)round(watts * 1e3) * 1000;
+    /* The site's own limit needs setting only over another step's lower one. */
+    return watts == site_w && !journal_is_touched(journal, KNOB_CAP) ? 0 : outcome->applied.cap_uw;
+}
+
+struct gpu_setting choose_setting(const struct config *config, const struct gpu *gpu,
+                                  const struct gpu_wish *wish, const struct journal *journal,
+                                  struct gpu_outcome *outcome)
+{
+    struct gpu_setting *applied = &outcome->applied;
+    struct gpu_setting change = {0};
+    struct clock_table table;
+
+    outcome->clocks_by_slurm = config->gpu.slurm_sets_clocks;
+    gpu->driver->memory_clocks(gpu, &table);
+    bool has_choice = table.count > 1;
+    unsigned highest = table.count ? table.mhz[0] : 0;
+    applied->memory_mhz =
+        choose_clock("memory", wish->memory, &table, config->gpu.memory_mhz, outcome);
+    gpu->driver->core_clocks(gpu, applied->memory_mhz ? applied->memory_mhz : highest, journal,
+                             &table);
+    applied->core_mhz = choose_clock("core", wish->core, &table, config->gpu.core_mhz, outcome);
+    if (!outcome->clocks_by_slurm) {
+        change.core_mhz = applied->core_mhz;
+        change.memory_mhz = has_choice ? applied->memory_mhz : 0;
+    }
+    if (wish->cap_w > 0)
+        change.cap_uw = choose_cap(config, gpu, wish->cap_w, journal, outcome);
+    return change;
+}

@@ -1,0 +1,48 @@
+/* Which of the machine's GPUs are a step's own. */
+#ifndef SMETER_GPU_CLAIM_H
+#define SMETER_GPU_CLAIM_H
+
+#include "lib/gpu/gpu.h"
+
+enum {
+    MAX_GRES = 256 /* with MIG, each slice is one */
+};
+
+/* How the scheduler numbers the node's GPUs. */
+enum gres_order {
+    ORDER_OF_FILES,  /* as `devices` lists them */
+    ORDER_BY_NVML,   /* detected: PCI order */
+    ORDER_BY_DEVICE, /* detected: the order of the device files */
+    ORDER_BY_RSMI    /* detected: either of the two */
+};
+
+/* {0} claims nothing. */
+struct gpu_claim {
+    enum {
+        CLAIM_NOTHING,
+        CLAIM_VISIBLE, /* those that this process's environment leaves visible */
+        CLAIM_GRES
+    } kind;
+    enum gres_order order;
+    unsigned configured; /* how many the scheduler has on this node */
+    size_t device_count;
+    struct gres_device {
+        unsigned major, minor;
+    } devices[MAX_GRES];
+    bool is_granted[MAX_GRES];
+};
+
+struct gpu_selection {
+    size_t count;
+    const struct gpu *gpus[MAX_GPUS];
+    struct error problem; /* why some are missing or in doubt; nothing may then be changed */
+};
+
+void gpu_select(const struct gpu_inventory *inventory, const struct gpu_claim *claim,
+                struct gpu_selection *selection);
+
+/* For claim.c and visible.c. A board is added once, however many of its slices are ours. */
+void gpu_selection_add(struct gpu_selection *selection, const struct gpu *gpu);
+void gpu_select_visible(const struct gpu_inventory *inventory, struct gpu_selection *selection);
+
+#endif

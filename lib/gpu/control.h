@@ -1,0 +1,36 @@
+/* Holding a GPU at a setting for a step, and letting go of it. This is all that changes a GPU. */
+#ifndef SMETER_GPU_CONTROL_H
+#define SMETER_GPU_CONTROL_H
+
+#include "lib/config/config.h"
+#include "lib/gpu/journal.h"
+
+/* What became of a wish on one GPU. Plain data, since it crosses a pipe. */
+struct gpu_outcome {
+    char uuid[GPU_UUID_SIZE];
+    struct gpu_setting applied;
+    bool clocks_by_slurm;
+    struct error limited; /* why it is not quite what was asked; empty if it is */
+    struct error problem; /* what was not applied, and why */
+};
+
+void control_hold(const struct config *config, int state_fd, const struct gpu *gpu,
+                  const struct gpu_wish *wish, const struct holder *holder,
+                  struct gpu_outcome *outcome);
+
+/* Holders whose process is gone are always dropped. NULL matches none, and "*" any. */
+struct release {
+    const char *job, *step;
+};
+
+/*
+ * Drops those holders of one GPU, and gives it what the others want or puts it back. `inventory`
+ * may be NULL, and is then made if it is needed. Returns 1 if the GPU was put back, else 0 or -1.
+ */
+int control_release(int state_fd, const char *uuid, const struct gpu_inventory *inventory,
+                    struct release release, struct error *err);
+
+/* The same for each journal in the directory. Adds a line to `log` for each restore or failure. */
+int control_release_all(const char *state_dir, struct release release, struct text *log);
+
+#endif

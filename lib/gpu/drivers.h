@@ -1,0 +1,25 @@
+/* What a vendor's reading file and its control file share. */
+#ifndef SMETER_GPU_DRIVERS_H
+#define SMETER_GPU_DRIVERS_H
+
+#include "lib/gpu/gpu.h"
+
+int nvidia_set_clocks(const struct gpu *gpu, unsigned core_mhz, unsigned memory_mhz,
+                      struct journal *journal, struct error *err);
+int nvidia_set_cap(const struct gpu *gpu, uint64_t cap_uw, struct error *err);
+
+int amd_set_clocks(const struct gpu *gpu, unsigned core_mhz, unsigned memory_mhz,
+                   struct journal *journal, struct error *err);
+int amd_set_cap(const struct gpu *gpu, uint64_t cap_uw, struct error *err);
+
+#define AMD_CORE_LEVELS "pp_dpm_sclk"
+#define AMD_MEMORY_LEVELS "pp_dpm_mclk"
+#define AMD_OVERDRIVE "pp_od_clk_voltage"
+
+/* The clocks of a pp_dpm file, by level. */
+void amd_read_levels(const struct gpu *gpu, const char *file, struct clock_table *levels);
+
+/* Newer cards have no core levels to choose from, but run anywhere between two bounds. */
+bool amd_read_core_bounds(const struct gpu *gpu, unsigned *min_mhz, unsigned *max_mhz);
+
+#endif

@@ -1,0 +1,114 @@
+/* The GPUs of this machine, behind one interface for both vendors. */
+#ifndef SMETER_GPU_GPU_H
+#define SMETER_GPU_GPU_H
+
+#include <limits.h>
+#include <stdint.h>
+
+#include "lib/gpu/wish.h"
+#include "lib/sensors/sources.h"
+#include "lib/util/text.h"
+
+enum {
+    MAX_GPUS = 32,
+    GPU_UUID_SIZE = 96
+};
+
+enum gpu_figure {
+    GPU_ENERGY_UJ,
+    GPU_POWER_UW,
+    GPU_BUSY_PCT,
+    GPU_MEMORY_BYTES,
+    GPU_CORE_MHZ,
+    GPU_MEMORY_MHZ,
+    GPU_TEMPERATURE_C,
+    GPU_THROTTLE_BITS, /* NVML's clock event reasons */
+    GPU_FIGURE_COUNT
+};
+
+enum {
+    GPU_REASON_IDLE = 0x1
+};
+
+/* 0 leaves that one as the site has it. */
+struct gpu_setting {
+    unsigned core_mhz, memory_mhz;
+    uint64_t cap_uw;
+};
+
+struct gpu_limits {
+    uint64_t cap_uw, min_cap_uw, max_cap_uw; /* 0 if unknown */
+};
+
+struct gpu;
+struct journal;
+
+struct gpu_driver {
+    const char *vendor;
+    enum source source;
+    double clock_tolerance; /* how far a reading may be from a clock that holds */
+
+    /* False where the card, the driver or the library does not give the figure. */
+    bool (*read)(const struct gpu *gpu, enum gpu_figure figure, uint64_t *value);
+
+    /* Tables are empty where they cannot be read. */
+    void (*memory_clocks)(const struct gpu *gpu, struct clock_table *table);
+    /* `journal` may be NULL; it shows the choice as it was before smeter narrowed it. */
+    void (*core_clocks)(const struct gpu *gpu, unsigned memory_mhz, const struct journal *journal,
+                        struct clock_table *table);
+    struct gpu_limits (*limits)(const struct gpu *gpu);
+
+    /* Sets these clocks, and puts back any that smeter had set and that is now 0. */
+    int (*set_clocks)(const struct gpu *gpu, unsigned core_mhz, unsigned memory_mhz,
+                      struct journal *journal, struct error *err);
+    int (*set_cap)(const struct gpu *gpu, uint64_t cap_uw, struct error *err);
+};
+
+struct gpu {
+    const struct gpu_driver *driver;
+    unsigned index; /* on this machine, as nvidia-smi counts */
+    char uuid[GPU_UUID_SIZE];
+    char name[96];
+    unsigned device_major;
+    int device_minors[2]; /* of its device files, as AMD has two; -1 for none */
+    unsigned slices;      /* above 0 while it is split, by MIG or into partitions */
+    struct text slice_uuids;
+    bool meter_covers_twin; /* its power figure is that of a card with two GPUs */
+
+    void *handle;       /* NVIDIA */
+    char dir[PATH_MAX]; /* AMD: its sysfs directory, and its hwmon directory below that */
+    char hwmon[32];
+};
+
+/* In PCI order, NVIDIA first. */
+struct gpu_inventory {
+    size_t count;
+    struct gpu gpus[MAX_GPUS];
+    struct error nvml_problem; /* empty if NVML works */
+};
+
+/* NVML cannot be used across fork, and may take seconds to start. NULL when out of memory. */
+struct gpu_inventory *gpu_inventory_create(const char *fs_root, const char *nvml_library);
+void gpu_inventory_destroy(struct gpu_inventory *inventory);
+
+/* The same, but gives up on a driver that hangs, which then keeps its thread. */
+struct gpu_inventory *gpu_inventory_within(const char *fs_root, const char *nvml_library,
+                                           double seconds);
+
+/* "gpu0": its name in notes, domains and the trace. */
+struct gpu_label {
+    char text[16];
+};
+struct gpu_label gpu_label(const struct gpu *gpu);
+
+const struct gpu *gpu_find(const struct gpu_inventory *inventory, const char *uuid);
+
+/* The name of one bit of GPU_THROTTLE_BITS; NULL if it is no reason for a clock to fall short. */
+const char *gpu_throttle_reason(unsigned bit);
+
+/* For the drivers. */
+struct gpu *gpu_inventory_add(struct gpu_inventory *inventory, const struct gpu_driver *driver);
+void nvidia_discover(struct gpu_inventory *inventory, const char *library);
+void amd_discover(struct gpu_inventory *inventory, const char *fs_root);
+
+#endif

@@ -1,0 +1,137 @@
+#include "lib/gpu/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/config/state_dir.h"
+#include "lib/gpu/lease.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+
+enum {
+    LEASE_FD = 3,
+    REPORT_FD,
+    /* A driver that hangs must not keep the journal locked; what is left is restored from it. */
+    DRIVER_PATIENCE_S = 30
+};
+
+/* Keeps only its two descriptors, and is deaf to the signals that end the command beside it. */
+static bool detach(int lease_fd, int report_fd)
+{
+    static const int ignored[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGUSR1, SIGUSR2};
+    int lease = fcntl(lease_fd, F_DUPFD, REPORT_FD + 1);
+    int report = fcntl(report_fd, F_DUPFD, REPORT_FD + 1);
+    int nothing = open("/dev/null", O_RDWR);
+
+    for (int fd = 0; fd < LEASE_FD; fd++)
+        dup2(nothing, fd);
+    if (dup2(lease, LEASE_FD) < 0 || dup2(report, REPORT_FD) < 0)
+        return false;
+    file_close_from(REPORT_FD + 1);
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        signal(ignored[i], SIG_IGN);
+    signal(SIGALRM, SIG_DFL);
+    setsid();
+    umask(022);
+    prctl(PR_SET_NAME, "smeter-keeper");
+    return true;
+}
+
+static bool lease_has_ended(void)
+{
+    return clock_wait_readable(LEASE_FD, 0);
+}
+
+static void hold_all(const struct keeper_order *order, const struct gpu_inventory *inventory,
+                     int state_fd, struct keeper_report *report)
+{
+    struct gpu_selection selection;
+
+    gpu_select(inventory, order->claim, &selection);
+    report->problem = selection.problem;
+    if (!selection.count && !*report->problem.text)
+        error_set(&report->problem, "no GPU was found%s%s",
+                  *inventory->nvml_problem.text ? "; " : "", inventory->nvml_problem.text);
+    /* A step that is already over may have passed its GPUs on to another job. */
+    for (size_t i = 0; i < selection.count && !*report->problem.text && !lease_has_ended(); i++) {
+        alarm(DRIVER_PATIENCE_S);
+        control_hold(order->config, state_fd, selection.gpus[i], &order->wish, &order->holder,
+                     &report->outcomes[report->count++]);
+    }
+}
+
+static void release_all(const struct keeper_order *order, const struct gpu_inventory *inventory,
+                        int state_fd, const struct keeper_report *report)
+{
+    struct release release = {order->holder.job, order->holder.step};
+    struct error verdict = {LEASE_ALL_BACK};
+
+    for (size_t i = 0; i < report->count; i++) {
+        const char *uuid = report->outcomes[i].uuid;
+        struct error err;
+
+        alarm(DRIVER_PATIENCE_S);
+        if (state_dir_has_journal(state_fd, uuid) &&
+            control_release(state_fd, uuid, inventory, release, &err) < 0)
+            error_set(&verdict, "%s could not be put back: %s", uuid, err.text);
+    }
+    send(LEASE_FD, verdict.text, strlen(verdict.text), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void keep(const struct keeper_order *order)
+{
+    static struct keeper_report report;
+    const struct config *config = order->config;
+
+    alarm(DRIVER_PATIENCE_S);
+    /* NVML stays open until the end: without persistence mode, settings go with its last user. */
+    struct gpu_inventory *inventory = gpu_inventory_create(config->fs_root, config->nvml_library);
+    int state_fd = state_dir_open(config->state_dir, &report.problem);
+    if (!inventory)
+        error_set(&report.problem, "out of memory");
+    else if (state_fd >= 0)
+        hold_all(order, inventory, state_fd, &report);
+    alarm(0);
+    /* One packet, never waited for: a monitor that its user has stopped cannot hold us up. */
+    send(REPORT_FD, &report,
+         offsetof(struct keeper_report, outcomes) + report.count * sizeof *report.outcomes,
+         MSG_NOSIGNAL | MSG_DONTWAIT);
+    close(REPORT_FD);
+    while (!clock_wait_readable(LEASE_FD, INFINITY))
+        continue;
+    release_all(order, inventory, state_fd, &report);
+}
+
+int keeper_start(const struct keeper_order *order, struct error *err)
+{
+    int ends[2] = {-1, -1};
+    pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+
+    if (pid == 0) {
+        if (detach(order->lease_fd, ends[1]))
+            keep(order);
+        _exit(0);
+    }
+    file_close(&ends[1]);
+    if (pid > 0)
+        return ends[0];
+    file_close(&ends[0]);
+    return FAIL(err, "cannot start a process: %s", strerror(errno));
+}
+
+void keeper_read_report(int report_fd, double seconds, struct keeper_report *report)
+{
+    memset(report, 0, sizeof *report);
+    if (!clock_wait_readable(report_fd, clock_now() + seconds) ||
+        recv(report_fd, report, sizeof *report, MSG_DONTWAIT) <= 0)
+        error_set(&report->problem,
+                  "the GPU driver crashed or did not answer, so what is in force is "
+                  "not known");
+}

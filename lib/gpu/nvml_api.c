@@ -1,0 +1,40 @@
+#include "lib/gpu/nvml_api.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/util/trust.h"
+
+struct nvml_functions nvml_functions;
+
+static const char *(*error_string)(int status);
+
+int nvml_start(const char *library, struct error *err)
+{
+    int (*init)(void);
+
+    if (geteuid() == 0 && strchr(library, '/') && trust_check(library, err) < 0)
+        return FAIL(err, "NVML cannot be loaded: %s", err->text);
+    void *handle = dlopen(library, RTLD_LAZY);
+    if (!handle)
+        return FAIL(err, "NVML cannot be loaded (nvml_library in smeter.yaml names it): %s",
+                    dlerror());
+#define NVML_BIND(name, ...) *(void **)&nvml_functions.name = dlsym(handle, "nvmlDevice" #name);
+    NVML_DEVICE_FUNCTIONS(NVML_BIND)
+#undef NVML_BIND
+    *(void **)&error_string = dlsym(handle, "nvmlErrorString");
+    *(void **)&init = dlsym(handle, "nvmlInit_v2");
+    int status = init ? init() : NVML_NO_SUCH_FUNCTION;
+    return status == NVML_OK ? 0 : FAIL(err, "NVML did not start: %s", nvml_explain(status));
+}
+
+const char *nvml_explain(int status)
+{
+    if (status == NVML_NOT_PERMITTED)
+        return "only root may; use srun, or sudo";
+    if (status == NVML_NO_SUCH_FUNCTION)
+        return "this driver is too old for it";
+    const char *text = error_string ? error_string(status) : NULL;
+    return text ? text : "an unknown error";
+}

@@ -1,0 +1,139 @@
+#include "lib/gpu/wish.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/util/parse.h"
+#include "lib/util/text.h"
+
+#define MEMORY_PREFIX "memory="
+
+enum {
+    MAX_MHZ = 1000000,
+    MAX_WATTS = 100000
+};
+
+static const char *const words[] = {[CLOCK_UNCHANGED] = "",
+                                    [CLOCK_LOW] = "low",
+                                    [CLOCK_MEDIUM] = "medium",
+                                    [CLOCK_HIGHM1] = "highm1",
+                                    [CLOCK_HIGH] = "high"};
+
+static bool parse_clock(const char *text, struct clock_wish *wish)
+{
+    uint64_t mhz;
+
+    for (unsigned kind = CLOCK_LOW; kind <= CLOCK_HIGH; kind++) {
+        if (strcasecmp(text, words[kind]) == 0) {
+            *wish = (struct clock_wish){kind, 0};
+            return true;
+        }
+    }
+    if (!parse_unsigned(text, &mhz))
+        return false;
+    /* To Slurm, 0 asks for nothing. */
+    *wish = (struct clock_wish){mhz ? CLOCK_MHZ : CLOCK_UNCHANGED,
+                                mhz < MAX_MHZ ? (unsigned)mhz : MAX_MHZ};
+    return true;
+}
+
+static bool parse_item(struct gpu_wish *wish, const char *item)
+{
+    if (strncasecmp(item, MEMORY_PREFIX, strlen(MEMORY_PREFIX)) == 0)
+        return parse_clock(item + strlen(MEMORY_PREFIX), &wish->memory);
+    return strcasecmp(item, "verbose") == 0 || parse_clock(item, &wish->core);
+}
+
+int gpu_wish_parse_frequency(struct gpu_wish *wish, const char *spec, struct error *err)
+{
+    struct gpu_wish parsed = {.cap_w = wish->cap_w};
+    char copy[256];
+    bool is_valid = *spec && STR_COPY(copy, spec);
+
+    for (char *rest = copy, *item; is_valid && (item = strsep(&rest, ","));)
+        is_valid = !*item || parse_item(&parsed, item);
+    if (!is_valid)
+        return FAIL(err,
+                    "'%.80s' is not [VALUE][,memory=VALUE][,verbose], where VALUE is a number "
+                    "of MHz, low, medium, high or highm1",
+                    spec);
+    *wish = parsed;
+    return 0;
+}
+
+int gpu_wish_parse_cap(struct gpu_wish *wish, const char *watts, struct error *err)
+{
+    double value;
+    const char *unit = scan_decimal(watts, &value);
+
+    if (!unit || (*unit && strcasecmp(unit, "W") != 0) || value < 1 || value > MAX_WATTS)
+        return FAIL(err, "'%.40s' is no power; write a number of watts, such as 250", watts);
+    wish->cap_w = value;
+    return 0;
+}
+
+bool gpu_wish_is_empty(const struct gpu_wish *wish)
+{
+    return !wish->core.kind && !wish->memory.kind && wish->cap_w == 0;
+}
+
+void clock_wish_format(struct clock_wish wish, char *out, size_t size)
+{
+    if (wish.kind == CLOCK_MHZ)
+        str_format(out, size, "%u", wish.mhz);
+    else
+        str_format(out, size, "%s", words[wish.kind]);
+}
+
+static int descending(const void *a, const void *b)
+{
+    return (*(const unsigned *)a < *(const unsigned *)b) -
+           (*(const unsigned *)a > *(const unsigned *)b);
+}
+
+void clock_table_sort(struct clock_table *table)
+{
+    qsort(table->mhz, table->count, sizeof *table->mhz, descending);
+}
+
+void clock_table_limit(struct clock_table *table, double min_mhz, double max_mhz)
+{
+    unsigned kept = 0;
+
+    for (unsigned i = 0; i < table->count; i++)
+        if (table->mhz[i] >= min_mhz && table->mhz[i] <= max_mhz)
+            table->mhz[kept++] = table->mhz[i];
+    table->count = kept;
+}
+
+static unsigned pick_number(const struct clock_table *table, unsigned mhz, bool round_up)
+{
+    unsigned i = 0;
+
+    while (i + 1 < table->count && table->mhz[i + 1] >= mhz)
+        i++;
+    unsigned above = table->mhz[i];
+    if (round_up || above <= mhz || i + 1 == table->count)
+        return above;
+    unsigned below = table->mhz[i + 1];
+    return above - mhz <= mhz - below ? above : below;
+}
+
+unsigned clock_table_pick(const struct clock_table *table, struct clock_wish wish, bool round_up)
+{
+    switch (table->count ? wish.kind : CLOCK_UNCHANGED) {
+    case CLOCK_LOW:
+        return table->mhz[table->count - 1];
+    case CLOCK_MEDIUM:
+        return table->mhz[(table->count - 1) / 2];
+    case CLOCK_HIGHM1:
+        return table->mhz[table->count > 1];
+    case CLOCK_HIGH:
+        return table->mhz[0];
+    case CLOCK_MHZ:
+        return pick_number(table, wish.mhz, round_up);
+    default:
+        return 0;
+    }
+}

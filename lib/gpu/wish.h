@@ -1,0 +1,55 @@
+/* What a user wants of their GPUs, as plain numbers. */
+#ifndef SMETER_GPU_WISH_H
+#define SMETER_GPU_WISH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "lib/util/error.h"
+
+enum {
+    MAX_CLOCKS = 512
+};
+
+struct clock_wish {
+    enum {
+        CLOCK_UNCHANGED,
+        CLOCK_LOW,
+        CLOCK_MEDIUM,
+        CLOCK_HIGHM1,
+        CLOCK_HIGH,
+        CLOCK_MHZ
+    } kind;
+    unsigned mhz;
+};
+
+/* {0} changes nothing. */
+struct gpu_wish {
+    struct clock_wish core, memory;
+    double cap_w;
+};
+
+/* The supported clocks, highest first. */
+struct clock_table {
+    unsigned count;
+    unsigned mhz[MAX_CLOCKS];
+};
+
+/* Slurm's grammar for --gpu-freq: [VALUE][,memory=VALUE][,verbose]. */
+int gpu_wish_parse_frequency(struct gpu_wish *wish, const char *spec, struct error *err);
+int gpu_wish_parse_cap(struct gpu_wish *wish, const char *watts, struct error *err);
+
+bool gpu_wish_is_empty(const struct gpu_wish *wish);
+
+/* As it was asked for: "1200" or "high"; "" for no change. */
+void clock_wish_format(struct clock_wish wish, char *out, size_t size);
+
+void clock_table_sort(struct clock_table *table);
+
+/* Keeps the clocks from `min_mhz` to `max_mhz`. */
+void clock_table_limit(struct clock_table *table, double min_mhz, double max_mhz);
+
+/* The nearest clock, or with `round_up` the next one up, as Slurm takes it. 0 if there is none. */
+unsigned clock_table_pick(const struct clock_table *table, struct clock_wish wish, bool round_up);
+
+#endif

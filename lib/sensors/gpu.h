@@ -1,0 +1,24 @@
+/* One GPU as a meter. */
+#ifndef SMETER_SENSORS_GPU_H
+#define SMETER_SENSORS_GPU_H
+
+#include "lib/gpu/gpu.h"
+#include "lib/sensors/sensor.h"
+
+/* Beyond enum gpu_figure: the same readings, but only those taken while the GPU had work. */
+enum {
+    GPU_LOADED_CORE_MHZ = GPU_FIGURE_COUNT,
+    GPU_LOADED_MEMORY_MHZ,
+    GPU_LOADED_THROTTLE_BITS,
+    GPU_CHANNEL_COUNT
+};
+
+/* Where each is among the set's channels; -1 if it was not added. */
+struct gpu_channels {
+    int of[GPU_CHANNEL_COUNT];
+};
+
+/* `gpu` must outlive the set. Nothing is read here, since a driver can hang. */
+struct gpu_channels gpu_sensor_add(struct sensor_set *set, const struct gpu *gpu, bool with_energy);
+
+#endif

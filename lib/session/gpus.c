@@ -1,0 +1,96 @@
+/* A session's GPUs, before the tasks start. */
+#include <string.h>
+
+#include "lib/session/state.h"
+#include "lib/util/clock.h"
+
+/* For NVML to start and the keeper to finish, which they do side by side. */
+static const double GPU_WAIT_S = 30;
+
+static void note_sharing(const struct gpu *gpu, const char *name, struct notes *notes)
+{
+    if (gpu->slices)
+        notes_add_for(notes, NOTE_SHARED_GPU, ABOUT_ENERGY, name,
+                      "split into slices; the figures are the whole board's, counted once");
+    if (gpu->meter_covers_twin)
+        notes_add_for(notes, NOTE_SHARED_GPU, ABOUT_ENERGY, name,
+                      "one of a card's two dies, of which the first reports the power of both");
+}
+
+static void watch(struct session *s, const struct gpu_selection *selection)
+{
+    unsigned found = 0;
+
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct gpu *gpu = selection->gpus[i];
+        bool with_energy = s->sources.wanted >> gpu->driver->source & 1;
+
+        found |= 1U << gpu->driver->source;
+        if (!with_energy && s->spec.keeper_fd < 0)
+            continue;
+        s->gpus[s->gpu_count++] = (struct watched_gpu){
+            .gpu = gpu, .channels = gpu_sensor_add(s->sensors, gpu, with_energy)};
+        if (with_energy)
+            note_sharing(gpu, gpu_label(gpu).text, &s->sensors->problems);
+    }
+    for (enum source source = SOURCE_NVML; source <= SOURCE_AMDGPU; source++) {
+        bool has_reason = source == SOURCE_NVML && s->inventory && *s->inventory->nvml_problem.text;
+        if ((s->sources.named & ~found) >> source & 1)
+            notes_add_for(
+                &s->sensors->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY, source_name(source), "%s",
+                has_reason ? s->inventory->nvml_problem.text : "this step has no such GPU");
+    }
+}
+
+static void take_outcome(struct session *s, const struct gpu_outcome *outcome)
+{
+    struct gpu_label label = {"a GPU"};
+
+    for (size_t i = 0; i < s->gpu_count; i++) {
+        if (strcmp(s->gpus[i].gpu->uuid, outcome->uuid) == 0) {
+            s->gpus[i].outcome = *outcome;
+            label = gpu_label(s->gpus[i].gpu);
+        }
+    }
+    if (*outcome->problem.text)
+        notes_add_for(&s->notes, NOTE_UNAVAILABLE, ABOUT_GPUS, label.text, "%s",
+                      outcome->problem.text);
+    if (*outcome->limited.text)
+        notes_add_for(&s->notes, NOTE_LIMITED, ABOUT_GPUS, label.text, "%s", outcome->limited.text);
+}
+
+static void await_settings(struct session *s, double deadline)
+{
+    static struct keeper_report report;
+
+    keeper_read_report(s->spec.keeper_fd, fmax(1, deadline - clock_now()), &report);
+    if (*report.problem.text)
+        notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_GPUS, "GPU settings were not applied: %s",
+                  report.problem.text);
+    for (size_t i = 0; i < report.count; i++)
+        take_outcome(s, &report.outcomes[i]);
+}
+
+void gpus_open(struct session *s)
+{
+    const struct config *config = s->spec.config;
+    double deadline = clock_now() + GPU_WAIT_S;
+    bool measures = s->sources.wanted & SOURCES_OF_GPUS;
+    struct gpu_selection selection = {0};
+
+    if (!s->sensors)
+        return;
+    if (s->spec.gpu_claim->kind != CLAIM_NOTHING && (measures || s->spec.keeper_fd >= 0)) {
+        s->inventory = gpu_inventory_within(config->fs_root, config->nvml_library, GPU_WAIT_S);
+        if (s->inventory)
+            gpu_select(s->inventory, s->spec.gpu_claim, &selection);
+        else
+            error_set(&selection.problem, "the GPU driver did not answer within %g s", GPU_WAIT_S);
+    }
+    if (measures && *selection.problem.text)
+        notes_add(&s->sensors->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY,
+                  "GPU energy is missing or in doubt: %s", selection.problem.text);
+    watch(s, &selection);
+    if (s->spec.keeper_fd >= 0)
+        await_settings(s, deadline);
+}

@@ -1,0 +1,57 @@
+/* --meter-strict: whether all that was asked for can be done. */
+#include <string.h>
+
+#include "lib/session/state.h"
+#include "lib/util/clock.h"
+
+static const double DIR_WAIT_S = 5;
+
+static void note_silent_sensors(struct session *s, struct notes *notes)
+{
+    bool works[MAX_CHANNELS] = {false};
+    struct total hoped, actual;
+
+    for (size_t i = 0; s->sampler && i < s->sensors->channel_count; i++)
+        works[i] = sampler_has_reading(s->sampler, i);
+    total_choose(s->sensors, NULL, &hoped);
+    total_choose(s->sensors, works, &actual);
+    for (size_t i = 0; i < s->sensors->channel_count; i++)
+        if (hoped.in_total[i] && !works[i] && !total_has_substitute(s->sensors, &actual, i))
+            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, s->sensors->channels[i].name,
+                          "the sensor gives no usable readings");
+}
+
+static bool is_shortfall(const struct session *s, const struct note *note)
+{
+    bool wants_estimate = s->spec.request->sources.named >> SOURCE_ESTIMATE & 1;
+
+    return strcmp(note->code, NOTE_UNAVAILABLE) == 0 || strcmp(note->code, NOTE_LIMITED) == 0 ||
+           (strcmp(note->code, NOTE_ESTIMATED) == 0 && !wants_estimate);
+}
+
+int strict_check(struct session *s, struct error *err)
+{
+    struct notes known = {0};
+    struct text reasons = {0};
+
+    notes_add_all(&known, &s->notes);
+    if (s->counters)
+        counters_note_routes(s->counters, &known);
+    if (s->sensors && s->spec.shows_energy) {
+        energy_note_sensors(s->sensors, &known);
+        note_silent_sensors(s, &known);
+    }
+    for (size_t i = 0; i < known.count; i++) {
+        if (is_shortfall(s, &known.items[i])) {
+            text_join(&reasons, "; ", "");
+            note_text(&known.items[i], &reasons);
+        }
+    }
+    if (request_wants_record(s->spec.request) &&
+        (!s->store || store_wait(s->store, clock_now() + DIR_WAIT_S, &s->dir_failure) < 0))
+        text_join(&reasons, "; ", s->dir_failure.text);
+    int status = reasons.length ? FAIL(err, "%s", text_str(&reasons)) : 0;
+    text_free(&reasons);
+    notes_free(&known);
+    return status;
+}

@@ -1,0 +1,103 @@
+/*
+ * Which GPUs are the step's. A user can set any SLURM_ variable, so the job's GPUs come from the
+ * controller; the step's environment only chooses among those.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "lib/config/state_dir.h"
+#include "lib/util/parse.h"
+#include "spank/monitor/monitor.h"
+
+enum {
+    CONTROLLER_WAIT_S = 8
+};
+
+static void mark(bool marks[MAX_GRES], const char *list)
+{
+    uint64_t first, last;
+
+    while ((list = scan_range(list, &first, &last)))
+        for (uint64_t index = first; index <= last && index < MAX_GRES; index++)
+            marks[index] = true;
+}
+
+static void add_device(struct gpu_claim *claim, const char *numbers)
+{
+    uint64_t major = 0, minor = 0;
+    const char *rest = scan_unsigned(numbers, &major);
+
+    if (rest && *rest)
+        scan_unsigned(rest + 1, &minor);
+    if (claim->device_count < MAX_GRES)
+        claim->devices[claim->device_count++] =
+            (struct gres_device){(unsigned)major, (unsigned)minor};
+}
+
+static void read_line(struct order *order, const char *key, const char *value)
+{
+    static const char *const detectors[] = {[ORDER_OF_FILES] = "off",
+                                            [ORDER_BY_NVML] = "nvml",
+                                            [ORDER_BY_DEVICE] = "nvidia",
+                                            [ORDER_BY_RSMI] = "rsmi"};
+    struct gpu_claim *claim = &order->gpus;
+    uint64_t number;
+
+    if (strcmp(key, "partition") == 0)
+        STR_COPY(order->partition, value);
+    if (strcmp(key, "granted") == 0)
+        mark(claim->is_granted, value);
+    if (strcmp(key, "configured") == 0 && parse_unsigned(value, &number))
+        claim->configured = (unsigned)number;
+    if (strcmp(key, "device") == 0)
+        add_device(claim, value);
+    for (unsigned i = 0; strcmp(key, "detect") == 0 && i < COUNT_OF(detectors); i++) {
+        if (strcmp(value, detectors[i]) == 0) {
+            claim->order = i;
+            claim->kind = CLAIM_GRES;
+        }
+    }
+}
+
+static int narrow_to_step(struct gpu_claim *claim, const char *hint, struct error *err)
+{
+    bool is_hinted[MAX_GRES] = {false};
+    bool has_any = false;
+
+    mark(is_hinted, hint);
+    for (size_t index = 0; index < MAX_GRES; index++) {
+        claim->is_granted[index] &= is_hinted[index];
+        has_any |= claim->is_granted[index];
+    }
+    if (!has_any)
+        return FAIL(err, "Slurm gave this step no whole GPU; ask for one with --gpus");
+    if (claim->kind != CLAIM_GRES)
+        return FAIL(err,
+                    "gres.conf cannot be read here, or its AutoDetect is not nvml, nvidia or rsmi");
+    return 0;
+}
+
+int allocation_find_gpus(struct order *order, int state_fd, struct error *err)
+{
+    const char *hint = message_string(&order->message, "gpu_hint");
+    const char *const question[3] = {"gpus", order->job.node, order->job.id};
+    char what[32];
+    char name[NAME_MAX + 1];
+    struct text answer = {0};
+    int status = 0;
+
+    str_format(what, sizeof what, "gpus%u", order->job.restart_count);
+    str_format(name, sizeof name, STATE_JOB_FILES, order->job.id, order->job.node, what);
+    if (*hint && query_slurm(state_fd, name, INFINITY, question, CONTROLLER_WAIT_S, &answer) < 0)
+        status = FAIL(err, "the controller did not say which GPUs are this job's");
+    for (char *rest = answer.data, *line; status == 0 && (line = strsep(&rest, "\n"));) {
+        const char *key = strsep(&line, " ");
+        read_line(order, key, line ? line : "");
+    }
+    text_free(&answer);
+    if (status == 0)
+        status = narrow_to_step(&order->gpus, hint, err);
+    if (status < 0)
+        order->gpus = (struct gpu_claim){0};
+    return status;
+}

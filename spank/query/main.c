@@ -1,0 +1,166 @@
+/*
+ * smeter-slurm-query: asks the controller what SPANK does not say. It is a program of its own so
+ * that a slow controller, or a fatal() inside libslurm, cannot reach slurmstepd or the monitor.
+ *
+ *   cores NODE      how many cores Slurm counts there
+ *   gpus NODE JOB   lines of "partition NAME", "granted INDICES", "configured COUNT",
+ *                   "detect METHOD", and "device MAJOR MINOR" for each index
+ */
+#include <slurm/slurm.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "lib/util/parse.h"
+#include "spank/query/gres_conf.h"
+
+/* One item of a list such as "gpu:a100:2(IDX:0,2),shard:4". */
+struct gres_item {
+    bool is_gpu;
+    char type[GRES_TYPE_SIZE];
+    uint64_t count;
+    char detail[1024];
+};
+
+static const char *next_item(const char *list, struct gres_item *item)
+{
+    char head[256];
+
+    if (!list || !*list)
+        return NULL;
+    int length = (int)strcspn(list, ",(");
+    *item = (struct gres_item){.count = 1};
+    str_format(head, sizeof head, "%.*s", length, list);
+    list += length;
+    if (*list == '(') {
+        length = (int)strcspn(++list, ")");
+        str_format(item->detail, sizeof item->detail, "%.*s", length, list);
+        list += length + strcspn(list + length, ",");
+    }
+    char *last = strrchr(head, ':');
+    uint64_t count;
+    if (last && parse_unsigned(last + 1, &count)) {
+        item->count = count;
+        *last = '\0';
+    }
+    item->is_gpu = strcmp(head, "gpu") == 0 || str_starts(head, "gpu:");
+    if (str_starts(head, "gpu:"))
+        STR_COPY(item->type, head + strlen("gpu:"));
+    return list + (*list == ',');
+}
+
+static const node_info_t *load_node(char *name)
+{
+    node_info_msg_t *reply = NULL;
+
+    if (slurm_load_node_single(&reply, name, SHOW_ALL) != SLURM_SUCCESS || reply->record_count != 1)
+        return NULL;
+    return reply->node_array;
+}
+
+/* The cores that S_JOB_ALLOC_CORES counts in, less those kept for the system. */
+static int print_cores(char *name)
+{
+    const node_info_t *node = load_node(name);
+
+    return !node || printf("%d\n", node->sockets * node->cores - node->core_spec_cnt) < 0;
+}
+
+/* The id of an array or of a heterogeneous job also brings its other members. */
+static const slurm_job_info_t *load_job(uint32_t id)
+{
+    job_info_msg_t *reply = NULL;
+
+    if (slurm_load_job(&reply, id, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return NULL;
+    for (uint32_t i = 0; i < reply->record_count; i++) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+        if (reply->job_array[i].step_id.job_id == id)
+#else
+        if (reply->job_array[i].job_id == id)
+#endif
+            return &reply->job_array[i];
+    }
+    return NULL;
+}
+
+/* Shards and MPS have items of their own, so a job that has only those is granted nothing. */
+static void print_granted(const slurm_job_info_t *job, const char *node)
+{
+    int index = job->nodes ? slurm_hostlist_find(slurm_hostlist_create(job->nodes), node) : -1;
+    struct gres_item item;
+
+    if (index < 0 || (uint32_t)index >= job->gres_detail_cnt)
+        return;
+    for (const char *list = job->gres_detail_str[index]; (list = next_item(list, &item));)
+        if (item.is_gpu && str_starts(item.detail, "IDX:"))
+            printf("granted %s\n", item.detail + strlen("IDX:"));
+}
+
+static void print_device(const char *path)
+{
+    struct stat info;
+
+    if (stat(path, &info) == 0 && S_ISCHR(info.st_mode))
+        printf("device %u %u\n", major(info.st_rdev), minor(info.st_rdev));
+    else
+        puts("device 0 0");
+}
+
+/* Slurm numbers the GPUs type by type as the node lists them, and within a type as gres.conf does.
+ */
+static void print_devices_of_type(struct gres_conf *conf, const struct gres_item *item)
+{
+    uint64_t left = item->count < MAX_GRES_FILES ? item->count : MAX_GRES_FILES;
+
+    for (size_t i = 0; i < conf->file_count && left > 0; i++) {
+        struct gres_file *file = &conf->files[i];
+        if (!file->is_used && (!*item->type || strcasecmp(file->type, item->type) == 0)) {
+            print_device(file->path);
+            file->is_used = true;
+            left--;
+        }
+    }
+    for (; left > 0; left--)
+        print_device("");
+}
+
+static int print_gpus(char *name, uint32_t job_id)
+{
+    static struct gres_conf conf;
+    const slurm_job_info_t *job = load_job(job_id);
+    const node_info_t *node = job ? load_node(name) : NULL;
+    unsigned long long configured = 0;
+    struct gres_item item;
+
+    if (!node)
+        return 1;
+    gres_conf_read(&conf, name);
+    bool is_detected = strcmp(conf.detect, "off") != 0;
+    printf("partition %s\ndetect %s\n", job->partition ? job->partition : "", conf.detect);
+    print_granted(job, name);
+    for (const char *list = node->gres; (list = next_item(list, &item));) {
+        configured += item.is_gpu ? item.count : 0;
+        if (item.is_gpu && !is_detected)
+            print_devices_of_type(&conf, &item);
+    }
+    for (size_t i = 0; is_detected && i < conf.file_count; i++)
+        print_device(conf.files[i].path);
+    return printf("configured %llu\n", configured) < 0;
+}
+
+int main(int argc, char **argv)
+{
+    bool asks_cores = argc == 3 && strcmp(argv[1], "cores") == 0;
+    uint64_t job_id = 0;
+
+    if (!asks_cores &&
+        !(argc == 4 && strcmp(argv[1], "gpus") == 0 && parse_unsigned(argv[3], &job_id))) {
+        fputs("smeter-slurm-query is started by smeter's monitor, not by hand\n", stderr);
+        return 2;
+    }
+    slurm_init(NULL);
+    int status = asks_cores ? print_cores(argv[2]) : print_gpus(argv[2], (uint32_t)job_id);
+    return status || fflush(stdout) != 0;
+}

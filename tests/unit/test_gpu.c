@@ -1,0 +1,204 @@
+#include "tests/unit/unit.h"
+
+#include "lib/gpu/claim.h"
+#include "lib/sensors/tally.h"
+#include "lib/util/file.h"
+#include "tests/unit/replay.h"
+
+#define CARD "sys/class/drm/card0/device/"
+
+static struct error err;
+
+static void slurms_whole_grammar_is_read(void **state UNUSED)
+{
+    static const char *const bad[] = {
+        "", "fast", "-5", "1200MHz", "memory=", "core=5", "memory=verbose"};
+    struct gpu_wish wish = {0};
+
+    assert_int_equal(gpu_wish_parse_frequency(&wish, "verbose,memory=highm1,1200", &err), 0);
+    assert_true(wish.core.kind == CLOCK_MHZ && wish.core.mhz == 1200 &&
+                wish.memory.kind == CLOCK_HIGHM1);
+    assert_int_equal(gpu_wish_parse_frequency(&wish, "medium", &err), 0);
+    assert_true(wish.core.kind == CLOCK_MEDIUM && wish.memory.kind == CLOCK_UNCHANGED);
+    assert_int_equal(gpu_wish_parse_frequency(&wish, "verbose", &err), 0);
+    assert_true(gpu_wish_is_empty(&wish));
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        assert_int_equal(gpu_wish_parse_frequency(&wish, bad[i], &err), -1);
+        assert_contains(err.text, "low, medium, high or highm1");
+    }
+    assert_int_equal(gpu_wish_parse_cap(&wish, "nan", &err), -1);
+    assert_int_equal(gpu_wish_parse_cap(&wish, "0", &err), -1);
+}
+
+static void words_choose_as_slurm_does(void **state UNUSED)
+{
+    const struct clock_table table = {4, {1410, 1200, 900, 300}};
+    static const unsigned expected[] = {0, 300, 1200, 1200, 1410};
+
+    for (unsigned kind = CLOCK_UNCHANGED; kind <= CLOCK_HIGH; kind++)
+        assert_int_equal(clock_table_pick(&table, (struct clock_wish){kind, 0}, false),
+                         expected[kind]);
+    assert_int_equal(clock_table_pick(&table, (struct clock_wish){CLOCK_MHZ, 901}, true), 1200);
+}
+
+static void no_supported_clock_is_nearer_than_the_one_picked(void **state UNUSED)
+{
+    for (int run = 0; run < 5000; run++) {
+        struct clock_table table = {.count = 1 + (unsigned)random_below(8)};
+        int wanted = 1 + (int)random_below(2500);
+        bool is_listed = false;
+
+        for (unsigned i = 0; i < table.count; i++)
+            table.mhz[i] = 100 + (unsigned)random_below(2000);
+        clock_table_sort(&table);
+        int picked =
+            (int)clock_table_pick(&table, (struct clock_wish){CLOCK_MHZ, (unsigned)wanted}, false);
+        for (unsigned i = 0; i < table.count; i++) {
+            is_listed |= (int)table.mhz[i] == picked;
+            assert_true(abs(picked - wanted) <= abs((int)table.mhz[i] - wanted));
+        }
+        assert_true(is_listed);
+    }
+}
+
+static void the_observed_clock_is_the_mean_of_the_samples(void **state UNUSED)
+{
+    static const struct channel clock = {.type = CHANNEL_LEVEL};
+    static const uint64_t samples[] = {1410, 1200, 1200, 1200};
+    struct tally tally;
+
+    tally_init(&tally, &clock, 0.1);
+    tally_open(&tally, 0);
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        tally_add(&tally, 0.1 * (double)(i + 1), (struct reading){true, samples[i]});
+    tally_close(&tally, 0.45);
+    tally_add(&tally, 0.46, (struct reading){true, 210});
+    assert_near(tally_figure(&tally, 1).level_mean, 1252.5, 0);
+}
+
+/* Three NVIDIA GPUs in PCI order, with the minors 2, 0 and 1. Returns the one chosen, or -1. */
+static int choose(struct gpu_claim claim, size_t index, unsigned slices_of_first)
+{
+    static const struct gpu_driver driver = {.source = SOURCE_NVML};
+    static struct gpu_inventory inventory;
+    struct gpu_selection selection;
+
+    inventory.count = 0;
+    for (int i = 0; i < 3; i++) {
+        struct gpu *gpu = gpu_inventory_add(&inventory, &driver);
+        gpu->device_major = 195;
+        gpu->device_minors[0] = (i + 2) % 3;
+    }
+    inventory.gpus[0].slices = slices_of_first;
+    claim.kind = CLAIM_GRES;
+    claim.is_granted[index] = true;
+    gpu_select(&inventory, &claim, &selection);
+    assert_int_equal(selection.count, !*selection.problem.text);
+    return selection.count ? (int)selection.gpus[0]->index : -1;
+}
+
+static void an_index_follows_how_slurm_found_the_gpus(void **state UNUSED)
+{
+    struct gpu_claim files = {.device_count = 2, .devices = {{195, 1}, {195, 2}}, .configured = 2};
+
+    assert_int_equal(choose(files, 0, 0), 2);
+    assert_int_equal(choose(files, 2, 0), -1);
+    files.order = ORDER_BY_NVML;
+    assert_int_equal(choose(files, 0, 0), 0);
+    assert_int_equal(choose((struct gpu_claim){.order = ORDER_BY_NVML, .configured = 3}, 1, 0), 1);
+    assert_int_equal(choose((struct gpu_claim){.order = ORDER_BY_DEVICE, .configured = 3}, 1, 0),
+                     2);
+}
+
+static void an_index_in_doubt_names_no_gpu(void **state UNUSED)
+{
+    assert_int_equal(choose((struct gpu_claim){.order = ORDER_BY_NVML, .configured = 2}, 1, 0), -1);
+    assert_int_equal(choose((struct gpu_claim){.order = ORDER_BY_NVML, .configured = 5}, 0, 3), -1);
+    assert_int_equal(choose((struct gpu_claim){.order = ORDER_BY_NVML, .configured = 5}, 2, 3), 0);
+}
+
+static struct gpu_inventory *find_one_card(void)
+{
+    struct gpu_inventory *inventory = gpu_inventory_create(scratch_dir(), "/absent");
+
+    assert_int_equal(inventory->count, 1);
+    return inventory;
+}
+
+static void copy_metrics(const char *capture)
+{
+    struct text content = {0};
+    FILE *out = fopen(scratch_path(CARD "gpu_metrics"), "we");
+
+    assert_int_equal(file_load(shared_data(capture), 4096, &content), 0);
+    assert_int_equal(fwrite(content.data, 1, content.length, out), content.length);
+    fclose(out);
+    text_free(&content);
+}
+
+static void a_real_radeon_is_understood(void **state UNUSED)
+{
+    struct clock_table table;
+    uint64_t value;
+
+    replay_unpack(shared_data("hardware/amdgpu-rx6900xt.tsv"), "sys/class/drm/");
+    struct gpu_inventory *inventory = find_one_card();
+    const struct gpu *gpu = inventory->gpus;
+    assert_string_equal(gpu->uuid, "GPU-0000:0c:00.0");
+    assert_true(gpu->driver->read(gpu, GPU_POWER_UW, &value) && value == 36000000);
+    assert_int_equal(gpu->driver->limits(gpu).cap_uw, 289000000);
+    gpu->driver->core_clocks(gpu, 0, NULL, &table);
+    assert_true(table.mhz[0] == 2499 && table.mhz[table.count - 1] == 500);
+    copy_metrics("hardware/amdgpu-rx6900xt-gpu_metrics-v1_3.bin");
+    assert_true(gpu->driver->read(gpu, GPU_ENERGY_UJ, &value));
+    assert_near((double)value, 0x010df422 * 15.259, 0x010df422 * 0.001);
+    copy_metrics("hardware/amdgpu-rx7800xt-gpu_metrics-v1_3.bin");
+    assert_false(gpu->driver->read(gpu, GPU_ENERGY_UJ, &value));
+    gpu_inventory_destroy(inventory);
+}
+
+static void a_real_vega_has_levels_not_bounds(void **state UNUSED)
+{
+    struct clock_table table;
+
+    replay_unpack(shared_data("hardware/amdgpu-vega-procfs.tsv"), "");
+    struct gpu_inventory *inventory = find_one_card();
+    inventory->gpus->driver->core_clocks(inventory->gpus, 0, NULL, &table);
+    assert_true(table.count == 8 && table.mhz[0] == 1630 && table.mhz[7] == 852);
+    gpu_inventory_destroy(inventory);
+}
+
+static void the_energy_counter_is_read_only_from_known_revisions(void **state UNUSED)
+{
+    uint64_t value;
+
+    put(CARD "vendor", "0x1002\n");
+    put(CARD "unique_id", "1\n");
+    struct gpu_inventory *inventory = find_one_card();
+    const struct gpu *gpu = inventory->gpus;
+    /* Revision 5 has it at byte 88; this is 3 J there. */
+    put(CARD "gpu_metrics", "ab\1\5%84s%c%c\3%c%c%c%c%c", "", 0, 0, 0, 0, 0, 0, 0);
+    assert_true(gpu->driver->read(gpu, GPU_ENERGY_UJ, &value) && value == 3000000);
+    put(CARD "gpu_metrics", "ab\1\11%100s", "");
+    assert_false(gpu->driver->read(gpu, GPU_ENERGY_UJ, &value));
+    put(CARD "gpu_metrics", "ab\1\5%84s", "");
+    assert_false(gpu->driver->read(gpu, GPU_ENERGY_UJ, &value));
+    gpu_inventory_destroy(inventory);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(slurms_whole_grammar_is_read),
+        TEST(words_choose_as_slurm_does),
+        TEST(no_supported_clock_is_nearer_than_the_one_picked),
+        TEST(the_observed_clock_is_the_mean_of_the_samples),
+        TEST(an_index_follows_how_slurm_found_the_gpus),
+        TEST(an_index_in_doubt_names_no_gpu),
+        TEST(a_real_radeon_is_understood),
+        TEST(a_real_vega_has_levels_not_bounds),
+        TEST(the_energy_counter_is_read_only_from_known_revisions),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,85 @@
+
+#include "lib/gpu/gpu.h"
+#include "lib/result/units.h"
+#include "tools/list/list.h"
+
+static const double DRIVER_WAIT_S = 30;
+
+enum {
+    MAX_CLOCKS_SPELLED_OUT = 12
+};
+
+static void add_clocks(const struct clock_table *table, struct text *out)
+{
+    if (table->count > MAX_CLOCKS_SPELLED_OUT) {
+        unsigned lowest = table->mhz[table->count - 1];
+        text_add(out, "%u to %u MHz, %u steps of %.3g", lowest, table->mhz[0], table->count - 1,
+                 (double)(table->mhz[0] - lowest) / (table->count - 1));
+        return;
+    }
+    for (unsigned i = table->count; i > 0; i--)
+        text_add(out, "%u%s", table->mhz[i - 1], i > 1 ? ", " : " MHz");
+    text_add(out, "%s", table->count ? "" : "not listed");
+}
+
+static void print_and_free(const char *label, struct text *line)
+{
+    list_line(label, text_str(line));
+    text_free(line);
+}
+
+static void print_clocks(const struct gpu *gpu)
+{
+    struct clock_table memory, core;
+    struct text line = {0};
+    /* An AMD card has one set of core clocks, whatever its memory runs at. */
+    bool core_follows_memory = gpu->driver->source == SOURCE_NVML;
+
+    gpu->driver->memory_clocks(gpu, &memory);
+    for (unsigned i = 0; i == 0 || (core_follows_memory && i < memory.count); i++) {
+        gpu->driver->core_clocks(gpu, memory.count ? memory.mhz[i] : 0, NULL, &core);
+        text_add(&line, "memory ");
+        if (core_follows_memory && memory.count)
+            text_add(&line, "%u MHz", memory.mhz[i]);
+        else
+            add_clocks(&memory, &line);
+        text_add(&line, ": core ");
+        add_clocks(&core, &line);
+        print_and_free("", &line);
+    }
+}
+
+static void print_gpu(const struct gpu *gpu)
+{
+    struct gpu_limits limits = gpu->driver->limits(gpu);
+    struct text line = {0};
+    uint64_t value;
+
+    text_add(&line, "%s, %s%s", gpu->name, gpu->uuid, gpu->slices ? ", split into slices" : "");
+    print_and_free(gpu_label(gpu).text, &line);
+    bool has_counter = gpu->driver->read(gpu, GPU_ENERGY_UJ, &value);
+    bool has_power = gpu->driver->read(gpu, GPU_POWER_UW, &value);
+    text_add(&line, "%s", has_counter ? "energy counter" : "no energy counter");
+    text_add(&line, ", %s now",
+             has_power ? show_si((double)value / 1e6, "W").text : "no power reading");
+    if (limits.cap_uw)
+        text_add(&line, ", power cap %g W (%g to %g)", (double)limits.cap_uw / 1e6,
+                 (double)limits.min_cap_uw / 1e6, (double)limits.max_cap_uw / 1e6);
+    print_and_free("", &line);
+    print_clocks(gpu);
+}
+
+void list_gpus(const struct config *config)
+{
+    struct gpu_inventory *inventory =
+        gpu_inventory_within(config->fs_root, config->nvml_library, DRIVER_WAIT_S);
+
+    if (!inventory)
+        list_line("none", "the GPU driver does not answer");
+    else if (!inventory->count)
+        list_line("none",
+                  *inventory->nvml_problem.text ? inventory->nvml_problem.text : "none was found");
+    for (size_t i = 0; inventory && i < inventory->count; i++)
+        print_gpu(&inventory->gpus[i]);
+    gpu_inventory_destroy(inventory);
+}

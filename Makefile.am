@@ -46,6 +46,7 @@ thin_sources = \
 	lib/util/file.c lib/util/file.h \
 	lib/util/install.c lib/util/install.h \
 	lib/util/parse.c lib/util/parse.h \
+	lib/util/socket.c lib/util/socket.h \
 	lib/util/sysroot.c lib/util/sysroot.h \
 	lib/util/text.c lib/util/text.h \
 	lib/util/trust.c lib/util/trust.h \
@@ -65,6 +66,7 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/gpu/control.c lib/gpu/control.h \
 	lib/gpu/drivers.h \
 	lib/gpu/gpu.c lib/gpu/gpu.h \
+	lib/gpu/holder.c lib/gpu/holder.h \
 	lib/gpu/journal.c lib/gpu/journal.h \
 	lib/gpu/keeper.c lib/gpu/keeper.h \
 	lib/gpu/nvidia.c \
@@ -138,6 +140,7 @@ smeter_monitor_SOURCES = \
 	spank/monitor/policy.c \
 	spank/monitor/privilege.c spank/monitor/privilege.h \
 	spank/monitor/query.c \
+	spank/monitor/restore.c \
 	spank/monitor/serve.c
 smeter_slurm_query_SOURCES = lib/util/error.c lib/util/file.c lib/util/parse.c lib/util/text.c \
 	spank/query/gres_conf.c spank/query/gres_conf.h \

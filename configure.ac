@@ -24,6 +24,7 @@ AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, for running the tests])])
 AM_CONDITIONAL([SANITIZERS], [test "x$enable_sanitizers" = xyes])
 
+AC_CHECK_HEADERS([linux/openat2.h])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 

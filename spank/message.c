@@ -3,17 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "lib/util/parse.h"
-
-union attachment {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
-};
+#include "lib/util/socket.h"
 
 void message_begin(struct text *message, const char *type)
 {
@@ -37,28 +32,17 @@ void message_add_number(struct text *message, const char *key, uint64_t value)
 
 int message_send(int fd, struct text *message, int attached_fd)
 {
-    union attachment attachment = {.room = {0}};
-    struct iovec body = {message->data, message->length};
-    struct msghdr packet = {.msg_iov = &body, .msg_iovlen = 1};
     int status = -1;
 
-    if (attached_fd >= 0) {
-        attachment.header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(attachment.room + CMSG_LEN(0), &attached_fd, sizeof(int));
-        packet.msg_control = attachment.room;
-        packet.msg_controllen = sizeof attachment.room;
-    }
-    errno = EMSGSIZE;
     if (!message->failed && message->length <= MESSAGE_MAX_BYTES)
-        status = TEMP_FAILURE_RETRY(sendmsg(fd, &packet, MSG_NOSIGNAL)) < 0 ? -1 : 0;
+        status = socket_send(fd, message->data, message->length, attached_fd);
     text_free(message);
     return status;
 }
 
 int message_receive(int fd, double deadline, struct text *message, int *attached_fd)
 {
-    union attachment attachment = {.room = {0}};
+    union socket_attachment attachment = {.room = {0}};
     int received_fd = -1;
 
     text_free(message);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/gpu/lease.h"
+#include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "spank/link.h"
 #include "spank/plugin.h"
@@ -30,15 +31,22 @@ static struct {
     struct job ids;
     bool reports_itself, may_complain, is_first_node;
     uint32_t tasks_left;
-    long children_max_rss_kib;
+    struct rusage children;
     struct error failure; /* why nothing is measured */
 } step;
 
-static long children_max_rss_kib(void)
+/* SPANK gives no rusage, but what slurmstepd's children have gained since the last one is this
+ * one's. */
+static void add_usage(struct text *message)
 {
-    struct rusage usage;
+    struct rusage before = step.children;
 
-    return getrusage(RUSAGE_CHILDREN, &usage) == 0 ? usage.ru_maxrss : 0;
+    getrusage(RUSAGE_CHILDREN, &step.children);
+    if (step.children.ru_maxrss > before.ru_maxrss)
+        message_add_number(message, "max_rss_kib", (uint64_t)step.children.ru_maxrss);
+    double cpu_s = clock_cpu_s(&step.children) - clock_cpu_s(&before);
+    if (cpu_s > 0)
+        message_add_number(message, "cpu_us", (uint64_t)(cpu_s * 1e6));
 }
 
 static void start_monitor(spank_t spank)
@@ -48,7 +56,7 @@ static void start_monitor(spank_t spank)
     if (link_open(&monitor, &step.failure) < 0)
         return;
     step.has_monitor = true;
-    step.children_max_rss_kib = children_max_rss_kib();
+    getrusage(RUSAGE_CHILDREN, &step.children);
     step_facts(spank, &facts);
     link_send(&monitor, &facts, -1);
 }
@@ -207,15 +215,10 @@ void step_task_exited(spank_t spank)
 
     if (step.has_monitor && !spank_get_item(spank, S_TASK_ID, &index) &&
         !spank_get_item(spank, S_TASK_EXIT_STATUS, &status)) {
-        /* SPANK gives no rusage, but if the most of any child has just risen, it is this task's. */
-        long max_rss_kib = children_max_rss_kib();
         message_begin(&message, MESSAGE_EXIT);
         message_add_number(&message, "index", (uint64_t)index);
         message_add_number(&message, "status", (unsigned)status);
-        if (max_rss_kib > step.children_max_rss_kib) {
-            message_add_number(&message, "max_rss_kib", (uint64_t)max_rss_kib);
-            step.children_max_rss_kib = max_rss_kib;
-        }
+        add_usage(&message);
         link_send(&monitor, &message, -1);
     }
     if (step.tasks_left && --step.tasks_left == 0)

@@ -53,3 +53,7 @@ CLEANFILES = tidy.log
 
 check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
 	$(srcdir)/tests/run $(TESTS_TO_RUN)
+
+bench: all
+	$(srcdir)/tests/bench/launch
+.PHONY: bench

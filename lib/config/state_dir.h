@@ -14,6 +14,7 @@
 #define STATE_JOB_FILES "job.%s.%s.%s"      /* job, node, what */
 #define STATE_JOURNAL_FILE "gpu.%s.journal" /* UUID */
 #define STATE_GPU_LOCK_FILE "gpu.%s.lock"   /* UUID */
+#define STATE_HOLDERS_FILE "holders.lock"
 
 /* Opens the directory, making it if needed. Refuses one that others can change. */
 int state_dir_open(const char *path, struct error *err);

@@ -23,13 +23,19 @@ struct counters {
     struct papi_events papi_events;
     size_t task_count;
     int *papi_sets;     /* per task */
-    struct slot *slots; /* per task and event */
+    struct slot *slots; /* per task: one for each event, then the witness */
     struct error lost;  /* why a later task could not be given what the first one has */
 };
 
 static struct slot *slots_of(const struct counters *c, size_t task)
 {
-    return c->slots + task * c->selection->event_count;
+    return c->slots + task * (c->selection->event_count + 1);
+}
+
+/* A task-clock of our own, which shows when the kernel has taken a task's counters away. */
+static struct slot *witness_of(const struct counters *c, size_t task)
+{
+    return slots_of(c, task) + c->selection->event_count;
 }
 
 struct counters *counters_create(const struct selection *selection, size_t task_count,
@@ -44,7 +50,7 @@ struct counters *counters_create(const struct selection *selection, size_t task_
     c->papi_events.codes = c->papi_codes;
     c->routes = calloc(selection->event_count, sizeof *c->routes);
     c->papi_sets = calloc(task_count, sizeof *c->papi_sets);
-    c->slots = calloc(task_count * selection->event_count, sizeof *c->slots);
+    c->slots = calloc(task_count * (selection->event_count + 1), sizeof *c->slots);
     if (!c->routes || !c->papi_sets || !c->slots) {
         counters_destroy(c);
         return NULL;
@@ -54,7 +60,7 @@ struct counters *counters_create(const struct selection *selection, size_t task_
         error_set(&c->routes[event].why, "no task was started");
     for (size_t task = 0; task < task_count; task++) {
         c->papi_sets[task] = -1;
-        for (size_t event = 0; event < selection->event_count; event++)
+        for (size_t event = 0; event <= selection->event_count; event++)
             slots_of(c, task)[event] = (struct slot){-1, COUNT_MISSING};
     }
     return c;
@@ -140,13 +146,14 @@ void counters_attach(struct counters *c, size_t task, pid_t pid)
         if (slot->fd < 0)
             perf_event_explain(errno, c->fs_root, &c->lost);
     }
+    witness_of(c, task)->fd = perf_event_attach(generic_find("task-clock"), pid, true);
     if (c->papi_events.count)
         c->papi_sets[task] = papi_set_attach(c->papi, &c->papi_events, pid, &c->lost);
 }
 
 void counters_detach(struct counters *c, size_t task)
 {
-    for (size_t event = 0; event < c->selection->event_count; event++) {
+    for (size_t event = 0; event <= c->selection->event_count; event++) {
         struct slot *slot = &slots_of(c, task)[event];
         file_close(&slot->fd);
         slot->count = COUNT_MISSING;
@@ -170,6 +177,7 @@ void counters_read(struct counters *c, size_t task)
     struct count from_papi[MAX_EVENTS];
     size_t next = 0;
 
+    witness_of(c, task)->count = perf_event_read(witness_of(c, task)->fd);
     papi_set_read(c->papi, &c->papi_events, c->papi_sets[task], from_papi);
     for (size_t event = 0; event < c->selection->event_count; event++) {
         struct slot *slot = &slots_of(c, task)[event];
@@ -188,6 +196,11 @@ const struct route *counters_route(const struct counters *c, size_t event)
 struct count counters_count(const struct counters *c, size_t task, size_t event)
 {
     return slots_of(c, task)[event].count;
+}
+
+double counters_witnessed_s(const struct counters *c, size_t task)
+{
+    return witness_of(c, task)->count.value / 1e9;
 }
 
 const char *counters_papi_version(const struct counters *c)

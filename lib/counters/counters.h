@@ -46,6 +46,9 @@ void counters_read(struct counters *counters, size_t task);
 const struct route *counters_route(const struct counters *counters, size_t event);
 struct count counters_count(const struct counters *counters, size_t task, size_t event);
 
+/* The CPU time that the task's counters were there for; NAN if unknown. */
+double counters_witnessed_s(const struct counters *counters, size_t task);
+
 /* NULL unless PAPI was needed. */
 const char *counters_papi_version(const struct counters *counters);
 

@@ -65,6 +65,8 @@ static bool read_figure(const struct gpu *gpu, enum gpu_figure figure, uint64_t 
         return read_hwmon(gpu, "freq1_input", 1000000, value);
     case GPU_MEMORY_MHZ:
         return read_hwmon(gpu, "freq2_input", 1000000, value);
+    case GPU_CAP_W:
+        return read_hwmon(gpu, "power1_cap", 1000000, value);
     case GPU_TEMPERATURE_C:
         return read_hwmon(gpu, "temp1_input", 1000, value) ||
                read_hwmon(gpu, "temp2_input", 1000, value);

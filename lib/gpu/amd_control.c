@@ -47,7 +47,16 @@ static int leave_manual(const struct gpu *gpu, struct journal *journal, struct e
     return 0;
 }
 
-/* Allows only the level with that clock, or with 0 all of them again. */
+static unsigned site_level_mhz(const struct journal *journal, enum knob knob,
+                               struct clock_table levels)
+{
+    unsigned mhz = knob == KNOB_CORE ? journal->site_core_mhz : journal->site_memory_mhz;
+
+    clock_table_sort(&levels);
+    return mhz ? clock_table_pick(&levels, (struct clock_wish){CLOCK_MHZ, mhz}, false) : 0;
+}
+
+/* Allows only the level with that clock. With 0, all again or the site's: none can be read back. */
 static int choose_level(const struct gpu *gpu, enum knob knob, unsigned mhz,
                         struct journal *journal, struct error *err)
 {
@@ -58,8 +67,9 @@ static int choose_level(const struct gpu *gpu, enum knob knob, unsigned mhz,
     if (!mhz && !journal_is_touched(journal, knob))
         return 0;
     amd_read_levels(gpu, file, &levels);
+    unsigned only_mhz = mhz ? mhz : site_level_mhz(journal, knob, levels);
     for (unsigned level = 0; level < levels.count; level++)
-        if (!mhz || (levels.mhz[level] == mhz && !chosen.length))
+        if (!only_mhz || (levels.mhz[level] == only_mhz && !chosen.length))
             text_add(&chosen, "%s%u", chosen.length ? " " : "", level);
     int status = chosen.length ? 0 : FAIL(err, "%s lists no such level", file);
     if (status == 0 && mhz)

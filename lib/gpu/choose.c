@@ -57,8 +57,7 @@ static uint64_t choose_cap(const struct config *config, const struct gpu *gpu, d
         outcome_add(&outcome->limited, "power cap %g W, not %g: that is the lowest allowed", watts,
                     wanted_w);
     outcome->applied.cap_uw = watts == site_w ? site_uw : (uint64_t)round(watts * 1e3) * 1000;
-    /* The site's own limit needs setting only over another step's lower one. */
-    return watts == site_w && !journal_is_touched(journal, KNOB_CAP) ? 0 : outcome->applied.cap_uw;
+    return outcome->applied.cap_uw;
 }
 
 struct gpu_setting choose_setting(const struct config *config, const struct gpu *gpu,

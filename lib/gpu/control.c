@@ -55,7 +55,8 @@ static int bring_in_line(const struct gpu *gpu, struct journal *journal, struct 
     int clocks = bring_clocks_in_line(gpu, journal, err);
     int cap = bring_cap_in_line(gpu, journal, err);
 
-    return clocks < 0 || cap < 0 ? -1 : 0;
+    journal->is_out_of_line = clocks < 0 || cap < 0;
+    return journal->is_out_of_line ? -1 : 0;
 }
 
 static bool matches(const char *pattern, const char *value)
@@ -72,7 +73,7 @@ static bool drop_holders(struct journal *journal, struct release release)
     for (size_t i = 0; i < before; i++) {
         const struct holder *holder = &journal->holders[i];
         bool is_released = matches(release.job, holder->job) && matches(release.step, holder->step);
-        if (!is_released && holder_is_alive(holder))
+        if (!is_released && holder_is_alive(holder, journal->state_fd))
             journal->holders[journal->holder_count++] = *holder;
     }
     return journal->holder_count < before;
@@ -145,7 +146,8 @@ static int hold(const struct config *config, struct journal *journal, const stru
 {
     note_how_to_restore(journal, config);
     /* What a dead step left must not pass for the site's setting, or stay under this one's. */
-    if ((drop_holders(journal, (struct release){0}) || !journal->holder_count) &&
+    if ((drop_holders(journal, (struct release){0}) || !journal->holder_count ||
+         journal->is_out_of_line) &&
         (bring_in_line(gpu, journal, err) < 0 || journal_save(journal, err) < 0))
         return FAIL(err, "an earlier setting could not be put back: %s", err->text);
     holder.setting = choose_setting(config, gpu, wish, journal, outcome);
@@ -212,33 +214,41 @@ int control_release(int state_fd, const char *uuid, const struct gpu_inventory *
     bool is_same = before.core_mhz == after.core_mhz && before.memory_mhz == after.memory_mhz &&
                    before.cap_uw == after.cap_uw;
     int status = 0;
-    if (journal->touched && (!is_same || !journal->holder_count))
+    if (journal->touched && (!is_same || !journal->holder_count || journal->is_out_of_line)) {
         status = find_and_bring_in_line(journal, inventory, err) < 0 ? -1 : !journal->holder_count;
+        journal->is_out_of_line = status < 0;
+    }
     if (journal_save(journal, &unsaved) < 0 && status >= 0)
         status = FAIL(err, "%s", unsaved.text);
     journal_close(journal);
     return status;
 }
 
-int control_release_all(const char *state_dir, struct release release, struct text *log)
+int control_release_one(const char *state_dir, const char *uuid, struct release release,
+                        struct text *log)
 {
     struct error err;
+    int state_fd = state_dir_open(state_dir, &err);
+    int restored = state_fd < 0 ? -1 : control_release(state_fd, uuid, NULL, release, &err);
+
+    if (restored < 0)
+        text_add(log, "%s could not be put back: %s\n", uuid, err.text);
+    if (restored > 0)
+        text_add(log, "%s was put back\n", uuid);
+    file_close(&state_fd);
+    return restored < 0 ? -1 : 0;
+}
+
+int control_release_all(const char *state_dir, struct release release, struct text *log)
+{
     glob_t journals;
     int status = 0;
 
     state_dir_find_journals(state_dir, &journals);
-    int state_fd = journals.gl_pathc ? state_dir_open(state_dir, &err) : -1;
-    for (size_t i = 0; i < journals.gl_pathc; i++) {
-        const char *uuid = state_dir_journal_uuid(journals.gl_pathv[i]);
-        int restored = state_fd < 0 ? -1 : control_release(state_fd, uuid, NULL, release, &err);
-
-        if (restored < 0)
-            text_add(log, "%s could not be put back: %s\n", uuid, err.text);
-        if (restored > 0)
-            text_add(log, "%s was put back\n", uuid);
-        status = restored < 0 ? -1 : status;
-    }
-    file_close(&state_fd);
+    for (size_t i = 0; i < journals.gl_pathc; i++)
+        if (control_release_one(state_dir, state_dir_journal_uuid(journals.gl_pathv[i]), release,
+                                log) < 0)
+            status = -1;
     globfree(&journals);
     return status;
 }

@@ -18,7 +18,7 @@ void control_hold(const struct config *config, int state_fd, const struct gpu *g
                   const struct gpu_wish *wish, const struct holder *holder,
                   struct gpu_outcome *outcome);
 
-/* Holders whose process is gone are always dropped. NULL matches none, and "*" any. */
+/* Holders that are dead are always dropped. NULL matches none, and "*" any. */
 struct release {
     const char *job, *step;
 };
@@ -30,7 +30,11 @@ struct release {
 int control_release(int state_fd, const char *uuid, const struct gpu_inventory *inventory,
                     struct release release, struct error *err);
 
-/* The same for each journal in the directory. Adds a line to `log` for each restore or failure. */
+/* The same on its own. Adds a line to `log` for a restore or a failure. */
+int control_release_one(const char *state_dir, const char *uuid, struct release release,
+                        struct text *log);
+
+/* The same for each journal in the directory. */
 int control_release_all(const char *state_dir, struct release release, struct text *log);
 
 #endif

@@ -23,6 +23,7 @@ enum gpu_figure {
     GPU_MEMORY_MHZ,
     GPU_TEMPERATURE_C,
     GPU_THROTTLE_BITS, /* NVML's clock event reasons */
+    GPU_CAP_W,
     GPU_FIGURE_COUNT
 };
 

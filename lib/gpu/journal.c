@@ -12,7 +12,6 @@
 #include "lib/result/json.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
-#include "lib/util/process.h"
 
 #define JOURNAL_SCHEMA "smeter.gpu-journal/1"
 
@@ -37,8 +36,7 @@ static void read_holder(const cJSON *entry, struct holder *holder)
 {
     STR_COPY(holder->job, json_string(entry, "job"));
     STR_COPY(holder->step, json_string(entry, "step"));
-    holder->pid = (pid_t)whole(entry, "pid");
-    holder->pid_start = whole(entry, "pid_start");
+    holder->token = whole(entry, "token");
     holder->setting =
         (struct gpu_setting){(unsigned)whole(entry, "core_mhz"),
                              (unsigned)whole(entry, "memory_mhz"), whole(entry, "cap_uw")};
@@ -52,6 +50,7 @@ static void from_json(struct journal *journal, const cJSON *root)
     STR_COPY(journal->nvml_library, json_string(root, "nvml_library"));
     STR_COPY(journal->earlier_level, json_string(root, "earlier_level"));
     journal->touched = (unsigned)whole(root, "touched");
+    journal->is_out_of_line = whole(root, "out_of_line");
     journal->earlier_cap_uw = whole(root, "earlier_cap_uw");
     journal->earlier_clocks[0] = (unsigned)whole(root, "earlier_first_mhz");
     journal->earlier_clocks[1] = (unsigned)whole(root, "earlier_second_mhz");
@@ -91,6 +90,7 @@ static void to_text(const struct journal *journal, struct text *out)
     put_string(&b, root, "nvml_library", journal->nvml_library);
     put_string(&b, root, "earlier_level", journal->earlier_level);
     put_number(&b, root, "touched", journal->touched);
+    put_number(&b, root, "out_of_line", journal->is_out_of_line);
     put_number(&b, root, "earlier_cap_uw", journal->earlier_cap_uw);
     put_number(&b, root, "earlier_first_mhz", journal->earlier_clocks[0]);
     put_number(&b, root, "earlier_second_mhz", journal->earlier_clocks[1]);
@@ -103,8 +103,7 @@ static void to_text(const struct journal *journal, struct text *out)
 
         put_string(&b, entry, "job", holder->job);
         put_string(&b, entry, "step", holder->step);
-        put_number(&b, entry, "pid", (uint64_t)holder->pid);
-        put_number(&b, entry, "pid_start", holder->pid_start);
+        put_number(&b, entry, "token", holder->token);
         put_number(&b, entry, "core_mhz", holder->setting.core_mhz);
         put_number(&b, entry, "memory_mhz", holder->setting.memory_mhz);
         put_number(&b, entry, "cap_uw", holder->setting.cap_uw);
@@ -157,9 +156,7 @@ static int lock(struct journal *journal, struct error *err)
     journal->lock_fd =
         openat(journal->state_fd, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (journal->lock_fd < 0)
-        return FAIL(err,
-                    "cannot keep a journal in state_dir: %s; run as root, or set state_dir to a "
-                    "directory of your own",
+        return FAIL(err, "cannot lock its journal: %s; run as the owner of state_dir",
                     strerror(errno));
     while (flock(journal->lock_fd, LOCK_EX | LOCK_NB) < 0) {
         if (errno != EWOULDBLOCK || clock_now() > deadline)
@@ -236,23 +233,4 @@ void journal_after_change(struct journal *journal, enum knob knob, bool was_made
 void journal_after_restore(struct journal *journal, enum knob knob)
 {
     journal->touched &= ~(1U << knob);
-}
-
-void holder_init(struct holder *holder, const char *job, const char *step, pid_t pid)
-{
-    struct process process = {0};
-
-    *holder = (struct holder){.pid = pid};
-    STR_COPY(holder->job, job);
-    STR_COPY(holder->step, step);
-    process_read(pid, &process);
-    holder->pid_start = process.start_ticks;
-}
-
-bool holder_is_alive(const struct holder *holder)
-{
-    struct process process;
-
-    return process_read(holder->pid, &process) && !process.is_zombie &&
-           process.start_ticks == holder->pid_start;
 }

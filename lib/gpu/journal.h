@@ -5,9 +5,7 @@
 #ifndef SMETER_GPU_JOURNAL_H
 #define SMETER_GPU_JOURNAL_H
 
-#include <sys/types.h>
-
-#include "lib/gpu/gpu.h"
+#include "lib/gpu/holder.h"
 
 enum {
     MAX_HOLDERS = 256
@@ -21,21 +19,14 @@ enum knob {
     KNOB_CAP
 };
 
-/* A step that wants a setting for as long as its process lives. */
-struct holder {
-    char job[48], step[24];
-    pid_t pid;
-    uint64_t pid_start; /* tells it from a later process with that pid */
-    struct gpu_setting setting;
-};
-
 struct journal {
     int state_fd, lock_fd;
     char uuid[GPU_UUID_SIZE];
     char fs_root[PATH_MAX], nvml_library[PATH_MAX];
 
-    unsigned touched; /* a bit for each enum knob that may not be as it was */
-    bool was_touched; /* before the change that is under way */
+    unsigned touched;    /* a bit for each enum knob that may not be as it was */
+    bool was_touched;    /* before the change that is under way */
+    bool is_out_of_line; /* the GPU could not be given what its holders want */
     uint64_t earlier_cap_uw;
     unsigned earlier_clocks[2];
     char earlier_level[32];
@@ -60,9 +51,5 @@ int journal_before_change(struct journal *journal, enum knob knob, struct error 
 /* What was refused is not ours to reset. */
 void journal_after_change(struct journal *journal, enum knob knob, bool was_made);
 void journal_after_restore(struct journal *journal, enum knob knob);
-
-/* Fills in `pid_start`. */
-void holder_init(struct holder *holder, const char *job, const char *step, pid_t pid);
-bool holder_is_alive(const struct holder *holder);
 
 #endif

@@ -14,6 +14,7 @@
 #include "lib/gpu/lease.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
+#include "lib/util/socket.h"
 
 enum {
     LEASE_FD = 3,
@@ -53,16 +54,24 @@ static void hold_all(const struct keeper_order *order, const struct gpu_inventor
                      int state_fd, struct keeper_report *report)
 {
     struct gpu_selection selection;
+    struct holder holder = {0};
 
+    STR_COPY(holder.job, order->job);
+    STR_COPY(holder.step, order->step);
     gpu_select(inventory, order->claim, &selection);
     report->problem = selection.problem;
     if (!selection.count && !*report->problem.text)
         error_set(&report->problem, "no GPU was found%s%s",
                   *inventory->nvml_problem.text ? "; " : "", inventory->nvml_problem.text);
+    if (*report->problem.text)
+        return;
+    int alive_fd = holder_come_alive(&holder, state_fd, &report->problem);
+    if (alive_fd < 0 || socket_send(LEASE_FD, LEASE_HELD, strlen(LEASE_HELD), alive_fd) < 0)
+        return;
     /* A step that is already over may have passed its GPUs on to another job. */
-    for (size_t i = 0; i < selection.count && !*report->problem.text && !lease_has_ended(); i++) {
+    for (size_t i = 0; i < selection.count && !lease_has_ended(); i++) {
         alarm(DRIVER_PATIENCE_S);
-        control_hold(order->config, state_fd, selection.gpus[i], &order->wish, &order->holder,
+        control_hold(order->config, state_fd, selection.gpus[i], &order->wish, &holder,
                      &report->outcomes[report->count++]);
     }
 }
@@ -70,7 +79,7 @@ static void hold_all(const struct keeper_order *order, const struct gpu_inventor
 static void release_all(const struct keeper_order *order, const struct gpu_inventory *inventory,
                         int state_fd, const struct keeper_report *report)
 {
-    struct release release = {order->holder.job, order->holder.step};
+    struct release release = {order->job, order->step};
     struct error verdict = {LEASE_ALL_BACK};
 
     for (size_t i = 0; i < report->count; i++) {
@@ -82,7 +91,7 @@ static void release_all(const struct keeper_order *order, const struct gpu_inven
             control_release(state_fd, uuid, inventory, release, &err) < 0)
             error_set(&verdict, "%s could not be put back: %s", uuid, err.text);
     }
-    send(LEASE_FD, verdict.text, strlen(verdict.text), MSG_NOSIGNAL | MSG_DONTWAIT);
+    socket_send(LEASE_FD, verdict.text, strlen(verdict.text), -1);
 }
 
 static void keep(const struct keeper_order *order)

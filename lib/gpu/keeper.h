@@ -13,7 +13,7 @@ struct keeper_order {
     const struct config *config;
     const struct gpu_claim *claim;
     struct gpu_wish wish;
-    struct holder holder;
+    const char *job, *step;
     int lease_fd;
 };
 

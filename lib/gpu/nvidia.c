@@ -53,6 +53,10 @@ static bool read_figure(const struct gpu *gpu, enum gpu_figure figure, uint64_t 
         status = NVML(GetMemoryInfo, gpu->handle, &memory);
         *value = memory.used;
         break;
+    case GPU_CAP_W:
+        status = NVML(GetPowerManagementLimit, gpu->handle, &narrow);
+        *value = (narrow + 500) / 1000;
+        break;
     case GPU_TEMPERATURE_C:
         status = read_temperature(gpu->handle, &narrow);
         *value = narrow;

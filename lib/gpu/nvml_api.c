@@ -1,19 +1,20 @@
 #include "lib/gpu/nvml_api.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/util/text.h"
 #include "lib/util/trust.h"
 
 struct nvml_functions nvml_functions;
 
+static int (*init)(void);
 static const char *(*error_string)(int status);
 
-int nvml_start(const char *library, struct error *err)
+static int open_library(const char *library, struct error *err)
 {
-    int (*init)(void);
-
     if (geteuid() == 0 && strchr(library, '/') && trust_check(library, err) < 0)
         return FAIL(err, "NVML cannot be loaded: %s", err->text);
     void *handle = dlopen(library, RTLD_LAZY);
@@ -25,6 +26,26 @@ int nvml_start(const char *library, struct error *err)
 #undef NVML_BIND
     *(void **)&error_string = dlsym(handle, "nvmlErrorString");
     *(void **)&init = dlsym(handle, "nvmlInit_v2");
+    return 0;
+}
+
+int nvml_load(const char *library, struct error *err)
+{
+    static char tried[PATH_MAX];
+    static struct error failure;
+    static int status = -1;
+
+    if (strcmp(tried, library) != 0)
+        status = open_library(library, &failure);
+    STR_COPY(tried, library);
+    *err = status < 0 ? failure : (struct error){""};
+    return status;
+}
+
+int nvml_start(const char *library, struct error *err)
+{
+    if (nvml_load(library, err) < 0)
+        return -1;
     int status = init ? init() : NVML_NO_SUCH_FUNCTION;
     return status == NVML_OK ? 0 : FAIL(err, "NVML did not start: %s", nvml_explain(status));
 }

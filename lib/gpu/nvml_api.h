@@ -99,7 +99,10 @@ extern struct nvml_functions {
 #define NVML(name, ...)                                                                            \
     (nvml_functions.name ? nvml_functions.name(__VA_ARGS__) : NVML_NO_SUCH_FUNCTION)
 
-/* Loads and starts the library. Root refuses one that others can write. */
+/* Loads the library, once for each name. Root refuses one that others can write. */
+int nvml_load(const char *library, struct error *err);
+
+/* Loads it if need be, and starts it. */
 int nvml_start(const char *library, struct error *err);
 
 const char *nvml_explain(int status);

@@ -91,7 +91,7 @@ static int prepare(struct store *s)
     if (s->dir_fd < 0) {
         if (file_make_dirs(s->dir, 0777) < 0)
             return -1;
-        s->dir_fd = open(s->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        s->dir_fd = file_open_dir(s->dir);
     }
     if (s->dir_fd < 0 || faccessat(s->dir_fd, ".", W_OK, 0) < 0 || set_aside_earlier_run(s) < 0)
         return -1;

@@ -18,6 +18,7 @@ static const struct {
     [GPU_MEMORY_MHZ] = {"_memory_mhz", CHANNEL_LEVEL},
     [GPU_TEMPERATURE_C] = {"_temperature_c", CHANNEL_LEVEL},
     [GPU_THROTTLE_BITS] = {"_throttle_bits", CHANNEL_FLAGS},
+    [GPU_CAP_W] = {"_cap_watts", CHANNEL_LEVEL},
     [GPU_LOADED_CORE_MHZ] = {"_loaded_core_mhz", CHANNEL_LEVEL},
     [GPU_LOADED_MEMORY_MHZ] = {"_loaded_memory_mhz", CHANNEL_LEVEL},
     [GPU_LOADED_THROTTLE_BITS] = {"_loaded_throttle_bits", CHANNEL_FLAGS},

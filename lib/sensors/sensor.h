@@ -12,7 +12,7 @@
 #include "lib/sensors/sources.h"
 
 enum {
-    MAX_CHANNELS = 448,
+    MAX_CHANNELS = 480,
     MAX_METERS = 96
 };
 

@@ -119,6 +119,10 @@ void describe_energy(const struct session *s, enum audience audience, cJSON *rec
     if (has_trace && store_lost_trace(s->store))
         notes_add(notes, NOTE_MISSED_SAMPLES, ABOUT_ENERGY,
                   "part of the trace could not be written; the totals do not depend on it");
+    if (s->spec.job->has_seen_other_step && !isnan(energy.total_j))
+        notes_add(
+            notes, NOTE_SHARED_NODE, ABOUT_ENERGY,
+            "another step of this job ran on the node at the same time, and the meters saw both");
     describe_sums(&energy, out, notes);
     json_add_number(out, "job_share_estimate_j", job_share_j(s->spec.job, &energy, notes));
     describe_baseline(s, &energy, out, notes);

@@ -99,6 +99,7 @@ static void describe_settings(const struct view *view, const struct gpu_wish *wi
     const struct gpu_outcome *outcome = &view->watched->outcome;
     const char *setter = outcome->clocks_by_slurm ? "slurm" : "smeter";
     double cap_w = (double)outcome->applied.cap_uw / 1e6;
+    double observed_w = view->figures[GPU_CAP_W].level_mean;
 
     describe_clock(view, true, wish->core, cJSON_AddObjectToObject(out, "core_clock"));
     describe_clock(view, false, wish->memory, cJSON_AddObjectToObject(out, "memory_clock"));
@@ -107,6 +108,10 @@ static void describe_settings(const struct view *view, const struct gpu_wish *wi
     cJSON *cap = cJSON_AddObjectToObject(out, "power_cap");
     json_add_number(cap, "asked_w", wish->cap_w > 0 ? wish->cap_w : NAN);
     json_add_number(cap, "applied_w", cap_w > 0 ? cap_w : NAN);
+    json_add_number(cap, "observed_w", observed_w);
+    if (cap_w > 0 && fabs(observed_w - cap_w) > 1)
+        notes_add_for(view->notes, NOTE_CLOCK_NOT_HELD, ABOUT_GPUS, view->label.text,
+                      "the power cap did not hold: %.0f W on average, not %g", observed_w, cap_w);
 }
 
 static void describe_gpu(const struct view *view, bool shows_energy, cJSON *out)

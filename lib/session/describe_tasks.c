@@ -40,6 +40,12 @@ static void describe_counters(const struct task_view *view, cJSON *counters, cJS
 {
     const struct session *s = view->session;
 
+    /* With room for what a task spends before exec, and in its epilog. */
+    if (2 * counters_witnessed_s(s->counters, view->index) + 0.1 < s->tasks[view->index].cpu_s)
+        notes_add(
+            notes, NOTE_INCOMPLETE, ABOUT_COUNTERS,
+            "the counts miss most of a task's CPU time: the kernel stops counting in a setuid "
+            "or unreadable program");
     for (size_t event = 0; event < s->selection.event_count; event++)
         describe_count(counters_route(s->counters, event),
                        counters_count(s->counters, view->index, event),

@@ -10,6 +10,7 @@
 #include "lib/util/file.h"
 #include "lib/util/parse.h"
 
+static const double SETTLING_S = 0.1;
 static const double FIRST_CHECKPOINT_S = 1;
 static const double MAX_CHECKPOINT_PERIOD_S = 30;
 
@@ -214,22 +215,27 @@ void session_start(struct session *s)
     s->started_at = s->sampler ? sampler_open(s->sampler, 0) : clock_now();
     s->started_unix_s = clock_unix();
     s->has_started = true;
-    s->memory_due = s->started_at + 0.01;
+    s->look_due = s->started_at + 0.01;
     s->checkpoint_due = s->started_at + FIRST_CHECKPOINT_S;
 }
 
-/* The kernel keeps the peak, so looking less often as the run ages loses only its last stretch. */
-static void sample_memory(struct session *s)
+/*
+ * At the tasks' memory, and at who else is on the node. The kernel keeps the peak, so looking less
+ * often as the run ages loses only its last stretch. It takes at most 0.2% of a core in the end.
+ */
+static void look_around(struct session *s)
 {
     double began = clock_now();
 
     for (size_t i = 0; i < s->task_count; i++)
         if (s->tasks[i].pid && !s->tasks[i].has_ended)
             task_sample_memory(&s->tasks[i]);
+    if (s->spec.refresh_job && began - s->started_at > SETTLING_S)
+        s->spec.refresh_job(s->spec.context);
     double now = clock_now();
     double age_s = now - s->started_at;
     double affordable_s = fmin(age_s, 1000 * (now - began));
-    s->memory_due = now + fmax(fmax(0.01, fmin(age_s / 4, 5)), affordable_s / 2);
+    s->look_due = now + fmax(fmax(0.01, fmin(age_s / 4, 5)), affordable_s / 2);
 }
 
 void session_wait(struct session *s, int fd)
@@ -238,7 +244,7 @@ void session_wait(struct session *s, int fd)
 
     for (;;) {
         bool is_running = s->has_started && !s->has_ended;
-        double due = is_running ? fmin(s->memory_due, s->checkpoint_due) : INFINITY;
+        double due = is_running ? fmin(s->look_due, s->checkpoint_due) : INFINITY;
         int ready = poll(watched, COUNT_OF(watched), clock_ms_until(due));
 
         if (ready < 0 && errno != EINTR)
@@ -249,8 +255,8 @@ void session_wait(struct session *s, int fd)
             return;
         if (ready != 0)
             continue;
-        if (clock_now() >= s->memory_due)
-            sample_memory(s);
+        if (clock_now() >= s->look_due)
+            look_around(s);
         if (clock_now() >= s->checkpoint_due) {
             output_checkpoint(s);
             s->checkpoint_due = clock_now() + fmin(session_elapsed_s(s), MAX_CHECKPOINT_PERIOD_S);
@@ -258,10 +264,10 @@ void session_wait(struct session *s, int fd)
     }
 }
 
-void session_task_exited(struct session *s, size_t index, int status, long max_rss_kib)
+void session_task_exited(struct session *s, size_t index, int status, struct task_usage usage)
 {
     if (index >= s->task_count)
         return;
     end_task(s, index, clock_now());
-    task_set_status(&s->tasks[index], status, max_rss_kib);
+    task_set_status(&s->tasks[index], status, usage);
 }

@@ -9,6 +9,7 @@
 #include "lib/result/notes.h"
 #include "lib/session/job.h"
 #include "lib/session/request.h"
+#include "lib/session/task.h"
 
 /* What the pointers name must outlive the session, which takes over the descriptors. */
 struct session_spec {
@@ -27,7 +28,8 @@ struct session_spec {
     const struct gpu_claim *gpu_claim; /* never NULL */
     int keeper_fd;                     /* where a keeper will report the GPU settings, or -1 */
 
-    /* May be NULL. Called before each record is made, to bring `job` up to date. */
+    /* May be NULL. Called now and then, and before each record is made, to bring `job` up to date.
+     */
     void (*refresh_job)(void *context);
     void *context;
 };
@@ -59,8 +61,8 @@ void session_start(struct session *session);
 /* Measures until `fd` is readable. */
 void session_wait(struct session *session, int fd);
 
-/* `max_rss_kib` is wait4's figure for this task, or 0 where that cannot be had. */
-void session_task_exited(struct session *session, size_t index, int status, long max_rss_kib);
+void session_task_exited(struct session *session, size_t index, int status,
+                         struct task_usage usage);
 
 /* The caller frees `summary`. */
 struct session_result {

@@ -49,7 +49,7 @@ struct session {
 
     bool is_refused, has_started, has_ended;
     double started_at, started_unix_s, ended_at;
-    double memory_due, checkpoint_due;
+    double look_due, checkpoint_due;
 };
 
 /* Whom a record is for. The site's has the energy alone, whatever the user may see. */

@@ -92,12 +92,13 @@ void task_sample_memory(struct task *task)
     }
 }
 
-void task_set_status(struct task *task, int status, long max_rss_kib)
+void task_set_status(struct task *task, int status, struct task_usage usage)
 {
     task->status = status;
     task->has_status = true;
-    if ((double)max_rss_kib > task->launcher_rss_kib + LAUNCHER_GROWTH_KIB) {
-        task->peak_rss_kib = fmax(task->peak_rss_kib, (double)max_rss_kib);
+    task->cpu_s = usage.cpu_s;
+    if ((double)usage.max_rss_kib > task->launcher_rss_kib + LAUNCHER_GROWTH_KIB) {
+        task->peak_rss_kib = fmax(task->peak_rss_kib, (double)usage.max_rss_kib);
         task->peak_is_exact = true;
     }
 }

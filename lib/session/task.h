@@ -7,6 +7,12 @@
 
 #include "lib/util/text.h"
 
+/* wait4's figures for one task; 0 where they cannot be had. */
+struct task_usage {
+    long max_rss_kib;
+    double cpu_s;
+};
+
 struct task {
     pid_t pid; /* 0 until it is known */
     unsigned rank;
@@ -16,6 +22,7 @@ struct task {
     bool has_execed, has_ended, has_status;
     double ended_at;
     int status;
+    double cpu_s;
     double launcher_rss_kib; /* what it held before exec, which the kernel counts in its peak */
     double peak_rss_kib;     /* NAN if unknown */
     bool peak_is_exact;
@@ -34,7 +41,6 @@ void task_inspect(struct task *task);
 /* Looks at the peak of the task and its descendants, for where the kernel's figure is hidden. */
 void task_sample_memory(struct task *task);
 
-/* `max_rss_kib` is wait4's figure for this task, or 0 where that cannot be had. */
-void task_set_status(struct task *task, int status, long max_rss_kib);
+void task_set_status(struct task *task, int status, struct task_usage usage);
 
 #endif

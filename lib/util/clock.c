@@ -31,6 +31,12 @@ double clock_unix(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+double clock_cpu_s(const struct rusage *usage)
+{
+    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e-6;
+}
+
 int clock_ms_until(double deadline)
 {
     if (isinf(deadline))

@@ -4,9 +4,13 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 
 double clock_now(void);
 double clock_unix(void);
+
+/* User and system time. */
+double clock_cpu_s(const struct rusage *usage);
 
 /* A timeout for poll(): never negative, and -1 for a deadline of INFINITY. */
 int clock_ms_until(double deadline);

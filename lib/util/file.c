@@ -10,6 +10,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifdef HAVE_LINUX_OPENAT2_H
+#include <linux/openat2.h>
+#endif
+
 #include "lib/util/parse.h"
 
 int file_pread_string(int fd, char *out, size_t size)
@@ -106,6 +110,19 @@ int file_replace(int dir_fd, const char *name, const struct text *content, bool 
     unlinkat(dir_fd, draft, 0);
     errno = cause;
     return -1;
+}
+
+int file_open_dir(const char *path)
+{
+    const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+#if defined(SYS_openat2) && defined(HAVE_LINUX_OPENAT2_H)
+    struct open_how how = {.flags = flags, .resolve = RESOLVE_NO_MAGICLINKS};
+    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    if (fd >= 0 || (errno != ENOSYS && errno != EPERM))
+        return fd;
+#endif
+    return open(path, flags);
 }
 
 int file_make_dirs(const char *path, mode_t mode)

@@ -23,6 +23,9 @@ int file_write_all(int fd, const void *data, size_t size);
 /* Puts `content` at `name` whole or not at all; `durable` waits until the disk has it. */
 int file_replace(int dir_fd, const char *name, const struct text *content, bool durable);
 
+/* For openat and its kin. Not through /proc/self/fd, which would lead to what we hold open. */
+int file_open_dir(const char *path);
+
 /* mkdir -p. */
 int file_make_dirs(const char *path, mode_t mode);
 

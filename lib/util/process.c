@@ -10,7 +10,6 @@
 enum {
     PARENT_FIELD = 4,
     FLAGS_FIELD = 9,
-    START_FIELD = 22,
     FORKED_WITHOUT_EXEC = 0x40
 };
 
@@ -24,7 +23,7 @@ bool process_file(pid_t pid, const char *name, char *out, size_t size)
 
 bool process_read(pid_t pid, struct process *process)
 {
-    uint64_t fields[START_FIELD + 1];
+    uint64_t fields[FLAGS_FIELD + 1];
     char stat[1024];
 
     if (!process_file(pid, "stat", stat, sizeof stat))
@@ -33,12 +32,10 @@ bool process_read(pid_t pid, struct process *process)
     char *next = strrchr(stat, ')');
     if (!next || strlen(next) < 4)
         return false;
-    process->is_zombie = next[2] == 'Z';
     next += 3;
-    for (int field = PARENT_FIELD; field <= START_FIELD; field++)
+    for (int field = PARENT_FIELD; field <= FLAGS_FIELD; field++)
         fields[field] = strtoull(next, &next, 10);
     process->parent = (pid_t)fields[PARENT_FIELD];
     process->has_execed = !(fields[FLAGS_FIELD] & FORKED_WITHOUT_EXEC);
-    process->start_ticks = fields[START_FIELD];
     return true;
 }

@@ -3,14 +3,12 @@
 #define SMETER_UTIL_PROCESS_H
 
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
 #include <sys/types.h>
 
 struct process {
     pid_t parent;
-    bool is_zombie;
-    bool has_execed;      /* since it was forked */
-    uint64_t start_ticks; /* since boot */
+    bool has_execed; /* since it was forked */
 };
 
 bool process_read(pid_t pid, struct process *process);

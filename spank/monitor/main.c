@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/gpu/control.h"
 #include "lib/result/summary.h"
 #include "lib/util/file.h"
 #include "spank/monitor/monitor.h"
@@ -17,19 +16,6 @@ static int print_summary(const char *dir)
     summary_of_directory(dir, &summary);
     int status = file_write_all(STDOUT_FILENO, text_str(&summary), summary.length);
     text_free(&summary);
-    return status < 0;
-}
-
-/* For when no keeper is left to do it. An empty `job` releases only what dead steps hold. */
-static int restore_gpus(const char *state_dir, const char *job, const char *step)
-{
-    struct text log = {0};
-
-    file_close_from(CHILD_FIRST_FD);
-    umask(022);
-    int status = control_release_all(state_dir, (struct release){job, step}, &log);
-    file_write_all(STDOUT_FILENO, text_str(&log), log.length);
-    text_free(&log);
     return status < 0;
 }
 
@@ -47,6 +33,7 @@ static int start_orphan(void)
     struct text hello;
 
     prctl(PR_SET_DUMPABLE, 0);
+    umask(022);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     file_close_from(MONITOR_LEASE_FD + 1);

@@ -38,6 +38,9 @@ int allocation_find_gpus(struct order *order, int state_fd, struct error *err);
 int query_slurm(int state_fd, const char *name, double keep_s, const char *const question[3],
                 double wait_s, struct text *answer);
 
+/* restore.c: for when no keeper is left. An empty `job` releases only what dead steps hold. */
+int restore_gpus(const char *state_dir, const char *job, const char *step);
+
 /* serve.c: measures the step, and returns the exit status. */
 int serve_step(void);
 

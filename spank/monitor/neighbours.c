@@ -13,6 +13,9 @@ enum {
     MAX_SOCKET_LIST_BYTES = 16 << 20
 };
 
+/* From here up, step ids stand for the batch, extern and interactive steps. */
+static const uint64_t FIRST_SPECIAL_STEP = 0xfffffff0;
+
 /*
  * Slurm's cores need not be the hardware's: a node declared with only CPUs= has one a thread. The
  * answer is kept, so that the controller hears from a node once an hour and not once a step.
@@ -32,12 +35,12 @@ void neighbours_find_node_cores(struct order *order, int state_fd)
 }
 
 /* Each running step listens on a socket NODE_JOB.STEP in the spool directory. */
-static bool job_of_socket(const char *name, const char *node, uint64_t *job)
+static bool parse_socket(const char *name, const char *node, uint64_t *job, uint64_t *step)
 {
     if (!str_starts(name, node) || name[strlen(node)] != '_')
         return false;
     const char *rest = scan_unsigned(name + strlen(node) + 1, job);
-    return rest && *rest == '.';
+    return rest && *rest == '.' && scan_unsigned(rest + 1, step);
 }
 
 /* A slurmstepd that was killed leaves its socket's file behind, for good. */
@@ -51,23 +54,40 @@ static bool is_listening(const char *name, struct text *sockets)
     return !sockets->length || strstr(text_str(sockets), ending);
 }
 
+static bool is_among(const uint64_t *jobs, unsigned count, uint64_t job)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (jobs[i] == job)
+            return true;
+    return false;
+}
+
 void neighbours_count(void *context)
 {
-    struct order *order = context;
-    uint64_t jobs[MAX_OTHER_JOBS + 1];
+    struct job *job = &((struct order *)context)->job;
+    DIR *spool = ((struct order *)context)->spool;
+    uint64_t others[MAX_OTHER_JOBS];
+    uint64_t own_id, own_step;
     struct text sockets = {0};
-    unsigned count = 1;
+    unsigned count = 0;
 
-    if (!order->spool || !parse_unsigned(order->job.id, &jobs[0]))
+    if (!spool || !parse_unsigned(job->id, &own_id))
         return;
-    rewinddir(order->spool);
-    for (const struct dirent *entry; count < COUNT_OF(jobs) && (entry = readdir(order->spool));) {
-        bool is_new = job_of_socket(entry->d_name, order->job.node, &jobs[count]);
-        for (unsigned i = 0; i < count && is_new; i++)
-            is_new = jobs[i] != jobs[count];
-        count += is_new && is_listening(entry->d_name, &sockets);
+    /* A batch step is meant to hold the others. */
+    bool minds_steps = parse_unsigned(job->step, &own_step);
+    rewinddir(spool);
+    for (const struct dirent *entry; count < COUNT_OF(others) && (entry = readdir(spool));) {
+        uint64_t id, step;
+
+        if (!parse_socket(entry->d_name, job->node, &id, &step) || is_among(others, count, id))
+            continue;
+        if (id != own_id && is_listening(entry->d_name, &sockets))
+            others[count++] = id;
+        if (id == own_id && minds_steps && step != own_step && step < FIRST_SPECIAL_STEP &&
+            !job->has_seen_other_step)
+            job->has_seen_other_step = is_listening(entry->d_name, &sockets);
     }
-    if (count - 1 > order->job.other_jobs)
-        order->job.other_jobs = count - 1;
+    if (count > job->other_jobs)
+        job->other_jobs = count;
     text_free(&sockets);
 }

@@ -51,6 +51,8 @@ static int start_keeper(const struct order *order, struct error *err)
         .config = &order->config,
         .claim = &order->gpus,
         .wish = order->request.gpu,
+        .job = order->job.id,
+        .step = order->job.step,
         .lease_fd = MONITOR_LEASE_FD,
     };
 
@@ -58,7 +60,6 @@ static int start_keeper(const struct order *order, struct error *err)
         return FAIL(err, DENIAL, "them");
     if (!access_allows_partition(rule, order->partition))
         return FAIL(err, "this site does not allow them in the partition %s", order->partition);
-    holder_init(&keeper.holder, order->job.id, order->job.step, order->stepd);
     return keeper_start(&keeper, err);
 }
 
@@ -105,8 +106,6 @@ struct session *policy_open_session(struct order *order)
         .baseline_fd = -1,
         .gpu_claim = &order->gpus,
         .keeper_fd = -1,
-        .refresh_job = neighbours_count,
-        .context = order,
     };
 
     if (wants_counts && !spec.counts)
@@ -123,9 +122,13 @@ struct session *policy_open_session(struct order *order)
     if (spec.site_dir)
         spec.site_dir_fd = open_site_dir(order);
     if (spec.shows_energy || spec.site_dir) {
+        spec.refresh_job = neighbours_count;
+        spec.context = order;
         spec.baseline_fd = open_shared_baseline(order, state_fd);
         neighbours_find_node_cores(order, state_fd);
         neighbours_count(order);
+        /* The step before this one may not be quite gone yet. */
+        order->job.has_seen_other_step = false;
     }
     file_close(&state_fd);
     struct session *session = session_create(&spec);

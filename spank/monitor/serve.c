@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "lib/gpu/nvml_api.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "spank/monitor/monitor.h"
@@ -34,7 +35,8 @@ static void handle(struct monitor *m, const struct text *message, bool is_root)
 
     if (message_is(message, MESSAGE_EXIT)) {
         session_task_exited(m->session, index, (int)message_number(message, "status"),
-                            (long)message_number(message, "max_rss_kib"));
+                            (struct task_usage){(long)message_number(message, "max_rss_kib"),
+                                                (double)message_number(message, "cpu_us") / 1e6});
     } else if (message_is(message, MESSAGE_FINISH)) {
         m->is_over = true;
     } else if (is_root && message_is(message, MESSAGE_TASK)) {
@@ -169,7 +171,10 @@ static int measure(struct monitor *m, struct error *err)
     if (!m->session)
         return FAIL(err, "out of memory");
     gather_tasks(m);
+    /* Both load code, which must not come from mounts that the user may have a say in. */
     job_find_user_name(&m->order.job);
+    if (m->order.gpus.kind != CLAIM_NOTHING)
+        nvml_load(m->order.config.nvml_library, err);
     privilege_join_mounts(m->mounts_fd);
     file_close(&m->mounts_fd);
     if (privilege_drop(&m->order.job.user, err) < 0)

@@ -6,6 +6,10 @@
  *   gpus NODE JOB   lines of "partition NAME", "granted INDICES", "configured COUNT",
  *                   "detect METHOD", and "device MAJOR MINOR" for each index
  */
+
+/* From 26.05, this keeps the calls that take a plain job id. */
+#define SLURM_BACKWARD_COMPAT
+
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>

@@ -115,3 +115,12 @@ perf_stat() {
     check '.tasks[1] | (.peak_rss_exact | not) and (.peak_rss_bytes / 1048576 | near(42; 4))'
     check 'noted("sampled")'
 }
+
+@test "counts that the kernel cut off at an unreadable or setuid program are noted" {
+    needs_root "a program that its user cannot read"
+    install -m 711 "$WORKLOAD" closed
+    user srun --perf=faults --meter-dir=a sh -c './closed burn 1 0.5; true'
+    user srun --perf=faults --meter-dir=b sh -c '"$0" burn 1 0.5; true' "$WORKLOAD"
+    check 'note("incomplete") | contains("setuid")' a/*/*.json
+    check 'noted("incomplete") | not' b/*/*.json
+}

@@ -63,6 +63,15 @@ SPEND='printf "%d\n" $(($(cat "$0") + $1 * 1000000)) 1<>"$0"; sleep 0.15'
     check 'note("shared-node") | contains("other jobs")'
 }
 
+@test "steps of one job that run side by side are noted as sharing the meter" {
+    steady_meter 100
+    meet='touch $0; while [ ! -e $1 ]; do sleep 0.05; done; sleep 0.5'
+    batch --exclusive --power --wrap "srun --overlap -n1 sh -c '$meet' a b &
+        srun --overlap -n1 sh -c '$meet' b a; wait; sleep 1; srun -n1 true"
+    check 'note("shared-node") | contains("another step")' smeter-*/*.[01]/*.json
+    check 'noted("shared-node") | not' smeter-*/*.{batch,2}/*.json
+}
+
 @test "a batch step holds its srun: the job used the batch step's energy" {
     rapl_zone 0 package-0 1000000
     batch --exclusive --power --wrap "sh -c '$SPEND' $(rapl_file 0) 200; srun sh -c '$SPEND' $(rapl_file 0) 800"

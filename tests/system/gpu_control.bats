@@ -83,6 +83,12 @@ on_gpu() {
     [ "$(cut -d' ' -f3 "$NVML/calls" | xargs)" = '150000 250000 100000 250000' ]
 }
 
+@test "a cap that something else changed during the run is noted" {
+    on_gpu --gpu-power-cap=200 --meter-dir=r sh -c 'echo 120000 1<>"$0"; sleep 0.5' "$NVML/2/limit_mw"
+    check '.gpus[0].power_cap | .applied_w == 200 and .observed_w < 190'
+    has "$errors" "the power cap did not hold"
+}
+
 @test "the idle baseline is taken after the clocks are set" {
     needs_gres
     put nvml/hang-SetGpuLockedClocks ''
@@ -213,6 +219,16 @@ EOF
     [ "$(cat "$RADEON"/pp_dpm_{s,m}clk.written | xargs)" = '1 2' ]
     [ "$(cat "$RADEON"/{power_dpm_force_performance_level,hwmon/*/power1_cap} | xargs)" = 'auto 289000000' ]
     check '.gpus[0] | .core_clock.held and .memory_clock.held'
+}
+
+@test "an AMD card that the site keeps in manual gets all levels back, or the site's" {
+    rm "$NVML/libnvidia-ml.so.1"
+    radeon 0 128 0c
+    echo manual >"$RADEON/power_dpm_force_performance_level"
+    configure 'gpu: {restore_memory_mhz: 800}'
+    env LD_PRELOAD="$CLUSTER/fakes/shim.so" smeter run --config "$CLUSTER/smeter.yaml" --gpu-freq=low,memory=low true
+    [ "$(cat "$RADEON"/pp_dpm_{s,m}clk.written | paste -sd,)" = '0,0 1 2 3,0,1' ]
+    [ "$(cat "$RADEON/power_dpm_force_performance_level")" = manual ]
 }
 
 @test "an AMD card with bounds is held between two, and gets its own bounds back" {

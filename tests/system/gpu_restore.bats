@@ -105,6 +105,28 @@ kill_at() {
     is_restored
 }
 
+@test "a setting outlives its keeper until the step ends, also when other jobs pass" {
+    needs_gres
+    start_held_job
+    kill_victims keeper
+    user srun -w n1 true
+    unshare --pid --fork --mount-proc smeter doctor --config "$CLUSTER/smeter.yaml" --restore
+    card_is 2 1200 150
+    end_job
+    is_restored
+}
+
+@test "an srun whose cap cannot be taken back says so, and it is mended at the next chance" {
+    needs_gres
+    card 2 broken=
+    batch -w n1 --gpus=1 --gpu-power-cap=200 --wrap "
+        srun --gpu-power-cap=150 sh -c 'echo SetPowerManagementLimit >$NVML/2/broken' 2>inner
+        echo >$NVML/2/broken; srun --gpu-power-cap=200 true; cat $NVML/2/limit_mw >after"
+    has "$(cat inner)" "could not be put back"
+    [ "$(cat after)" = 200000 ]
+    is_restored
+}
+
 @test "a killed slurmstepd has its settings put back at once" {
     needs_gres
     start_held_job

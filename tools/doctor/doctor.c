@@ -29,12 +29,12 @@ static int show_journal(int state_fd, const char *uuid)
     }
     for (size_t i = 0; i < journal->holder_count; i++) {
         const struct holder *holder = &journal->holders[i];
-        if (holder_is_alive(holder)) {
+        if (holder_is_alive(holder, state_fd)) {
             printf("%s is set for %s.%s, which is running\n", uuid, holder->job, holder->step);
             is_held = true;
         }
     }
-    bool is_left = journal->touched && !is_held;
+    bool is_left = journal->touched && (!is_held || journal->is_out_of_line);
     if (is_left)
         printf("%s was left changed; run `smeter doctor --restore`\n", uuid);
     journal_close(journal);

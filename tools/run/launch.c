@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "tools/cli.h"
 
@@ -70,7 +71,7 @@ bool launch_poll(struct launch *launch)
             kill(launch->pid, (int)info.ssi_signo);
     if (wait4(launch->pid, &launch->status, WNOHANG, &usage) != launch->pid)
         return false;
-    launch->max_rss_kib = usage.ru_maxrss;
+    launch->usage = (struct task_usage){usage.ru_maxrss, clock_cpu_s(&usage)};
     return true;
 }
 

@@ -5,14 +5,14 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "lib/util/error.h"
+#include "lib/session/task.h"
 
 struct launch {
     pid_t pid;
     int gate_fd;
     int signal_fd; /* readable when launch_poll has something to do */
     int status;
-    long max_rss_kib;
+    struct task_usage usage;
 };
 
 /* Call before any thread is started: it blocks the signals that it passes on. */

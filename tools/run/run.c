@@ -163,7 +163,7 @@ static int measure(const struct session_spec *spec, char **command)
     launch_release(&launch, may_run);
     for (; !has_ended; has_ended = launch_poll(&launch))
         session_wait(session, launch.signal_fd);
-    session_task_exited(session, 0, launch.status, launch.max_rss_kib);
+    session_task_exited(session, 0, launch.status, launch.usage);
     report(session, may_run);
     session_destroy(session);
     return launch_exit_code(&launch);
@@ -172,15 +172,17 @@ static int measure(const struct session_spec *spec, char **command)
 /* The keeper also puts the GPUs back if this process is killed. */
 static int measure_with_gpus_set(struct session_spec *spec, char **command)
 {
-    struct keeper_order order = {
-        .config = spec->config, .claim = spec->gpu_claim, .wish = spec->request->gpu};
+    struct keeper_order order = {.config = spec->config,
+                                 .claim = spec->gpu_claim,
+                                 .wish = spec->request->gpu,
+                                 .job = spec->job->id,
+                                 .step = spec->job->step};
     struct text log = {0};
     struct error err;
     int lease[2];
 
     if (lease_create(lease) < 0)
         return cli_error("cannot make a socket: %s", strerror(errno));
-    holder_init(&order.holder, spec->job->id, spec->job->step, getpid());
     order.lease_fd = lease[1];
     spec->keeper_fd = keeper_start(&order, &err);
     close(lease[1]);

@@ -1,0 +1,46 @@
+/* Putting GPUs back from their journals: a process for each, so one that hangs stops no other. */
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/config/state_dir.h"
+#include "lib/gpu/control.h"
+#include "lib/util/file.h"
+#include "spank/monitor/monitor.h"
+
+/* Less than the plugin waits for this program. */
+enum {
+    DRIVER_PATIENCE_S = 18
+};
+
+static int restore_one(const char *state_dir, const char *uuid, struct release release)
+{
+    struct text log = {0};
+
+    alarm(DRIVER_PATIENCE_S);
+    int status = control_release_one(state_dir, uuid, release, &log);
+    file_write_all(STDOUT_FILENO, text_str(&log), log.length);
+    text_free(&log);
+    return status < 0;
+}
+
+int restore_gpus(const char *state_dir, const char *job, const char *step)
+{
+    glob_t journals;
+    bool failed = false;
+
+    file_close_from(CHILD_FIRST_FD);
+    umask(022);
+    state_dir_find_journals(state_dir, &journals);
+    for (size_t i = 0; i < journals.gl_pathc; i++) {
+        pid_t pid = fork();
+        if (pid == 0)
+            _exit(restore_one(state_dir, state_dir_journal_uuid(journals.gl_pathv[i]),
+                              (struct release){job, step}));
+        failed |= pid < 0;
+    }
+    globfree(&journals);
+    for (int status; wait(&status) > 0;)
+        failed |= status != 0;
+    return failed;
+}

@@ -31,6 +31,15 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 SMETER_NEED_PACKAGE([YAML], [yaml-0.1], [libyaml-dev], [libyaml-devel])
 SMETER_NEED_PACKAGE([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 SMETER_NEED_HEADER([slurm], [SLURM], [slurm/spank.h], [libslurm-dev], [slurm-devel])
+smeter_saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
+AC_PREPROC_IFELSE([AC_LANG_SOURCE([[
+#include <slurm/slurm.h>
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(22, 5, 0)
+#error
+#endif
+]])], [], [AC_MSG_ERROR([Slurm 22.05 or later is needed, as in Debian 12 and Ubuntu 24.04])])
+CPPFLAGS=$smeter_saved_CPPFLAGS
 SMETER_NEED_HEADER([papi], [PAPI], [papi.h], [libpapi-dev], [papi-devel])
 AC_DEFINE_UNQUOTED([SMETER_PAPI_DIR], ["${PAPI_LIBDIR:+$PAPI_LIBDIR/}"],
   [Where libpapi is loaded from; empty for the linker's search path.])

@@ -97,10 +97,12 @@ static void select_gres(const struct gpu_inventory *inventory, const struct gpu_
 
         if (!claim->is_granted[index])
             continue;
-        if (claim->order != ORDER_OF_FILES)
-            gpu = find_detected(inventory, claim, index);
-        else if (index < claim->device_count)
+        if (index < claim->device_count)
             gpu = find_by_device(inventory, claim->devices[index]);
+        if (claim->order != ORDER_OF_FILES) {
+            const struct gpu *detected = find_detected(inventory, claim, index);
+            gpu = claim->detection_is_doubted && detected != gpu ? NULL : detected;
+        }
         if (gpu)
             gpu_selection_add(selection, gpu);
         else if (!inventory->count && *inventory->nvml_problem.text)

@@ -24,7 +24,8 @@ struct gpu_claim {
         CLAIM_GRES
     } kind;
     enum gres_order order;
-    unsigned configured; /* how many the scheduler has on this node */
+    bool detection_is_doubted; /* a Slurm that lacks the library falls back on ORDER_OF_FILES */
+    unsigned configured;       /* how many the scheduler has on this node */
     size_t device_count;
     struct gres_device {
         unsigned major, minor;

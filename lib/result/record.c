@@ -29,6 +29,11 @@ static size_t line_at(const char *start, const char *position)
     return line;
 }
 
+static bool is_number_or_absent(const cJSON *value)
+{
+    return !value || cJSON_IsNull(value) || cJSON_IsNumber(value);
+}
+
 static int check(const cJSON *record, const char *path, struct error *err)
 {
     const char *schema = json_string(record, "schema");
@@ -40,6 +45,10 @@ static int check(const cJSON *record, const char *path, struct error *err)
         return FAIL(err, "%s: written as %.40s; a newer smeter can read it", path, schema);
     if (!*json_string(job, "id") || !*json_string(job, "step") || !*json_string(job, "node"))
         return FAIL(err, "%s: damaged: \"job\" needs the strings id, step and node", path);
+    if (!is_number_or_absent(json_get(record, "elapsed_s")) ||
+        !is_number_or_absent(json_get(json_get(record, "energy"), "total_j")))
+        return FAIL(err, "%s: damaged: elapsed_s and total_j must be numbers, without quotes",
+                    path);
     return 0;
 }
 

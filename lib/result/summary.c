@@ -240,6 +240,8 @@ static void add_settings_line(const struct step *step, const char *node, struct 
     struct text parts = {0};
     const cJSON *note;
 
+    if (step->gpus.set_count && !step->gpus.is_set_by_slurm)
+        text_add(&parts, "set ");
     step_gpus_describe_settings(&step->gpus, &parts);
     if (parts.length && step->gpus.core_mhz.count)
         text_add(&parts, "; the core ran at %.0f MHz under load", mean_value(step->gpus.core_mhz));

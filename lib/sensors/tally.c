@@ -130,6 +130,11 @@ void tally_add(struct tally *t, double time, struct reading reading)
     t->last_raw = reading.raw;
 }
 
+bool tally_is_too_short(const struct channel *channel, double window_s)
+{
+    return window_s < fmax(MIN_WINDOW_S, MIN_STEPS * channel->resolution_s);
+}
+
 struct figure tally_figure(const struct tally *tally, double now)
 {
     struct tally t = *tally;
@@ -146,8 +151,8 @@ struct figure tally_figure(const struct tally *tally, double now)
     struct figure figure = {
         .no_reading = t.covered_s == 0 && !t.falls,
         .stood_still = is_counter && t.covered_s > 0 && t.energy_j == 0 && !t.falls,
-        .too_short =
-            window_s<fmax(MIN_WINDOW_S, MIN_STEPS * t.channel->resolution_s), .fell = t.falls> 0,
+        .too_short = tally_is_too_short(t.channel, window_s),
+        .fell = t.falls > 0,
         .incomplete = t.falls || window_s - t.covered_s > slack_s + 1e-3 + 1e-3 * window_s,
         .had_gap = t.had_gap,
     };

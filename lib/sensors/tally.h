@@ -53,6 +53,9 @@ void tally_close(struct tally *tally, double time);
 /* `time` is when the read began. */
 void tally_add(struct tally *tally, double time, struct reading reading);
 
+/* Whether a window holds too few of the sensor's steps for a fine figure. */
+bool tally_is_too_short(const struct channel *channel, double window_s);
+
 /* For a window that is still open, the figure up to `now`. */
 struct figure tally_figure(const struct tally *tally, double now);
 

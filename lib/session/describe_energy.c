@@ -49,9 +49,14 @@ static void describe_baseline(const struct session *s, const struct energy *ener
     json_add_number(baseline, "idle_w", idle_w);
     json_add_number(baseline, "duration_s", s->baseline.duration_s);
     json_add_string(baseline, "step", s->baseline.step);
-    if (isnan(idle_w))
-        notes_add(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY,
-                  "a sensor did not move during the baseline; make --power-baseline longer");
+    for (size_t i = 0; i < s->sensors->channel_count; i++) {
+        const struct channel *channel = &s->sensors->channels[i];
+        bool is_coarse =
+            isnan(s->baseline.idle_w[i]) || tally_is_too_short(channel, s->baseline.duration_s);
+        if (energy->total.in_total[i] && is_coarse)
+            notes_add_for(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY, channel->name,
+                          "idle power is coarse or missing; make --power-baseline longer");
+    }
 }
 
 static void describe_domains(const struct session *s, cJSON *out)

@@ -24,13 +24,14 @@ static void describe_gpu_energy(const struct view *view, bool is_shown, cJSON *o
     const struct figure *counter = &view->figures[GPU_ENERGY_UJ];
     const struct figure *sampled = &view->figures[GPU_POWER_UW];
     const struct figure *best = isnan(counter->energy_j) ? sampled : counter;
+    double peak_w = fmax(counter->peak_w, sampled->peak_w);
     double hidden = is_shown ? 0 : NAN;
 
     add_number(view, out, "energy_j", best->energy_j + hidden);
     add_number(view, out, "counter_j", counter->energy_j + hidden);
     add_number(view, out, "sampled_j", sampled->energy_j + hidden);
     add_number(view, out, "mean_w", best->mean_w + hidden);
-    add_number(view, out, "peak_w", fmax(counter->peak_w, sampled->peak_w) + hidden);
+    add_number(view, out, "peak_w", (isnan(peak_w) ? NAN : fmax(peak_w, best->mean_w)) + hidden);
     if (is_shown &&
         fabs(counter->energy_j - sampled->energy_j) > MAX_DISAGREEMENT * counter->energy_j)
         notes_add_for(view->notes, NOTE_SENSORS_DISAGREE, ABOUT_ENERGY, view->label.text,

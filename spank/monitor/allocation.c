@@ -49,6 +49,7 @@ static void read_line(struct order *order, const char *key, const char *value)
         mark(claim->is_granted, value);
     if (strcmp(key, "configured") == 0 && parse_unsigned(value, &number))
         claim->configured = (unsigned)number;
+    claim->detection_is_doubted |= strcmp(key, "doubted") == 0;
     if (strcmp(key, "device") == 0)
         add_device(claim, value);
     for (unsigned i = 0; strcmp(key, "detect") == 0 && i < COUNT_OF(detectors); i++) {

@@ -21,6 +21,7 @@ enum key {
     FILE_PATTERN,
     MULTIPLE_FILES,
     AUTODETECT,
+    CORES,
     KEY_COUNT
 };
 
@@ -37,8 +38,8 @@ static void read_file(struct reader *reader, const char *name, int depth);
 /* Splits KEY=VALUE words in place. There may be blanks around '=', and quotes around a value. */
 static void split(char *line, const char *values[KEY_COUNT])
 {
-    static const char *const keys[KEY_COUNT] = {"NodeName", "Name",          "Type",
-                                                "File",     "MultipleFiles", "AutoDetect"};
+    static const char *const keys[KEY_COUNT] = {"NodeName",      "Name",       "Type", "File",
+                                                "MultipleFiles", "AutoDetect", "Cores"};
 
     for (char *equals; (equals = strchr(line, '='));) {
         *equals = '\0';
@@ -104,8 +105,10 @@ static void read_line(struct reader *reader, char *line, int depth)
         STR_COPY(reader->conf->detect, values[AUTODETECT]);
         reader->has_own_detect = is_own;
     }
-    if (values[NAME] && strcasecmp(values[NAME], "gpu") == 0)
+    if (values[NAME] && strcasecmp(values[NAME], "gpu") == 0) {
         add_files(reader->conf, values);
+        reader->conf->names_cores |= values[CORES] != NULL;
+    }
 }
 
 static void read_file(struct reader *reader, const char *name, int depth)

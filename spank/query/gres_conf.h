@@ -12,6 +12,7 @@ enum {
 struct gres_conf {
     char
         detect[32]; /* AutoDetect in lower case; "off" if not set, "unknown" if a file is missing */
+    bool names_cores;
     size_t file_count;
     struct gres_file {
         char type[GRES_TYPE_SIZE];

@@ -4,7 +4,7 @@
  *
  *   cores NODE      how many cores Slurm counts there
  *   gpus NODE JOB   lines of "partition NAME", "granted INDICES", "configured COUNT",
- *                   "detect METHOD", and "device MAJOR MINOR" for each index
+ *                   "detect METHOD", "doubted", and "device MAJOR MINOR" for each index
  */
 
 /* From 26.05, this keeps the calls that take a plain job id. */
@@ -149,6 +149,10 @@ static int print_gpus(char *name, uint32_t job_id)
         if (item.is_gpu && !is_detected)
             print_devices_of_type(&conf, &item);
     }
+    /* Sockets that gres.conf does not name are the one sign that the detection really ran. */
+    if (is_detected && conf.file_count &&
+        (conf.names_cores || !node->gres || !strstr(node->gres, "(S:")))
+        puts("doubted");
     for (size_t i = 0; is_detected && i < conf.file_count; i++)
         print_device(conf.files[i].path);
     return printf("configured %llu\n", configured) < 0;

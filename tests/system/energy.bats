@@ -93,7 +93,7 @@ SPEND='printf "%d\n" $(($(cat "$0") + $1 * 1000000)) 1<>"$0"; sleep 0.15'
         "$ROOT/sys/class/hwmon/hwmon0/power1_input"
     check '.energy.baseline | .idle_w == 40 and .duration_s >= 0.3'
     check '.energy.total_j - 40 * .elapsed_s - .energy.above_idle_j | near(0; 0.001)'
-    check '.energy.above_idle_j > 35'
+    check '.energy.above_idle_j > 35 and (note("below-resolution") | contains("baseline longer"))'
     has "$errors" "idle 40.0 W"
     grep -qE '^-0\.[0-9]+,40\.000$' smeter-*/*/n?.csv
 }

@@ -34,6 +34,20 @@ on_gpu() {
     [ "$(calls)" = '2 SetGpuLockedClocks 390,2 SetMemoryLockedClocks 405,2 ResetGpuLockedClocks 0,2 ResetMemoryLockedClocks 0' ]
 }
 
+@test "the clock tables of real cards, from T4 to GB200, can be chosen from" {
+    tables=$SHARED_DATA/hardware/nvidia-supported-clocks.tsv
+    [[ -e $tables ]] || skip "the reference clock tables are absent"
+    put nvml/anyone ''
+    own_state_dir
+    for name in T4 A100 L40S H100 ' B200' GB200; do
+        card 0 clocks="$(grep -F "$name" "$tables" | cut -f 3,4 | tr '\t' ' ')"
+        read -ra clocks <"$NVML/0/clocks"
+        for choice in "highm1 ${clocks[2]}" "1 ${clocks[-1]}" "$((clocks[20] - 2)) ${clocks[20]}"; do
+            [ "$(CUDA_VISIBLE_DEVICES=0 local_smeter run --gpu-freq="${choice% *}" cat "$NVML/0/core_lock")" = "${choice#* }" ]
+        done
+    done
+}
+
 @test "asking for the only memory clock there is does nothing" {
     on_gpu --gpu-freq=memory=high true
     has "$errors" "memory 1215 MHz (asked high)"

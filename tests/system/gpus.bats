@@ -42,6 +42,19 @@ SPEND='echo $1 1<>"$0"; sleep $2'
     check '[.gpus[].uuid] == ["GPU-abc0c"]' radeon/*/*.json
 }
 
+@test "gres.conf is read as sites write it, and AutoDetect with it" {
+    needs_gres
+    JOB=$(user salloc --no-shell -w n1 --gpus=2 2>&1 | awk '/Granted/ { print $NF }')
+    mkdir conf
+    cp "$SLURM_CONF" conf
+    printf '# GPUs\r\nAutoDetect=NVML\r\ninclude more.conf\r\n' >conf/gres.conf
+    printf '%s\n' "nodename=n[1,7] name = gpu \\" " file=\"$CLUSTER/dev/nvidia[2-3]\" # two" \
+        "NodeName=n2 AutoDetect=off Name=gpu File=/dev/null" \
+        "Name=gpu MultipleFiles=$CLUSTER/dev/nvidia0,/dev/zero" >conf/more.conf
+    answer=$(SLURM_CONF=$PWD/conf/slurm.conf "$CLUSTER/prefix/libexec/smeter/smeter-slurm-query" gpus n1 "$JOB")
+    has "$answer" 'partition main detect nvml granted 0-1 doubted device 195 2 device 195 3 device 195 0 configured 4'
+}
+
 @test "a user who sets Slurm's GPU variables gets no other GPU" {
     needs_gres
     user env SLURM_JOB_GPUS=0,1 SLURM_STEP_GPUS=0,1 CUDA_VISIBLE_DEVICES=0,1 SLURM_GPU_FREQ=900 \

@@ -105,6 +105,8 @@ static void an_index_follows_how_slurm_found_the_gpus(void **state UNUSED)
     assert_int_equal(choose(files, 2, 0), -1);
     files.order = ORDER_BY_NVML;
     assert_int_equal(choose(files, 0, 0), 0);
+    files.detection_is_doubted = true;
+    assert_int_equal(choose(files, 0, 0), -1);
     assert_int_equal(choose((struct gpu_claim){.order = ORDER_BY_NVML, .configured = 3}, 1, 0), 1);
     assert_int_equal(choose((struct gpu_claim){.order = ORDER_BY_DEVICE, .configured = 3}, 1, 0),
                      2);

@@ -88,6 +88,7 @@ static void a_damaged_record_loads_or_is_named(void **state UNUSED)
         *spot = before;
     }
     text_free(&good);
+    assert_null(record_load(put_record(1, 1, "\"total_j\": \"1\"", "3"), &err));
     assert_null(record_load(put("new.json", "{\"schema\": \"smeter.result/2\"}"), &err));
     assert_contains(err.text, "a newer smeter");
 }

@@ -8,10 +8,9 @@
 #include "tools/cli.h"
 #include "tools/list/list.h"
 
-/* Names joined by ", ", and the reason for the first that failed. */
+/* Names joined by ", ", and each reason for a failure once. */
 struct verdicts {
-    struct text working, failing;
-    struct error reason;
+    struct text working, failing, reasons;
 };
 
 /* The very code that a measurement uses, on this process. */
@@ -28,8 +27,8 @@ static void try_event(const char *name, const struct config *config, struct verd
         return;
     counters_attach(counters, 0, getpid());
     const struct route *route = counters_route(counters, 0);
-    if (route->source == ROUTE_NONE && !verdicts->failing.length)
-        verdicts->reason = route->why;
+    if (route->source == ROUTE_NONE && !strstr(text_str(&verdicts->reasons), route->why.text))
+        text_join(&verdicts->reasons, "; or ", route->why.text);
     text_join(route->source == ROUTE_NONE ? &verdicts->failing : &verdicts->working, ", ", name);
     counters_destroy(counters);
 }
@@ -38,6 +37,7 @@ static void forget(struct verdicts *verdicts)
 {
     text_free(&verdicts->working);
     text_free(&verdicts->failing);
+    text_free(&verdicts->reasons);
 }
 
 static int list_group(const char *name, const struct config *config)
@@ -84,12 +84,11 @@ static void print_verdicts(const char *label, struct verdicts *verdicts)
 {
     struct text line = {0};
 
-    text_add(&line, "%s", text_str(&verdicts->working));
-    if (*verdicts->reason.text)
-        text_add(&line, "%s: %s", line.length ? " (not the others" : "none", verdicts->reason.text);
-    if (*verdicts->reason.text && verdicts->working.length)
-        text_add(&line, ")");
-    list_line(label, line.length ? text_str(&line) : "none");
+    list_line(label, verdicts->working.length ? text_str(&verdicts->working) : "none");
+    if (verdicts->reasons.length)
+        text_add(&line, "%s: %s", verdicts->working.length ? "The others" : "Why",
+                 text_str(&verdicts->reasons));
+    list_line("", text_str(&line));
     text_free(&line);
     forget(verdicts);
 }

@@ -18,7 +18,7 @@ struct report {
 
 static void print_help(void)
 {
-    puts("Usage: smeter report DIR...\n\n"
+    puts("Usage: smeter report [--config=FILE] DIR...\n\n"
          "Prints a table of the records in result directories: a row for each step, for each\n"
          "node of a step that has several, and for each job that has several steps.\n\n"
          "Example: smeter report smeter-4711");
@@ -195,14 +195,17 @@ static void print_report(const struct records *records)
 
 int command_report(int argc, char **argv)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'}, {"help", no_argument, NULL, 'h'}, {0}};
     struct records records = {0};
-    int option = cli_next_option(argc, argv, ":h", options);
 
-    if (option == 'h')
-        print_help();
-    if (option != -1)
-        return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+    /* Every command takes --config, so that scripts can always pass it; no key bears on a table. */
+    for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
+        if (option == 'h')
+            print_help();
+        if (option != 'c')
+            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+    }
     if (optind == argc)
         return cli_error("no directory to report on; write `smeter report DIR...`");
     int status = records_collect(&records, argv + optind, (size_t)(argc - optind));

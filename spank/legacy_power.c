@@ -26,18 +26,21 @@ static const char shared_short[] = "AbBcCdDFGJLmMnNpqStwx";
 /* The options whose value is optional, and so always attached. */
 static const char optional_short[] = "IkK";
 
-static const struct command {
+struct command {
     const char *long_options, *short_options;
-    const char *flags; /* that would otherwise pass for an abbreviation of one with a value */
-} srun =
-    {"accel-bind bcast-exclude cpu-bind cpu_bind epilog error export het-group input jobid mpi "
-     "msg-timeout open-mode output pack-group prolog relative slurmd-debug task-epilog "
-     "task-prolog threads treewidth wait",
-     "eiorTW", "bcast"},
-  sbatch = {"array batch error export export-file input kill-on-invalid-dep open-mode output "
-            "wait-all-nodes wrap",
-            "aeio", "wait"},
-  salloc = {"wait-all-nodes", "", ""};
+    const char *flag; /* that would otherwise pass for an abbreviation of one with a value */
+};
+
+static const struct command srun = {
+    "accel-bind bcast-exclude cpu-bind cpu_bind epilog error export het-group input jobid mpi "
+    "msg-timeout open-mode output pack-group prolog relative slurmd-debug task-epilog task-prolog "
+    "threads treewidth wait",
+    "eiorTW", "bcast"};
+static const struct command sbatch = {
+    "array batch error export export-file input kill-on-invalid-dep open-mode output "
+    "wait-all-nodes wrap",
+    "aeio", "wait"};
+static const struct command salloc = {"wait-all-nodes", "", ""};
 
 static bool begins_a_word(const char *words, const char *start)
 {
@@ -51,7 +54,7 @@ static bool begins_a_word(const char *words, const char *start)
 
 static bool long_takes_next(const struct command *command, const char *name)
 {
-    if (strpbrk(name, "= ") || strcmp(name, command->flags) == 0)
+    if (strpbrk(name, "= ") || strcmp(name, command->flag) == 0)
         return false;
     for (size_t id = 0; id < OPTION_COUNT; id++)
         if (request_options[id].argument == ARGUMENT_REQUIRED &&

@@ -139,7 +139,7 @@ void options_receive(spank_t spank)
             spank_unsetenv(spank, variable);
         }
     }
-    const char *frequency = step_getenv(spank, GPU_FREQ_VARIABLE);
+    const char *frequency = step_gpu_frequency(spank);
     if (frequency && *frequency)
         receive(OPTION_GPU_FREQ, frequency);
     baseline_is_jobs = !step_getenv(spank, OWN_BASELINE_VARIABLE);

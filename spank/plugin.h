@@ -14,6 +14,11 @@
 /* Where Slurm puts the value of its own --gpu-freq. */
 #define GPU_FREQ_VARIABLE "SLURM_GPU_FREQ"
 
+/* Slurm's own limit. */
+enum {
+    MAX_HETEROGENEOUS_PARTS = 128
+};
+
 /* settings.c: the plugstack line, and smeter.yaml, which is read on first use. */
 void settings_init(int argc, char **argv);
 const char *settings_config_path(void);
@@ -56,6 +61,9 @@ void step_end(void);
 /* step_facts.c: what Slurm says about a step. */
 void step_facts(spank_t spank, struct text *message);
 const char *step_getenv(spank_t spank, const char *name);
+
+/* Slurm's own --gpu-freq, for this part of the job; or NULL. */
+const char *step_gpu_frequency(spank_t spank);
 
 /* The indices that the job's environment gives for the step's GPUs: a hint, or NULL. */
 const char *step_gpu_hint(spank_t spank);

@@ -11,10 +11,6 @@
 #include "lib/util/install.h"
 #include "spank/plugin.h"
 
-enum {
-    MAX_HETEROGENEOUS_PARTS = 16
-};
-
 static const double SUMMARY_WAIT_S = 20;
 
 static struct text step_dirs[MAX_HETEROGENEOUS_PARTS];
@@ -34,6 +30,9 @@ static const char *srun_option(spank_t spank, const char *name, const char *lett
         size_t length = strcspn(argv[i], "=");
         bool is_long = length > 4 && strncmp(argv[i], name, length) == 0;
 
+        /* In a heterogeneous job, the words so far may have been another part's command. */
+        if (strcmp(argv[i], ":") == 0)
+            return NULL;
         if (is_long && argv[i][length])
             value = argv[i] + length + 1;
         else if (is_long || (*letter && strcmp(argv[i], letter) == 0))

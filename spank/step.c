@@ -35,8 +35,10 @@ static struct {
     struct error failure; /* why nothing is measured */
 } step;
 
-/* SPANK gives no rusage, but what slurmstepd's children have gained since the last one is this
- * one's. */
+/*
+ * SPANK gives no rusage, but what slurmstepd's children have gained since the last one is this
+ * one's.
+ */
 static void add_usage(struct text *message)
 {
     struct rusage before = step.children;
@@ -95,7 +97,8 @@ void step_entered_directory(void)
 
     if (!step.has_monitor || step.has_sent_cwd || !getcwd(cwd, sizeof cwd))
         return;
-    /* With contain_spank, joining the job's mounts has left user_init in /; the tasks know better.
+    /*
+     * With contain_spank, joining the job's mounts has left user_init in /; the tasks know better.
      */
     step.has_sent_cwd = strcmp(cwd, "/") != 0;
     message_begin(&message, MESSAGE_CWD);
@@ -175,7 +178,7 @@ static void pass_on(const struct text *reply)
     bool is_one_line = !request_wants_figures(options_request());
 
     if (step.reports_itself || (*problem && step.may_complain) ||
-        (is_one_line && (step.is_first_node || message_number(reply, "clock_not_held"))))
+        (is_one_line && (step.is_first_node || message_number(reply, "has_gpu_fault"))))
         tell_user(message_string(reply, "summary"));
     if (step.was_asked && step.may_complain)
         tell_user(problem);

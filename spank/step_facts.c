@@ -92,6 +92,25 @@ static uint32_t number_item(spank_t spank, spank_item_t item)
     return value;
 }
 
+const char *step_gpu_frequency(spank_t spank)
+{
+    uint32_t job_id = number_item(spank, S_JOB_ID);
+    char name[64];
+    uint64_t id;
+
+    /* Each part of a heterogeneous job is a job of its own, with variables of its own. */
+    for (unsigned part = 0; part < MAX_HETEROGENEOUS_PARTS; part++) {
+        str_format(name, sizeof name, "SLURM_JOB_ID_HET_GROUP_%u", part);
+        const char *value = step_getenv(spank, name);
+        if (!value)
+            break;
+        str_format(name, sizeof name, GPU_FREQ_VARIABLE "_HET_GROUP_%u", part);
+        if (parse_unsigned(value, &id) && id == job_id && step_getenv(spank, name))
+            return step_getenv(spank, name);
+    }
+    return step_getenv(spank, GPU_FREQ_VARIABLE);
+}
+
 const char *step_gpu_hint(spank_t spank)
 {
     bool is_whole_job = holds_other_steps(number_item(spank, S_JOB_STEPID));

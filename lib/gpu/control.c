@@ -162,7 +162,9 @@ static int hold(const struct config *config, struct journal *journal, const stru
     journal->holders[journal->holder_count++] = holder;
     if (journal_save(journal, err) < 0)
         return -1;
+    size_t known_problems = strlen(outcome->problem.text);
     apply(gpu, journal, outcome);
+    outcome->is_local_fault = strlen(outcome->problem.text) > known_problems;
     /* If this fails, the journal on disk claims too much, which is safe. */
     journal_save(journal, err);
     return 0;
@@ -177,7 +179,7 @@ void control_hold(const struct config *config, int state_fd, const struct gpu *g
 
     *outcome = (struct gpu_outcome){0};
     if (!journal || hold(config, journal, gpu, wish, *holder, outcome, &err) < 0) {
-        *outcome = (struct gpu_outcome){0};
+        *outcome = (struct gpu_outcome){.is_local_fault = !gpu->slices};
         outcome_add(&outcome->problem, "nothing was changed: %s", err.text);
     }
     STR_COPY(outcome->uuid, gpu->uuid);

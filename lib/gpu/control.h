@@ -10,6 +10,7 @@ struct gpu_outcome {
     char uuid[GPU_UUID_SIZE];
     struct gpu_setting applied;
     bool clocks_by_slurm;
+    bool is_local_fault;  /* the problem is this GPU's, not one that the wish meets on every node */
     struct error limited; /* why it is not quite what was asked; empty if it is */
     struct error problem; /* what was not applied, and why */
 };

@@ -61,7 +61,8 @@ static void from_json(struct journal *journal, const cJSON *root)
             read_holder(entry, &journal->holders[journal->holder_count++]);
 }
 
-/* Unlike cJSON's own functions, this shows when memory ran out: half a journal is worse than none.
+/*
+ * Unlike cJSON's own functions, this shows when memory ran out: half a journal is worse than none.
  */
 struct builder {
     bool failed;

@@ -16,7 +16,8 @@
 /* Two close-on-exec sockets: the owner's, then the keeper's. */
 int lease_create(int ends[2]);
 
-/* Ends the lease and waits. Fails if something may have been changed and is not known to be back.
+/*
+ * Ends the lease and waits. Fails if something may have been changed and is not known to be back.
  */
 int lease_end(int fd, struct error *err);
 

@@ -75,7 +75,8 @@ void rapl_powercap_discover(struct sensor_set *set)
     glob_t zones;
 
     sysroot_glob(set->config->fs_root, "/sys/class/powercap/intel-rapl:*", &zones);
-    /* The MMIO zones are the same counters again, so they serve only where the others are absent.
+    /*
+     * The MMIO zones are the same counters again, so they serve only where the others are absent.
      */
     if (zones.gl_pathc == 0)
         sysroot_glob(set->config->fs_root, "/sys/class/powercap/intel-rapl-mmio:*", &zones);

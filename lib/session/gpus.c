@@ -52,6 +52,7 @@ static void take_outcome(struct session *s, const struct gpu_outcome *outcome)
             label = gpu_label(s->gpus[i].gpu);
         }
     }
+    s->spec.has_gpu_fault |= outcome->is_local_fault;
     if (*outcome->problem.text)
         notes_add_for(&s->notes, NOTE_UNAVAILABLE, ABOUT_GPUS, label.text, "%s",
                       outcome->problem.text);
@@ -64,6 +65,7 @@ static void await_settings(struct session *s, double deadline)
     static struct keeper_report report;
 
     keeper_read_report(s->spec.keeper_fd, fmax(1, deadline - clock_now()), &report);
+    s->spec.has_gpu_fault |= *report.problem.text != '\0';
     if (*report.problem.text)
         notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_GPUS, "GPU settings were not applied: %s",
                   report.problem.text);

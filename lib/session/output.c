@@ -104,7 +104,7 @@ void session_finish(struct session *s, struct session_result *result)
         summary_of_record(record, *result->failure.text ? NULL : s->dir,
                           request_wants_figures(request) ? SUMMARY_FULL : SUMMARY_GPU_SETTINGS,
                           &result->summary);
-    result->clock_not_held = record_has_note(record, NOTE_CLOCK_NOT_HELD);
+    result->has_gpu_fault = s->spec.has_gpu_fault || record_has_note(record, NOTE_CLOCK_NOT_HELD);
     cJSON_Delete(record);
 }
 

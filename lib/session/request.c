@@ -29,7 +29,7 @@ const struct option_info request_options[OPTION_COUNT] = {
     [OPTION_DIR] = {"meter-dir", ARGUMENT_REQUIRED, "DIR",
                     "result directory; may hold %j %x %u %A %a (default smeter-%j)"},
     [OPTION_TAG] = {"meter-tag", ARGUMENT_REQUIRED, "KEY=VALUE,...",
-                    "labels, which become report columns"},
+                    "labels, kept in the records and shown in reports"},
     [OPTION_QUIET] = {"meter-quiet", ARGUMENT_NONE, NULL, "print no summary"},
     [OPTION_STRICT] = {"meter-strict", ARGUMENT_NONE, NULL,
                        "do not start the tasks unless all that was asked for can be done"},

@@ -27,8 +27,10 @@ struct session_spec {
 
     const struct gpu_claim *gpu_claim; /* never NULL */
     int keeper_fd;                     /* where a keeper will report the GPU settings, or -1 */
+    bool has_gpu_fault; /* the settings failed for a reason that other nodes may not have */
 
-    /* May be NULL. Called now and then, and before each record is made, to bring `job` up to date.
+    /*
+     * May be NULL. Called now and then, and before each record is made, to bring `job` up to date.
      */
     void (*refresh_job)(void *context);
     void *context;
@@ -67,7 +69,7 @@ void session_task_exited(struct session *session, size_t index, int status,
 /* The caller frees `summary`. */
 struct session_result {
     struct text summary;  /* empty if the user wants none */
-    bool clock_not_held;  /* which even a node that usually keeps quiet should say */
+    bool has_gpu_fault;   /* which even a node that usually keeps quiet should say */
     struct error failure; /* why the record is not on disk; empty if it is */
 };
 

@@ -68,10 +68,10 @@ static void arrange_gpus(struct order *order, int state_fd, struct session_spec 
                          struct notes *notes)
 {
     const struct request *request = &order->request;
+    const char *hint = message_string(&order->message, "gpu_hint");
     bool is_listed = !spec->shows_energy || !request->given[OPTION_ENERGY] ||
                      (request->sources.wanted & SOURCES_OF_GPUS);
-    bool measures = (spec->shows_energy || spec->site_dir) && is_listed &&
-                    *message_string(&order->message, "gpu_hint");
+    bool measures = (spec->shows_energy || spec->site_dir) && is_listed && *hint;
     bool changes = request_wants_gpu_change(request);
     struct error why;
 
@@ -80,6 +80,7 @@ static void arrange_gpus(struct order *order, int state_fd, struct session_spec 
     bool has_gpus = allocation_find_gpus(order, state_fd, &why) == 0;
     if (measures && !has_gpus)
         notes_add(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "no GPU is measured: %s", why.text);
+    spec->has_gpu_fault = changes && !has_gpus && *hint;
     if (changes && has_gpus)
         spec->keeper_fd = start_keeper(order, &why);
     if (changes && spec->keeper_fd < 0)

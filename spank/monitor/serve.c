@@ -144,7 +144,7 @@ static void reply(const struct session_result *result, const char *lead, const c
     }
     message_begin(&message, MESSAGE_DONE);
     message_add(&message, "summary", text_str(&result->summary));
-    message_add_number(&message, "clock_not_held", result->clock_not_held);
+    message_add_number(&message, "has_gpu_fault", result->has_gpu_fault);
     message_add(&message, "problem", text_str(&line));
     message_send(MONITOR_CONTROL_FD, &message, -1);
     text_free(&line);

@@ -112,7 +112,8 @@ static void print_device(const char *path)
         puts("device 0 0");
 }
 
-/* Slurm numbers the GPUs type by type as the node lists them, and within a type as gres.conf does.
+/*
+ * Slurm numbers the GPUs type by type as the node lists them, and within a type as gres.conf does.
  */
 static void print_devices_of_type(struct gres_conf *conf, const struct gres_item *item)
 {

@@ -1,4 +1,5 @@
-/* Programs whose counts are known: workload faults PAGES | burn THREADS SECONDS | hold MIB SECONDS
+/*
+ * Programs whose counts are known: workload faults PAGES | burn THREADS SECONDS | hold MIB SECONDS
  */
 #include <pthread.h>
 #include <stdio.h>

@@ -144,7 +144,7 @@ EOF
     is_restored
 }
 
-@test "on two nodes each sets its own GPU, and one line is printed" {
+@test "on two nodes each sets its own GPU, and the second speaks only of its own trouble" {
     needs_gres
     a100 4 4 10
     a100 5 5 10
@@ -152,6 +152,20 @@ EOF
     capture user srun -N2 --gpus-per-node=1 --gpu-freq=900 true
     [ "$(grep -c smeter: <<<"$errors")" -eq 1 ]
     [ "$(grep SetGpuLocked "$NVML/calls" | cut -c1 | sort | xargs)" = '2 5' ]
+    card 5 broken=SetGpuLockedClocks
+    capture user srun -N2 --gpus-per-node=1 --gpu-freq=900 true
+    has "$errors" "n1: set core 900 MHz"
+    has "$errors" "n2: gpu5: core clock not set"
+}
+
+@test "each part of a heterogeneous job gets its own clock" {
+    needs_gres
+    a100 4 4 10
+    a100 5 5 10
+    printf '#!/bin/sh\nsrun --het-group=0,1 true\n' >script
+    batch -w n1 --gpus=1 --gpu-freq=900 : -w n2 --gpus=big:1 --gpu-freq=1200 script
+    cat out
+    [ "$(grep ' SetGpuLocked' "$NVML/calls" | sort -u | paste -sd,)" = '2 SetGpuLockedClocks 900,5 SetGpuLockedClocks 1200' ]
 }
 
 @test "the administrator can limit control by user, group and partition, or turn it off" {

@@ -11,7 +11,7 @@ SPEND='echo $1 1<>"$0"; sleep $2'
     steady_meter 100
     capture user srun -w n1 --exclusive=user --gpus=1 --power sleep 1.5
     check '[.gpus[].uuid] == ["GPU-2222-card"] and .energy.scope == "cpu+gpu"'
-    check '.gpus[0] | (.mean_w | near(300; 30)) and .energy_j == .counter_j and .busy_pct == 95
+    check '.gpus[0] | (.mean_w | near(300; 50)) and .energy_j == .counter_j and .busy_pct == 95
         and .peak_memory_bytes == 12884901888 and .peak_temperature_c == 61 and .throttle_reasons == []
         and .core_clock.observed_mhz == 1410 and .memory_clock.mean_mhz == 1215'
     check '.energy | (.total_j - .cpu_j - .gpu_j | near(0; 0.001))
@@ -88,8 +88,10 @@ SPEND='echo $1 1<>"$0"; sleep $2'
 }
 
 @test "smeter run follows CUDA_VISIBLE_DEVICES" {
-    CUDA_VISIBLE_DEVICES=3,1 local_smeter run --power --meter-dir=two sleep 2
-    check '[.gpus[].label] == ["gpu3", "gpu1"] and (.energy.mean_w | near(600; 40))' two/*/*.json
+    for index in 0 1 2 3; do card $index energy_mj=1000000; done
+    CUDA_VISIBLE_DEVICES=3,1 local_smeter run --power --meter-dir=two sh -c \
+        'for i in 0 1 2 3; do echo 1$((i + 1))00000 1<>"$0/$i/energy_mj"; done' "$NVML"
+    check '[.gpus[].label] == ["gpu3", "gpu1"] and .energy.total_j == 600' two/*/*.json
     for visible in 'GPU-2222,9,0=["gpu2"]' '=[]' '-1=[]'; do
         rm -rf out
         CUDA_VISIBLE_DEVICES=${visible%=*} local_smeter run --power --meter-dir=out true

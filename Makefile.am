@@ -1,6 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
 
-
 plugindir = $(libdir)/slurm
 groupsdir = $(pkgdatadir)/groups
 
@@ -148,22 +147,6 @@ smeter_slurm_query_SOURCES = lib/util/error.c lib/util/file.c lib/util/parse.c l
 smeter_slurm_query_CFLAGS = $(PLUGIN_CFLAGS)
 smeter_slurm_query_LDADD = $(SLURM_LIBS)
 
-bin_PROGRAMS = smeter
-smeter_SOURCES = \
-	tools/cli.c tools/cli.h \
-	tools/doctor/doctor.c \
-	tools/list/events.c \
-	tools/list/gpus.c \
-	tools/list/list.c tools/list/list.h \
-	tools/list/sensors.c \
-	tools/main.c \
-	tools/report/collect.c tools/report/collect.h \
-	tools/report/job_energy.c tools/report/job_energy.h \
-	tools/report/report.c \
-	tools/run/launch.c tools/run/launch.h \
-	tools/run/run.c \
-	tools/table.c tools/table.h
-
 dist_groups_DATA = etc/groups/branch.yaml etc/groups/cache.yaml etc/groups/default.yaml \
 	etc/groups/flops.yaml etc/groups/memory.yaml
 
@@ -180,3 +163,4 @@ etc_examples_heat_LDADD =
 EXTRA_DIST = .clang-format .clang-tidy README.md docs quickstart spank/smeter.map
 
 include tests/local.mk
+include tools/local.mk

@@ -45,6 +45,15 @@ AC_DEFINE_UNQUOTED([SMETER_PAPI_DIR], ["${PAPI_LIBDIR:+$PAPI_LIBDIR/}"],
   [Where libpapi is loaded from; empty for the linker's search path.])
 AC_SUBST([SLURM_LIBS], ["${SLURM_LIBDIR:+-L$SLURM_LIBDIR -R$SLURM_LIBDIR }-lslurm"])
 
+SMETER_NEED_PACKAGE([GSL], [gsl], [libgsl-dev], [gsl-devel])
+SMETER_NEED_PACKAGE([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
+SMETER_NEED_PACKAGE([INIH], [inih], [libinih-dev], [inih-devel])
+SMETER_NEED_PACKAGE([MD], [libmd], [libmd-dev], [libmd-devel])
+SMETER_NEED_PACKAGE([ZIP], [libzip], [libzip-dev], [libzip-devel])
+SMETER_NEED_PACKAGE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+SMETER_NEED_PACKAGE([CBLAS], [openblas], [libopenblas-dev], [openblas-devel])
+AC_OPENMP
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

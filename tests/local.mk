@@ -23,6 +23,7 @@ tests_fakes_localhost_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
 
 # tests/run runs every program named tests/unit/test_*.
 UNIT_LDADD = libunit.a $(LDADD) $(CMOCKA_LIBS)
+TOOLS_UNIT_LDADD = libunit.a $(TOOLS_LDADD) $(CMOCKA_LIBS)
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 
 if HAVE_CMOCKA
@@ -54,6 +55,11 @@ CLEANFILES = tidy.log
 check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
 	$(srcdir)/tests/run $(TESTS_TO_RUN)
 
-bench: all
-	$(srcdir)/tests/bench/launch
+# All of tests/bench, or those named: make bench BENCHMARKS="launch spmv"
+BENCHMARKS = $$(ls $(srcdir)/tests/bench)
+bench: all $(check_PROGRAMS)
+	@for name in $(BENCHMARKS); do \
+		test ! -x $(srcdir)/tests/bench/$$name || test -d $(srcdir)/tests/bench/$$name || \
+			{ echo "== $$name" && $(srcdir)/tests/bench/$$name; } || exit; \
+	done
 .PHONY: bench

@@ -15,6 +15,9 @@ enum {
 /* Prints "smeter: message" as one harmless line, and returns EXIT_BAD_INPUT. */
 int cli_error(const char *format, ...) PRINTF_LIKE(1);
 
+/* The same line, for what is no error. */
+#define cli_say(...) ((void)cli_error(__VA_ARGS__))
+
 /* getopt_long with "-h", which explains a mistake itself and then returns '?'. */
 int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
 

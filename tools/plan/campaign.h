@@ -1,0 +1,32 @@
+/*
+ * A stored plan and how far it has come.
+ *
+ *   DIR/_campaign/                       the plan, and what was submitted
+ *   DIR/STAGE/NUMBER-LABEL/tryN/         one try of one run; only the last counts
+ *       run.json                         its outcome: see outcome.h
+ *       stdout, stderr
+ *       JOB.STEP/NODE.json, NODE.csv     its records, if it was measured
+ */
+#ifndef SMETER_TOOLS_PLAN_CAMPAIGN_H
+#define SMETER_TOOLS_PLAN_CAMPAIGN_H
+
+#include <limits.h>
+
+#include "tools/plan/plan.h"
+
+#define CAMPAIGN_STATE_DIR "_campaign"
+#define CAMPAIGN_TRY_PREFIX "try"
+
+struct campaign;
+
+/* NULL, with a message that names the directory, if it holds no plan. */
+struct campaign *campaign_open(const char *dir, struct error *err);
+void campaign_close(struct campaign *campaign);
+
+/* Runs are numbered from 0 across stages, in the order of execution, with each repeat. */
+size_t campaign_run_count(const struct campaign *campaign);
+
+/* The number of the run's last try, and its directory; 0 if it was never started. */
+unsigned campaign_last_try(const struct campaign *campaign, size_t run, char dir[PATH_MAX]);
+
+#endif

@@ -1,0 +1,42 @@
+/* The options that every command that runs a plan takes. */
+#ifndef SMETER_TOOLS_PLAN_OPTIONS_H
+#define SMETER_TOOLS_PLAN_OPTIONS_H
+
+#include "tools/cli.h"
+#include "tools/plan/plan.h"
+
+/* {0} before parsing. */
+struct plan_options {
+    struct launch_mode mode; /* -o, --dry-run, --local, --detach, --config */
+    struct stage stage;      /* measuring and Slurm options, limits, repeats; it has no name yet */
+    struct config config;
+    char *nodes; /* --nodelist as typed, or NULL; it is in `stage.sbatch` too */
+    int first_operand;
+    int dashes; /* the first operand behind "--", or argc if there is none */
+};
+
+/* A command's own options, with `val` below 256. Its letters win over the common ones. */
+struct own_options {
+    const char *letters; /* as for getopt: "g:" */
+    const struct option *options;
+    int (*take)(int option, const char *value, void *context); /* returns an exit status */
+    void *context;
+    void (*print_help)(void);
+};
+
+enum {
+    SHOWED_HELP = -1
+};
+
+/*
+ * Returns an exit status, or SHOWED_HELP. Options and operands may be mixed before "--"; the
+ * operands are then argv[first_operand] and up. Call plan_options_free in any case.
+ */
+int plan_options_parse(struct plan_options *options, int argc, char **argv,
+                       const struct own_options *own);
+void plan_options_free(struct plan_options *options);
+
+/* For `print_help`. */
+void plan_options_print_help(void);
+
+#endif

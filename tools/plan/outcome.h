@@ -1,0 +1,43 @@
+/*
+ * run.json: what became of one try of a run.
+ *
+ *   {"schema": "smeter.run/1", "stage": "runs", "label": "west0067",
+ *    "order": 17,                          its place in the plan, from 1
+ *    "try": 1, "state": "done", "exit_code": 0,
+ *    "reason": null,                       why it is not done
+ *    "job": "42", "node": "n1",            job is null without Slurm
+ *    "started_unix_s": 1.7e9, "elapsed_s": 2.5,     with the launch; the records have the program's
+ *    "tags": {"matrix": "west0067", "repeat": "2"}, the same as in the records
+ *    "values": {"gflop_per_s": 3.1},       numbers from the program's output
+ *    "remarks": ["..."]}                   what was asked for and not measured or found
+ */
+#ifndef SMETER_TOOLS_PLAN_OUTCOME_H
+#define SMETER_TOOLS_PLAN_OUTCOME_H
+
+#include "lib/result/json.h"
+
+#define OUTCOME_FILE "run.json"
+#define OUTCOME_SCHEMA "smeter.run/1"
+#define OUTCOME_STDOUT "stdout"
+#define OUTCOME_STDERR "stderr"
+
+#define OUTCOME_RUNNING "running" /* or its end was not seen */
+#define OUTCOME_DONE "done"
+#define OUTCOME_FAILED "failed"
+#define OUTCOME_INTERRUPTED "interrupted" /* cancelled, requeued or preempted */
+
+/* The tag that tells repeats of one command apart, from 1. */
+#define OUTCOME_REPEAT_TAG "repeat"
+
+/* For cJSON_Delete; or NULL with a message that names the file. */
+cJSON *outcome_load(const char *try_dir, struct error *err);
+
+/* Whole or not at all. */
+int outcome_save(const char *try_dir, const cJSON *outcome, struct error *err);
+
+bool outcome_is(const cJSON *outcome, const char *state);
+
+/* An array of the try's records, for cJSON_Delete. Damaged ones are left out. */
+cJSON *outcome_load_records(const char *try_dir);
+
+#endif

@@ -1,0 +1,109 @@
+/*
+ * A plan: stages in order, each a list of runs. batch, sweep, shard, calibrate and campaign only
+ * build one; plan_execute owns launching, resume, retry, cancel and progress.
+ */
+#ifndef SMETER_TOOLS_PLAN_PLAN_H
+#define SMETER_TOOLS_PLAN_PLAN_H
+
+#include "tools/words.h"
+
+/*
+ * In any word of a command or of `environment`, these become paths when it is run. They hold a
+ * control character so that no user's file name is taken for one.
+ */
+#define PLAN_SMETER "\1smeter\1"   /* this program */
+#define PLAN_DIR "\1dir\1"         /* the plan's directory */
+#define PLAN_TRY_DIR "\1try_dir\1" /* where this try of this run keeps its files */
+
+enum {
+    PLAN_MAX_RUNS = 1000000
+};
+
+/* What may change from one driver to the next without making it another plan. 0 is no limit. */
+struct limits {
+    unsigned max_running;
+    unsigned submit_batch;
+    unsigned retries;
+    double time_limit_s;
+};
+
+/* {0} with a name runs each command once, unmeasured, as a Slurm job of its own. */
+struct stage {
+    char *name;               /* its directory: letters, digits, _ and - */
+    struct words measure;     /* as srun takes them: --perf=cache, --energy, --gpu-freq=1200 */
+    struct words tags;        /* KEY=VALUE, with nothing escaped */
+    struct words sbatch;      /* --partition=main, --gpus=1 */
+    struct words environment; /* NAME=VALUE */
+    struct words patterns;    /* NAME=REGEX: numbers to take from the output */
+    struct words pool;        /* nodes that take the runs in turn, one node a run */
+    struct limits limits;
+    unsigned repeats, warmups;
+    double rest_s;
+    bool is_series;   /* steps of one allocation, in order; with a pool, of one on each node */
+    bool shares_node; /* else a run that measures energy has its node to itself */
+    bool keeps_going; /* later stages start even if a run of this one failed */
+    bool is_local;    /* on the driver's machine, also under Slurm */
+};
+
+/* One command. Each list adds to the stage's. Only `argv` is needed. */
+struct run {
+    const char *label; /* any text; a tame form of it is part of the directory's name */
+    const char *node;  /* the one node that it must run on */
+    struct words argv;
+    struct words measure, tags, environment;
+    struct words srun;  /* other options of its step, such as --cpu-freq; refused without Slurm */
+    bool is_unmeasured; /* leaves out the stage's `measure` */
+
+    /*
+     * Unmeasured commands on the run's first node. `before` may print KEY=VALUE lines, which become
+     * tags. `after` follows every try, and finds its outcome and records in PLAN_TRY_DIR. If either
+     * fails, so does the run.
+     */
+    struct words before, after;
+};
+
+void stage_copy(struct stage *copy, const struct stage *stage);
+void stage_free(struct stage *stage);
+void run_free(struct run *run);
+
+struct plan;
+
+/* `title` names it in messages: "batch". Commands run in the present working directory. */
+struct plan *plan_create(const char *title);
+void plan_destroy(struct plan *plan);
+
+/* Both copy what they need. A run joins the last stage; it fails on a bad tag or too many runs. */
+int plan_add_stage(struct plan *plan, const struct stage *stage, struct error *err);
+int plan_add_run(struct plan *plan, const struct run *run, struct error *err);
+
+/*
+ * An input that the runs need, such as a part of a config: `name` is below PLAN_DIR, and may have
+ * directories. It counts towards the plan's identity, and is written only once the directory is
+ * known to be this plan's. A file of other content that is already there stops the plan.
+ */
+void plan_add_file(struct plan *plan, const char *name, const struct text *content);
+
+/*
+ * A command for the driver's machine and terminal, each time that nothing is left to run: also
+ * after failures, and after `smeter campaign resume`. It reads the outcomes with campaign.h. If it
+ * fails, the exit status is 1.
+ */
+void plan_set_closing(struct plan *plan, const struct words *argv);
+
+/* How to run a plan this time. */
+struct launch_mode {
+    const char *dir;
+    const char *config_path; /* for `smeter run`; may be NULL */
+    bool is_dry_run, is_local, is_detached;
+};
+
+/* Sets `is_local`, and says so, if there is no Slurm. Returns an exit status. */
+int plan_settle_place(struct launch_mode *mode);
+
+/*
+ * Stores the plan in the directory and runs it; or resumes it if the same plan is there. Prints
+ * progress and failures, and returns the exit status.
+ */
+int plan_execute(struct plan *plan, const struct launch_mode *mode);
+
+#endif

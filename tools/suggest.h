@@ -1,0 +1,10 @@
+/* What a mistyped name was meant to be. */
+#ifndef SMETER_TOOLS_SUGGEST_H
+#define SMETER_TOOLS_SUGGEST_H
+
+#include "tools/words.h"
+
+/* "did you mean 'x'?" if a name is near, else "use one of a, b, c", cut to a line or two. */
+struct error suggest(const char *typed, const struct words *names);
+
+#endif

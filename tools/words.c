@@ -1,0 +1,94 @@
+#include "tools/words.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+
+static void take(struct words *words, char *word)
+{
+    if (!words->items)
+        words->items = must_alloc(1, sizeof(char *));
+    words->items = must_grow(words->items, words->count + 1, sizeof(char *));
+    words->items[words->count++] = word;
+}
+
+void words_add(struct words *words, const char *word)
+{
+    take(words, must_copy(word));
+}
+
+void words_add_format(struct words *words, const char *format, ...)
+{
+    char *word;
+    va_list args;
+
+    va_start(args, format);
+    int length = vasprintf(&word, format, args);
+    va_end(args);
+    take(words, must(length < 0 ? NULL : word));
+}
+
+void words_add_all(struct words *words, const struct words *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        words_add(words, more->items[i]);
+}
+
+void words_add_list(struct words *words, const char *const *list)
+{
+    for (; *list; list++)
+        words_add(words, *list);
+}
+
+void words_split(struct words *words, const char *text, const char *separators)
+{
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        take(words, must(strndup(text, length)));
+        text += length;
+    }
+}
+
+bool words_have(const struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
+}
+
+const char *words_value(const struct words *words, const char *key)
+{
+    size_t length = strlen(key);
+
+    for (size_t i = words->count; i-- > 0;)
+        if (strncmp(words->items[i], key, length) == 0 && words->items[i][length] == '=')
+            return words->items[i] + length + 1;
+    return NULL;
+}
+
+void words_show(const struct words *words, struct text *out)
+{
+    struct text line = {0};
+
+    for (size_t i = 0; i < words->count; i++) {
+        const char *quote = str_is_word(words->items[i], "_-+=.,:/@%") ? "" : "'";
+
+        text_add(&line, "%s%s", i ? " " : "", quote);
+        for (const char *c = words->items[i]; *c; c++)
+            text_add_bytes(&line, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+        text_add(&line, "%s", quote);
+    }
+    text_add_printable(out, text_str(&line));
+    text_free(&line);
+}
+
+void words_free(struct words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        free(words->items[i]);
+    free(words->items);
+    *words = (struct words){0};
+}

@@ -1,0 +1,33 @@
+/* A list of strings that it owns, such as an argv. {0} is empty. */
+#ifndef SMETER_TOOLS_WORDS_H
+#define SMETER_TOOLS_WORDS_H
+
+#include "lib/util/text.h"
+
+struct words {
+    char **items; /* with a NULL behind the last, unless there are none */
+    size_t count;
+};
+
+void words_add(struct words *words, const char *word);
+void words_add_format(struct words *words, const char *format, ...) PRINTF_LIKE(2);
+void words_add_all(struct words *words, const struct words *more);
+
+/* Adds up to the NULL, for `words_add_list(&argv, WORDS("sinfo", "-h"))`. */
+void words_add_list(struct words *words, const char *const *list);
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Adds the pieces between any of the separators, but no empty one. */
+void words_split(struct words *words, const char *text, const char *separators);
+
+bool words_have(const struct words *words, const char *word);
+
+/* What follows "KEY=" in the last word that starts so, or NULL. */
+const char *words_value(const struct words *words, const char *key);
+
+/* For people to read and paste: quoted as a shell needs it, and printable. */
+void words_show(const struct words *words, struct text *out);
+
+void words_free(struct words *words);
+
+#endif

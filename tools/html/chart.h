@@ -1,0 +1,89 @@
+/*
+ * Charts as SVG, which look the same in a page and in a file of their own. All strings are
+ * copied, and stay text. A point that cannot be placed (NAN, infinite, or not above 0 on a
+ * logarithmic axis) is left out, and breaks a line.
+ */
+#ifndef SMETER_HTML_CHART_H
+#define SMETER_HTML_CHART_H
+
+#include "lib/util/text.h"
+
+struct chart;
+struct series;
+
+enum axis_name {
+    AXIS_X,
+    AXIS_Y
+};
+
+enum axis_scale {
+    SCALE_LINEAR,
+    SCALE_FROM_ZERO,
+    SCALE_LOG,
+    SCALE_AUTO /* logarithmic if all values are above 0 and span a factor of 50, else linear */
+};
+
+/* Shown as "label (unit)". The unit may be NULL. */
+struct axis_title {
+    const char *label, *unit;
+    enum axis_scale scale;
+};
+
+#define AXIS(label, unit, scale) ((struct axis_title){label, unit, scale})
+
+enum series_kind {
+    SERIES_LINE,   /* x must not fall; a long one is thinned, with its peaks and dips kept */
+    SERIES_STEPS,  /* the same, but each y holds from the x before up to its own */
+    SERIES_POINTS, /* of many thousands, those that would be covered by others are left out */
+    SERIES_HOLLOW, /* points to be doubted */
+    SERIES_RINGS,  /* around points, to single them out */
+    SERIES_BARS    /* from 0; sideways if y has categories; several series stand side by side */
+};
+
+/* A style is a colour, shape and dash: 0, 1, 2, ... differ for colour-blind readers too. */
+enum {
+    STYLE_INK = -1 /* black, for a fit or a front */
+};
+
+struct chart *chart_create(const char *title, struct axis_title x, struct axis_title y);
+void chart_destroy(struct chart *chart);
+
+/* As wide as the page, instead of half of it. */
+void chart_make_wide(struct chart *chart);
+
+/* The series belongs to the chart. One with no points, or a NULL name, is not in the legend. */
+struct series *chart_series(struct chart *chart, const char *name, enum series_kind kind,
+                            int style);
+
+/* The tooltip of a point or bar has its series, its `label` unless NULL, and its values. */
+void series_add(struct series *series, double x, double y, const char *label);
+
+/* Gives an axis a named place, unless it has it, and returns its coordinate. y runs downwards. */
+double chart_category(struct chart *chart, enum axis_name axis, const char *name);
+
+/* Shades x from `from` to `to`. Spans of one name share a shade and an entry in the legend. */
+void chart_span(struct chart *chart, const char *name, double from, double to);
+
+/* A reference line where the axis has this value. The name may be NULL. */
+void chart_rule(struct chart *chart, const char *name, enum axis_name axis, double value);
+
+/* A sentence under the title, which so stays with the chart when it is saved. */
+void chart_note(struct chart *chart, const char *format, ...) PRINTF_LIKE(2);
+
+enum cell_mark {
+    CELL_PLAIN,
+    CELL_DOUBTED, /* struck through */
+    CELL_BEST     /* framed */
+};
+
+/* Makes it a heat map, with a column for each x of its cells and a row for each y. */
+void chart_heat(struct chart *chart, const char *label, const char *unit);
+void chart_cell(struct chart *chart, double x, double y, double value, enum cell_mark mark);
+
+/* Whether no point and no cell can be placed. */
+bool chart_is_empty(const struct chart *chart);
+
+/* Adds one <svg> element. */
+void chart_draw(const struct chart *chart, struct text *out);
+
+#endif

@@ -72,13 +72,19 @@ static int parse(struct yaml_file *file, const struct text *content, bool load, 
 
 int yaml_file_open(struct yaml_file *file, const char *path, struct error *err)
 {
+    return yaml_file_open_large(file, path, YAML_MAX_BYTES >> 20, err);
+}
+
+int yaml_file_open_large(struct yaml_file *file, const char *path, size_t max_mib,
+                         struct error *err)
+{
     struct text content = {0};
-    int status = file_load(path, YAML_MAX_BYTES, &content);
+    int status = file_load(path, max_mib << 20, &content);
     int cause = status < 0 ? errno : EINVAL;
 
     file->path = path;
     if (status < 0 && cause == EFBIG)
-        error_set(err, "cannot read '%s': larger than the limit of 1 MiB", path);
+        error_set(err, "cannot read '%s': larger than the limit of %zu MiB", path, max_mib);
     else if (status < 0)
         error_set(err, "cannot read '%s': %s", path, strerror(cause));
     else if (parse(file, &content, false, err) < 0 || parse(file, &content, true, err) < 0)

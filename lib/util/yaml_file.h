@@ -21,6 +21,10 @@ struct yaml_file {
 int yaml_file_open(struct yaml_file *file, const char *path, struct error *err);
 void yaml_file_close(struct yaml_file *file);
 
+/* The same for a file of data, with a limit of its own. */
+int yaml_file_open_large(struct yaml_file *file, const char *path, size_t max_mib,
+                         struct error *err);
+
 /* NULL for an empty file. */
 yaml_node_t *yaml_file_root(struct yaml_file *file);
 

@@ -1,0 +1,23 @@
+/*
+ * Model files. Each is YAML with these keys at the top, beside those of its kind:
+ *
+ *   format: smeter.model/1
+ *   kind: dvfs
+ *   inputs: a list of what it was made from, each with `path`, `rows` and `rows_left_out`
+ *   error: a mapping with `method`, in words, and figures such as `time_percent`
+ */
+#ifndef SMETER_MODEL_FILE_H
+#define SMETER_MODEL_FILE_H
+
+#include "lib/result/json.h"
+#include "lib/util/error.h"
+
+#define MODEL_FORMAT "smeter.model/1"
+
+/*
+ * The whole file as a tree, for the caller to delete; NULL on failure. Unquoted numbers, booleans
+ * and nulls are such. It has a `kind`: dgemm for generate_model.py's files, which have no head.
+ */
+cJSON *model_file_read(const char *path, struct error *err);
+
+#endif

@@ -1,0 +1,65 @@
+/* What a kind of model gives to `smeter model`: a subcommand that fits, and predictions. */
+#ifndef SMETER_MODEL_KIND_H
+#define SMETER_MODEL_KIND_H
+
+#include <stdbool.h>
+
+#include "lib/result/json.h"
+#include "lib/util/error.h"
+
+enum {
+    MODEL_MAX_COLUMNS = 64
+};
+
+/* A column that POINTS.csv must have. */
+struct model_input {
+    const char *name;
+    bool is_text;     /* else each cell is a number */
+    bool is_optional; /* the column may be absent, and a cell empty */
+};
+
+/* A loaded model. The names live as long as `state` and the file's tree. */
+struct model {
+    void *state;
+    struct model_input inputs[MODEL_MAX_COLUMNS];
+    size_t input_count;
+    const char *outputs[MODEL_MAX_COLUMNS];
+    size_t output_count;
+};
+
+/* One input of one row: "" and NAN if it is absent. */
+struct model_value {
+    const char *text;
+    double number;
+};
+
+struct prediction {
+    double outputs[MODEL_MAX_COLUMNS]; /* NAN, an empty cell, unless set */
+    struct error outside;              /* how the row leaves the fitted range; else empty */
+    struct error doubt;                /* any other warning; each text is printed once */
+};
+
+struct model_kind {
+    const char *name; /* the subcommand, and `kind` in the file */
+    const char *help;
+
+    /* argv[0] is "model NAME". Returns an exit status. */
+    int (*command)(int argc, char **argv);
+
+    /* Fills the zeroed `model` from the file's tree, which outlives it. The caller adds the path.
+     */
+    int (*load)(struct model *model, const cJSON *file, struct error *err);
+
+    /* `values` follow model->inputs. On failure the caller adds the file and line, and goes on. */
+    int (*predict)(const struct model *model, const struct model_value *values,
+                   struct prediction *prediction, struct error *err);
+
+    /* Also gets the state, or NULL, that a failed load left. */
+    void (*destroy)(void *state);
+};
+
+/* Notes in prediction->outside a value that is not within low to high. NAN bounds pass all. */
+void prediction_check_range(struct prediction *prediction, const char *name, double value,
+                            double low, double high);
+
+#endif

@@ -40,6 +40,13 @@ nvml_library: libnvidia-ml.so.1
 #  idle_w: 90
 #  peak_w: 350
 
+# For the cost and CO2 in reports. pue is the facility's energy over that of its machines.
+#site:
+#  price_per_kwh: 0.25
+#  currency: EUR
+#  co2_g_per_kwh: 300
+#  pue: 1.3
+
 # The site's own counter groups, NAME.yaml each.
 #groups_dir: /etc/slurm/smeter-groups
 

@@ -59,6 +59,11 @@ static const struct key {
     {"gpu", "restore_memory_mhz", NUMBER, AT(gpu.restore_memory_mhz)},
     {"", "record_all", SECTION, 0},
     {"record_all", "dir", ABSOLUTE_PATH, AT(record_all_dir)},
+    {"", "site", SECTION, 0},
+    {"site", "price_per_kwh", NUMBER, AT(site.price_per_kwh)},
+    {"site", "currency", STRING, AT(site.currency)},
+    {"site", "co2_g_per_kwh", NUMBER, AT(site.co2_g_per_kwh)},
+    {"site", "pue", NUMBER, AT(site.pue)},
 };
 
 enum {
@@ -195,6 +200,7 @@ static void set_defaults(struct config *config)
         .min_interval_s = 0.01,
         .legacy_power_option = true,
         .estimate = {NAN, NAN},
+        .site = {.price_per_kwh = NAN, .co2_g_per_kwh = NAN, .pue = NAN},
         .gpu = {.core_mhz.max = INFINITY, .memory_mhz.max = INFINITY},
         .defaults = {.perf = "default", .dir = "smeter-%j", .interval_s = 0.1},
     };

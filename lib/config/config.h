@@ -11,6 +11,13 @@ struct mhz_range {
     double min, max;
 };
 
+/* What a kWh means at this site. NAN, or an empty currency, where it is not given. */
+struct site_factors {
+    double price_per_kwh, co2_g_per_kwh;
+    double pue; /* the facility's energy over that of its machines */
+    char currency[PATH_MAX];
+};
+
 struct config {
     char fs_root[PATH_MAX];
     char nvml_library[PATH_MAX];
@@ -38,6 +45,7 @@ struct config {
         double min_power_cap_w;
         double restore_core_mhz, restore_memory_mhz; /* 0 for unlocked */
     } gpu;
+    struct site_factors site;
     char record_all_dir[PATH_MAX]; /* empty unless every job is recorded */
     struct text warnings;          /* a line for each unknown key */
 };

@@ -1,0 +1,147 @@
+/*
+ * Result directories as a compact table with named columns: those of `smeter report --format csv`,
+ * which docs/reports.md lists. Records are not kept; a row leads back to its files. All strings
+ * belong to the frame, and equal ones of one frame have one address.
+ */
+#ifndef SMETER_TOOLS_REPORT_FRAME_H
+#define SMETER_TOOLS_REPORT_FRAME_H
+
+#include <math.h>
+
+#include "lib/config/config.h"
+#include "tools/words.h"
+
+/* Notes that a report adds to those of the records. */
+#define NOTE_LEFT_OUT "left-out"
+#define NOTE_MISSING_NODES "missing-nodes"
+#define NOTE_NO_RECORD "no-record"
+#define NOTE_NOISY "noisy"
+#define NOTE_PRORATED "prorated"
+#define NOTE_RUN_FAILED "run-failed"
+#define NOTE_UNLIKE_RUNS "unlike-runs"
+#define NOTE_UNLIKE_SCOPES "unlike-scopes"
+
+/* What a row stands for. */
+enum frame_level {
+    FRAME_STEP = 1, /* or a campaign's run that left no record */
+    FRAME_NODE = 2,
+    FRAME_TASK = 4,
+    FRAME_JOB = 8,
+    FRAME_GROUP = 16
+};
+
+enum frame_type {
+    FRAME_TEXT,
+    FRAME_NUMBER, /* also a tag whose values are all numbers; frame_text has them as written */
+    FRAME_FLAG    /* the text "true" or "false" */
+};
+
+/* Columns stand in this order. */
+enum frame_role {
+    FRAME_IDENTITY, /* job, step, state, order, ... */
+    FRAME_TAG,
+    FRAME_FIGURE, /* elapsed_s, energy_j, scope, ... */
+    FRAME_VALUE,  /* from the program's output, in a campaign */
+    FRAME_REGION, /* REGION.elapsed_s, REGION.energy_j, ... */
+    FRAME_COUNTER,
+    FRAME_METRIC,
+    FRAME_REMARK /* command, dir, notes, note_text */
+};
+
+struct frame_column {
+    const char *name;
+    const char *key;   /* the name before a clash made it tag.KEY, value.KEY or the like */
+    const char *label; /* for an axis, without the unit */
+    const char *unit;  /* "s", "J", "W", "ns", "B", "%", ... or "" */
+    enum frame_type type;
+    enum frame_role role;
+    bool is_energy;  /* made from energy: mind the row's scope and is_estimate */
+    bool has_values; /* in any row that was loaded */
+
+    /* Read through frame_number and frame_text. */
+    double *numbers;
+    const char **texts;
+    size_t length;
+};
+
+/* Equal notes of one frame have one address. The codes not-measured and sampled are left out. */
+struct frame_note {
+    const char *code, *about, *text;
+};
+
+/* A record: record_load(path) reads it, and samples_load_beside(path) its trace. */
+struct frame_source {
+    const char *path, *node;
+};
+
+struct frame_row {
+    enum frame_level level;
+    bool is_usable;   /* completed, with all its nodes: fit for statistics */
+    bool holds_steps; /* a batch step whose energy includes that of other rows */
+    bool is_estimate;
+    const char *scope;   /* of its energy; "" if it has none */
+    const char *try_dir; /* with run.json, stdout and stderr; NULL outside a campaign */
+    const struct frame_source *sources;
+    size_t source_count;
+    const struct frame_note *const *notes;
+    size_t note_count;
+};
+
+struct frame {
+    struct frame_column **columns;
+    size_t column_count;
+    struct frame_row *rows; /* by job and step; a campaign's in the order of its plan */
+    size_t row_count;
+
+    struct words problems; /* a sentence for each damaged file, missing node, unfinished step */
+    size_t damaged;        /* how many of them are files that could not be read */
+    size_t earlier_tries;  /* left out, since only a run's last try counts */
+    struct frame_store *store;
+};
+
+struct frame_options {
+    unsigned levels;                    /* of enum frame_level; 0 is FRAME_STEP */
+    const struct site_factors *factors; /* for cost and co2_g; may be NULL */
+};
+
+/*
+ * Each path is a directory, searched to any depth, or a record. `options` may be NULL. Gives NULL
+ * if a path cannot be read, or there is no row to make.
+ */
+struct frame *frame_load(const char *const *paths, size_t path_count,
+                         const struct frame_options *options, struct error *err);
+void frame_destroy(struct frame *frame);
+
+/* Prints the problems to stderr. Returns EXIT_SOME_FAILED if a file was damaged, else EXIT_DONE. */
+int frame_tell_problems(const struct frame *frame);
+
+/* NULL if there is none. In a frame of groups, NAME also finds NAME_median. */
+const struct frame_column *frame_column(const struct frame *frame, const char *name);
+
+/* The same for a name that a user typed: the message suggests another. */
+const struct frame_column *frame_need_column(const struct frame *frame, const char *name,
+                                             struct error *err);
+
+/* The column of a tag, a value, ... by its own name, whatever it clashed with; or NULL. */
+const struct frame_column *frame_column_of(const struct frame *frame, enum frame_role role,
+                                           const char *key);
+
+/* NAN if the cell is empty or text, or the column NULL. */
+static inline double frame_number(const struct frame_column *column, size_t row)
+{
+    return column && column->numbers && row < column->length ? column->numbers[row] : NAN;
+}
+
+/* "" if the cell is empty or only a number, or the column NULL. */
+static inline const char *frame_text(const struct frame_column *column, size_t row)
+{
+    return column && column->texts && row < column->length ? column->texts[row] : "";
+}
+
+/* Whether the row has a note with this code. */
+bool frame_has_note(const struct frame_row *row, const char *code);
+
+/* Keeps the rows listed, in that order. */
+void frame_keep(struct frame *frame, const size_t *rows, size_t count);
+
+#endif

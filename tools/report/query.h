@@ -1,0 +1,60 @@
+/* The questions that `smeter report` puts to a frame: filter, sort and group. */
+#ifndef SMETER_TOOLS_REPORT_QUERY_H
+#define SMETER_TOOLS_REPORT_QUERY_H
+
+#include "tools/report/frame.h"
+#include "tools/stats.h"
+
+/*
+ * Keeps the rows that meet a condition: COLUMN, one of = != < <= > >= ~ !~, and a value.
+ * ~ is "matches this extended regular expression". COLUMN= is met by empty cells.
+ */
+int frame_filter(struct frame *frame, const char *condition, struct error *err);
+
+/* By names joined with commas; -NAME sorts downward. Stable, with empty cells last. */
+int frame_sort(struct frame *frame, const char *names, struct error *err);
+
+/* Orders two cells of a column as frame_sort does. */
+int frame_compare_cells(const struct frame_column *column, size_t a, size_t b);
+
+/* Rows that agree in the keys. */
+struct frame_group {
+    const size_t *rows; /* the usable ones first; never empty */
+    size_t usable, count;
+    const char *scope; /* of the usable rows' energy; "" if none has any, or they differ */
+    bool mixes_scopes, is_estimate;
+};
+
+struct frame_groups {
+    const struct frame_column **keys;
+    size_t key_count;
+    struct frame_group *items; /* sorted by the keys */
+    size_t count;
+    size_t *rows;
+};
+
+/*
+ * Adds the names of the columns that tell configurations apart, so that rows which agree in them
+ * are repeats: all tags but `repeat`, and the stage if there are several; without tags, the
+ * command.
+ */
+void frame_configuration(const struct frame *frame, struct words *names);
+
+/*
+ * Groups by the named columns, or if `names` is NULL by frame_configuration. A batch step that
+ * holds other steps is in no group. Valid until the frame changes.
+ */
+int frame_group(const struct frame *frame, const struct words *names, struct frame_groups *groups,
+                struct error *err);
+void frame_groups_free(struct frame_groups *groups);
+
+/* Over the group's usable rows. Energy gives a count of 0 where the group mixes scopes. */
+struct stats frame_group_stats(const struct frame_group *group, const struct frame_column *column);
+
+/*
+ * A new frame with a row for each group: its keys, `runs`, `left_out`, `scope`, `estimated`, for
+ * each figure NAME_median, NAME_mean, NAME_ci_low, NAME_ci_high and NAME_n, and the notes.
+ */
+struct frame *frame_summarise(const struct frame *frame, const struct frame_groups *groups);
+
+#endif

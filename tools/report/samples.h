@@ -1,0 +1,22 @@
+/* Reading NODE.csv, the trace beside a record. docs/records.md describes its columns. */
+#ifndef SMETER_TOOLS_REPORT_SAMPLES_H
+#define SMETER_TOOLS_REPORT_SAMPLES_H
+
+#include "tools/words.h"
+
+/* {0} is empty. */
+struct samples {
+    struct words names; /* of the columns after time_s, such as package-0_w */
+    size_t row_count;
+    double *time_s;  /* 0 when the tasks were released; negative during a baseline */
+    double **values; /* [column][row]; NAN where the sensor had nothing new */
+};
+
+/*
+ * Reads the trace that belongs to a record. If there is none, that is no failure, and `samples` is
+ * empty. After a damaged row it fails, but keeps the rows before it. Always call samples_free.
+ */
+int samples_load_beside(const char *record_path, struct samples *samples, struct error *err);
+void samples_free(struct samples *samples);
+
+#endif

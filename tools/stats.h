@@ -1,0 +1,30 @@
+/* The statistics of repeated measurements. Intervals are at 95%, from Student's t. */
+#ifndef SMETER_TOOLS_STATS_H
+#define SMETER_TOOLS_STATS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Repeats are noisy when their standard deviation is more than this part of their mean. */
+#define STATS_NOISY 0.05
+
+/* What too few values cannot give is NAN: all without any, sd and the interval with one. */
+struct stats {
+    size_t count;
+    double median, mean, sd, min, max;
+    double ci_low, ci_high; /* of the mean */
+};
+
+/* Leaves out NANs, and reorders the values. */
+struct stats stats_of(double *values, size_t count);
+
+bool stats_are_noisy(const struct stats *stats);
+
+struct ratio {
+    double value, ci_low, ci_high;
+};
+
+/* The mean of b over that of a. The interval needs two values on each side, and positive means. */
+struct ratio stats_ratio(const struct stats *a, const struct stats *b);
+
+#endif

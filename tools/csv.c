@@ -1,0 +1,294 @@
+#include "tools/csv.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "tools/csv/layout.h"
+#include "tools/csv/number.h"
+#include "tools/memory.h"
+#include "tools/suggest.h"
+
+struct csv {
+    char *name;
+    int fd; /* -1 for another source */
+    struct csv_input input;
+    struct csv_layout layout;
+    struct words header;
+    struct csv_row row;
+    size_t line, lines_read;
+};
+
+int csv_fail(const struct csv *csv, struct error *err, const char *format, ...)
+{
+    struct error what;
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(what.text, sizeof what.text, format, args);
+    va_end(args);
+    return FAIL(err, "%s:%zu: %s", csv->name, csv->line, what.text);
+}
+
+static int read_row(struct csv *csv, struct error *err)
+{
+    struct csv_window *window = &csv->input.window;
+
+    csv->line = csv->lines_read + 1;
+    for (;;) {
+        enum csv_split result = csv_split(window, csv->layout.dialect, &csv->row);
+        if (result == CSV_ROW) {
+            csv->lines_read += csv->row.lines;
+            return 1;
+        }
+        csv->row.count = 0;
+        if (result == CSV_OPEN_QUOTE)
+            return csv_fail(csv, err, "a quote is never closed; close or remove it");
+        if (result == CSV_TOO_WIDE)
+            return csv_fail(csv, err, "more than the limit of %d columns", CSV_MAX_COLUMNS);
+        if (window->is_last)
+            return 0;
+        if (window->end - window->next > CSV_MAX_ROW_BYTES)
+            return csv_fail(csv, err,
+                            "a row longer than the limit of 1 MiB; is a quote left open?");
+        if (csv_input_more(&csv->input, err) < 0)
+            return -1;
+    }
+}
+
+static int find_from(const struct csv *csv, const char *name, bool is_exact, int first)
+{
+    for (int i = first; i < csv_column_count(csv); i++) {
+        const char *heading = csv->header.items[i];
+        if (is_exact ? strcmp(heading, name) == 0 : csv_names_match(heading, name))
+            return i;
+    }
+    return -1;
+}
+
+int csv_find(const struct csv *csv, const char *name)
+{
+    int column = find_from(csv, name, true, 0);
+
+    return column >= 0 ? column : find_from(csv, name, false, 0);
+}
+
+int csv_need(const struct csv *csv, const char *name, struct error *err)
+{
+    int column = csv_find(csv, name);
+    struct text has = {0};
+
+    if (column >= 0)
+        return column;
+    for (size_t i = 0; i < csv->header.count; i++)
+        text_join(&has, ", ", csv->header.items[i]);
+    struct error hint = suggest(name, &csv->header);
+    if (!str_starts(hint.text, "did"))
+        error_set(&hint, "its header has %.300s%s", text_str(&has), has.length > 300 ? "..." : "");
+    text_free(&has);
+    return FAIL(err, "'%s' has no column '%s'; %s", csv->name, name, hint.text);
+}
+
+static int read_header(struct csv *csv, const char *const *expected, struct error *err)
+{
+    if (csv_input_start(&csv->input, err) < 0)
+        return -1;
+    csv_find_layout(&csv->input.window, expected, &csv->row, &csv->layout);
+    csv->input.window.next += csv->layout.title_bytes;
+    csv->lines_read = csv->layout.title_lines;
+    if (read_row(csv, err) < 0)
+        return -1;
+    if (csv->row.count == 0)
+        return FAIL(err, "'%s' is empty; it needs a row of column names", csv->name);
+    for (int i = 0; i < csv->row.count; i++)
+        words_add(&csv->header, csv->row.cells[i]);
+    for (; expected && *expected; expected++) {
+        int first = csv_find(csv, *expected);
+        bool is_exact = first >= 0 && strcmp(csv->header.items[first], *expected) == 0;
+        int second = first < 0 ? -1 : find_from(csv, *expected, is_exact, first + 1);
+        if (second >= 0)
+            return csv_fail(csv, err, "columns %d and %d are both '%s'; rename or remove one",
+                            first + 1, second + 1, *expected);
+    }
+    return 0;
+}
+
+static struct csv *create(const char *name, csv_read_fn *read, void *source)
+{
+    struct csv *csv = must_alloc(1, sizeof *csv);
+
+    csv->name = must_copy(name);
+    csv->fd = -1;
+    csv->input = (struct csv_input){.name = csv->name, .read = read, .source = source};
+    return csv;
+}
+
+static struct csv *start(struct csv *csv, const char *const *expected, struct error *err)
+{
+    if (read_header(csv, expected, err) == 0)
+        return csv;
+    csv_close(csv);
+    return NULL;
+}
+
+static ssize_t read_file(void *source, char *buffer, size_t size, struct error *err)
+{
+    const struct csv *csv = source;
+    ssize_t length = TEMP_FAILURE_RETRY(read(csv->fd, buffer, size));
+
+    return length < 0 ? FAIL(err, "cannot read '%s': %s", csv->name, strerror(errno)) : length;
+}
+
+struct csv *csv_open(const char *path, const char *const *expected, struct error *err)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0) {
+        error_set(err, "cannot read '%s': %s", path, strerror(errno));
+        return NULL;
+    }
+    struct csv *csv = create(is_stdin ? "standard input" : path, read_file, NULL);
+    csv->fd = fd;
+    csv->input.source = csv;
+    return start(csv, expected, err);
+}
+
+struct csv *csv_open_stream(const char *name, csv_read_fn *read, void *source,
+                            const char *const *expected, struct error *err)
+{
+    return start(create(name, read, source), expected, err);
+}
+
+void csv_close(struct csv *csv)
+{
+    if (!csv)
+        return;
+    file_close(&csv->fd);
+    csv_input_free(&csv->input);
+    words_free(&csv->header);
+    free(csv->name);
+    free(csv);
+}
+
+int csv_column_count(const struct csv *csv)
+{
+    return (int)csv->header.count;
+}
+
+const char *csv_column_name(const struct csv *csv, int column)
+{
+    return csv->header.items[column];
+}
+
+static bool is_data(const struct csv *csv)
+{
+    const struct csv_row *row = &csv->row;
+
+    if (row->count != csv_column_count(csv))
+        return row->count > 0 && !row->is_comment;
+    for (int i = 0; i < row->count; i++)
+        if (strcmp(row->cells[i], csv->header.items[i]) != 0)
+            return true;
+    return false;
+}
+
+int csv_next(struct csv *csv, struct error *err)
+{
+    int status;
+
+    do
+        status = read_row(csv, err);
+    while (status > 0 && !is_data(csv));
+    if (status > 0 && csv->row.count > csv_column_count(csv))
+        return csv_fail(csv, err,
+                        "%d cells, but the header has %d; name each column, and quote a cell that "
+                        "holds a separator, such as a decimal comma",
+                        csv->row.count, csv_column_count(csv));
+    return status;
+}
+
+const char *csv_text(const struct csv *csv, int column)
+{
+    return column >= 0 && column < csv->row.count ? csv->row.cells[column] : "";
+}
+
+static bool is_missing(const char *text)
+{
+    static const char *const words[] = {"",    "-",    "nan",  "-nan", "na",
+                                        "n/a", "#n/a", "null", "none"};
+
+    if (*text && *text != '-' && *text != '#' && *text != 'n' && *text != 'N')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    return false;
+}
+
+bool csv_is_missing(const struct csv *csv, int column)
+{
+    return is_missing(csv_text(csv, column));
+}
+
+bool csv_has_missing(const struct csv *csv)
+{
+    for (int i = 0; i < csv_column_count(csv); i++)
+        if (is_missing(csv_text(csv, i)) && *csv->header.items[i])
+            return true;
+    return false;
+}
+
+static bool is_one_mark(unsigned marks)
+{
+    return marks == MARK_DOT || marks == MARK_COMMA;
+}
+
+/* The decimal mark to read a 1,234 or 1.234 with; no single mark if the file does not tell. */
+static unsigned settle_mark(const struct csv_layout *layout, const char *text)
+{
+    unsigned own = strchr(text, '.') ? MARK_DOT : MARK_COMMA;
+    unsigned usual = layout->dialect.separator == ';' ? MARK_COMMA : MARK_DOT;
+
+    if (own != usual)
+        return layout->all_marks;
+    return !layout->all_marks || (layout->all_marks & own) ? own : 0;
+}
+
+int csv_number(struct csv *csv, int column, double *value, struct error *err)
+{
+    const char *text = csv_text(csv, column);
+
+    if (is_missing(text)) {
+        *value = NAN;
+        return 0;
+    }
+    unsigned mark = csv->layout.marks[column];
+    if (is_one_mark(mark) && csv_parse_number(text, mark, value))
+        return 0;
+    if (!strpbrk(text, ".,") && csv_parse_number(text, MARK_DOT, value))
+        return 0;
+    mark = csv_possible_marks(text);
+    if (!mark)
+        return csv_fail(csv, err, "%s is '%.64s', which is not a number; write digits and no unit",
+                        csv->header.items[column], text);
+    if (mark == MARK_EITHER)
+        mark = settle_mark(&csv->layout, text);
+    if (is_one_mark(mark) && csv_parse_number(text, mark, value))
+        return 0;
+    return csv_fail(csv, err,
+                    "%s is '%s', which may be thousands or a fraction; remove the mark, or write "
+                    "'%s0' for the fraction",
+                    csv->header.items[column], text, text);
+}
+
+size_t csv_line(const struct csv *csv)
+{
+    return csv->line;
+}

@@ -1,0 +1,35 @@
+/* The bytes of a CSV file as UTF-8, a bufferful at a time. */
+#ifndef SMETER_TOOLS_CSV_INPUT_H
+#define SMETER_TOOLS_CSV_INPUT_H
+
+#include <iconv.h>
+
+#include "tools/csv.h"
+
+/* Text that is yet to be split. The byte at `end` may be written. */
+struct csv_window {
+    char *next, *end;
+    bool is_last; /* nothing follows it */
+};
+
+struct csv_input {
+    const char *name;
+    csv_read_fn *read;
+    void *source;
+    struct csv_window window;
+    char *buffer;
+    iconv_t decoder;
+    char *raw; /* what is yet to be decoded; NULL for UTF-8 */
+    size_t raw_length;
+    bool is_drained;
+};
+
+/* With the first three members set: finds the encoding, and fills the window. */
+int csv_input_start(struct csv_input *input, struct error *err);
+
+/* Moves the window on, keeping what it holds: at most CSV_MAX_ROW_BYTES. */
+int csv_input_more(struct csv_input *input, struct error *err);
+
+void csv_input_free(struct csv_input *input);
+
+#endif

@@ -1,0 +1,113 @@
+#include "tools/csv/layout.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/csv/number.h"
+#include "tools/memory.h"
+
+#define PUNCTUATION " _-./()[]#"
+
+bool csv_names_match(const char *a, const char *b)
+{
+    for (bool is_first = true;; a++, b++, is_first = false) {
+        a += strspn(a, PUNCTUATION);
+        b += strspn(b, PUNCTUATION);
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return false;
+        if (!*a)
+            return !is_first;
+    }
+}
+
+/* Splitting destroys the text, so each attempt has its own. Free `next` as it is now. */
+static struct csv_window copy_window(const struct csv_window *window, size_t skipped)
+{
+    size_t length = (size_t)(window->end - window->next) - skipped;
+    char *copy = memcpy(must_alloc(length + 1, 1), window->next + skipped, length);
+
+    return (struct csv_window){.next = copy, .end = copy + length, .is_last = window->is_last};
+}
+
+/* One expected name outweighs any number of other cells. */
+static size_t score_as_header(const struct csv_row *row, const char *const *expected)
+{
+    size_t filled = 0, found = 0;
+
+    for (int i = 0; i < row->count; i++)
+        filled += *row->cells[i] != '\0';
+    for (; expected && *expected; expected++) {
+        int i = 0;
+        while (i < row->count && !csv_names_match(row->cells[i], *expected))
+            i++;
+        found += i < row->count;
+    }
+    return found * (CSV_MAX_COLUMNS + 1) + filled;
+}
+
+static void try_dialect(const struct csv_window *window, struct csv_dialect dialect,
+                        const char *const *expected, struct csv_row *row, struct csv_layout *layout,
+                        size_t *best)
+{
+    struct csv_window rest = copy_window(window, 0);
+    char *start = rest.next;
+    size_t lines = 0;
+
+    for (int i = 0; i <= CSV_MAX_TITLE_ROWS && csv_split(&rest, dialect, row) == CSV_ROW; i++) {
+        size_t score = score_as_header(row, expected);
+        if (score > *best) {
+            *best = score;
+            layout->dialect = dialect;
+            layout->title_bytes = (size_t)(rest.next - start) - row->length;
+            layout->title_lines = lines;
+        }
+        lines += row->lines;
+    }
+    free(start);
+}
+
+static void find_marks(const struct csv_window *window, struct csv_row *row,
+                       struct csv_layout *layout)
+{
+    struct csv_window rest = copy_window(window, layout->title_bytes);
+    char *start = rest.next;
+
+    while (csv_split(&rest, layout->dialect, row) == CSV_ROW) {
+        for (int i = 0; i < row->count; i++) {
+            unsigned marks = strpbrk(row->cells[i], ".,") ? csv_possible_marks(row->cells[i]) : 0;
+            if (marks != MARK_EITHER) {
+                layout->marks[i] |= marks;
+                layout->all_marks |= marks;
+            }
+        }
+    }
+    free(start);
+}
+
+/* Old Macs end lines with CR alone. */
+static char find_line_end(const struct csv_window *window)
+{
+    size_t returns = 0, feeds = 0;
+
+    for (const char *at = window->next; at < window->end; at++) {
+        returns += *at == '\r' && at + 1 < window->end && at[1] != '\n' && at[1] != '\r';
+        feeds += *at == '\n';
+    }
+    return returns > feeds ? '\r' : '\n';
+}
+
+void csv_find_layout(const struct csv_window *window, const char *const *expected,
+                     struct csv_row *row, struct csv_layout *layout)
+{
+    /* A single column is split at tabs, so that it may have decimal commas. */
+    static const char separators[] = {'\t', ',', ';', '|'};
+    char line_end = find_line_end(window);
+    size_t best = 0;
+
+    layout->dialect = (struct csv_dialect){',', line_end};
+    for (size_t i = 0; i < COUNT_OF(separators); i++)
+        try_dialect(window, (struct csv_dialect){separators[i], line_end}, expected, row, layout,
+                    &best);
+    find_marks(window, row, layout);
+}

@@ -1,0 +1,21 @@
+/* What the start of a CSV file shows: its dialect, where its header is, and its decimal marks. */
+#ifndef SMETER_TOOLS_CSV_LAYOUT_H
+#define SMETER_TOOLS_CSV_LAYOUT_H
+
+#include "tools/csv/split.h"
+
+struct csv_layout {
+    struct csv_dialect dialect;
+    size_t title_bytes, title_lines;
+    unsigned char marks[CSV_MAX_COLUMNS]; /* those that a number of the column must have */
+    unsigned all_marks;
+};
+
+/* Leaves the window as it is. `layout` starts as {0}, and `row` is room to work in. */
+void csv_find_layout(const struct csv_window *window, const char *const *expected,
+                     struct csv_row *row, struct csv_layout *layout);
+
+/* Whether two names differ only in case and punctuation. */
+bool csv_names_match(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,139 @@
+#include "tools/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/text.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_LINKS = 40
+};
+
+static bool is_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* With its last slash; 0 for a bare name. */
+static int directory_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? (int)(slash - path + 1) : 0;
+}
+
+/* /dev/stderr and its kin lead to files that someone holds open, which must not be replaced. */
+static bool names_a_descriptor(const char *path)
+{
+    return str_starts(path, "/dev/fd/") || str_starts(path, "/proc/");
+}
+
+/* Unlike realpath, also to a file that is not there yet. */
+static char *follow_links(const char *start)
+{
+    char *path = must_copy(start);
+    char target[PATH_MAX];
+
+    for (int i = 0; i < MAX_LINKS && !names_a_descriptor(path); i++) {
+        ssize_t length = readlink(path, target, sizeof target);
+        if (length <= 0)
+            break;
+        char *next = must_format("%.*s%.*s", target[0] == '/' ? 0 : directory_length(path), path,
+                                 (int)length, target);
+        free(path);
+        path = next;
+    }
+    return path;
+}
+
+static mode_t mode_of_new_files(void)
+{
+    mode_t mask = umask(0);
+
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static FILE *open_draft(struct output_file *file, const struct stat *old)
+{
+    if (old && access(file->path, W_OK) < 0)
+        return NULL;
+    char *draft = must_format("%.*s.smeter-XXXXXX", directory_length(file->path), file->path);
+    int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0) {
+        free(draft);
+        return NULL;
+    }
+    file->draft = draft;
+    mode_t mode = old ? old->st_mode & 0777 : mode_of_new_files();
+    /* What the old file's group could do is not for another group. */
+    if (old && fchown(fd, old->st_uid, old->st_gid) < 0 && fchown(fd, (uid_t)-1, old->st_gid) < 0)
+        mode &= mode_of_new_files() | S_IRWXU;
+    fchmod(fd, mode); /* some file systems have no modes */
+    return must(fdopen(fd, "w"));
+}
+
+static int give_up(struct output_file *file, struct error *err)
+{
+    error_set(err, "cannot write '%s': %s", file->path, strerror(errno ? errno : EIO));
+    output_discard(file);
+    return -1;
+}
+
+int output_open(struct output_file *file, const char *path, struct error *err)
+{
+    struct stat old;
+
+    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+        *file = (struct output_file){.stream = stdout, .path = must_copy("standard output")};
+        return 0;
+    }
+    *file = (struct output_file){.path = follow_links(path)};
+    bool exists = stat(path, &old) == 0;
+    if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(file->path)))
+        file->stream = fopen(path, "ae");
+    else if (exists || (errno == ENOENT && *path))
+        file->stream = open_draft(file, exists ? &old : NULL);
+    return file->stream ? 0 : give_up(file, err);
+}
+
+int output_commit(struct output_file *file, struct error *err)
+{
+    FILE *stream = file->stream;
+
+    if (fflush(stream) != 0 || ferror(stream))
+        return give_up(file, err);
+    file->stream = NULL;
+    if (stream != stdout && fclose(stream) != 0)
+        return give_up(file, err);
+    if (file->draft && rename(file->draft, file->path) < 0)
+        return give_up(file, err);
+    must_replace(&file->draft, NULL);
+    output_discard(file);
+    return 0;
+}
+
+void output_discard(struct output_file *file)
+{
+    if (file->stream && file->stream != stdout)
+        fclose(file->stream);
+    if (file->draft)
+        unlink(file->draft);
+    free(file->draft);
+    free(file->path);
+    *file = (struct output_file){0};
+}
+
+bool output_would_replace(const char *path, const char *input)
+{
+    struct stat written, read;
+
+    return path && input && stat(path, &written) == 0 && stat(input, &read) == 0 &&
+           S_ISREG(written.st_mode) && is_same(&written, &read);
+}

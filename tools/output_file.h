@@ -1,0 +1,30 @@
+/* A stream to a file that appears whole or not at all, or to stdout. */
+#ifndef SMETER_TOOLS_OUTPUT_FILE_H
+#define SMETER_TOOLS_OUTPUT_FILE_H
+
+#include <stdbool.h>
+
+#include "lib/util/error.h"
+
+struct output_file {
+    FILE *stream;
+    char *path;  /* with links followed */
+    char *draft; /* NULL when the stream goes straight to its place */
+};
+
+/*
+ * NULL and "-" are stdout. A pipe or device is written directly. A link stays a link, and a file
+ * that is replaced keeps its permissions. On success, call one of the next two.
+ */
+int output_open(struct output_file *file, const char *path, struct error *err);
+
+/* Puts the file in place. If any write has failed, what was there stays. */
+int output_commit(struct output_file *file, struct error *err);
+
+/* Does nothing to {0}, or after output_commit. */
+void output_discard(struct output_file *file);
+
+/* Whether writing to `path` would replace the file `input`. Either may be NULL. */
+bool output_would_replace(const char *path, const char *input);
+
+#endif

@@ -113,15 +113,23 @@ void yaml_out_mapping(struct yaml_out *out, const char *key)
     text_add(&out->open, "{");
 }
 
-void yaml_out_list(struct yaml_out *out, const char *key)
+static void open_list(struct yaml_out *out, const char *key, yaml_sequence_style_t style)
 {
     yaml_event_t event;
 
     emit_key(out, key);
-    emit(out,
-         yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_SEQUENCE_STYLE),
-         &event);
+    emit(out, yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, style), &event);
     text_add(&out->open, "[");
+}
+
+void yaml_out_list(struct yaml_out *out, const char *key)
+{
+    open_list(out, key, YAML_BLOCK_SEQUENCE_STYLE);
+}
+
+void yaml_out_row(struct yaml_out *out, const char *key)
+{
+    open_list(out, key, YAML_FLOW_SEQUENCE_STYLE);
 }
 
 void yaml_out_end(struct yaml_out *out)

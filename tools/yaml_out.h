@@ -18,6 +18,9 @@ int yaml_out_finish(struct yaml_out *out, struct error *err);
 void yaml_out_mapping(struct yaml_out *out, const char *key);
 void yaml_out_list(struct yaml_out *out, const char *key);
 
+/* A list on one line, such as [1, 2]. */
+void yaml_out_row(struct yaml_out *out, const char *key);
+
 /* Ends the innermost mapping or list. */
 void yaml_out_end(struct yaml_out *out);
 

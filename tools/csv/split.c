@@ -67,6 +67,11 @@ static char *end_of_quoted_row(const struct csv_window *window, struct csv_diale
     }
 }
 
+static bool is_guarded_formula(const char *cell)
+{
+    return *cell == '\'' && strspn(cell + 1 + strspn(cell + 1, " \t\r\n"), "=+-@") > 0;
+}
+
 /* Ends the cell at *next with a NUL, moves *next behind its separator, and returns its text. */
 static char *take_any_cell(char **next, char *end, char separator)
 {
@@ -84,7 +89,7 @@ static char *take_any_cell(char **next, char *end, char separator)
         *to++ = *from++;
     *trim_end(unquoted, to) = '\0';
     *next = from + 1;
-    return cell + (cell[0] == '\'' && cell[1] && strchr("=+-@\t\r", cell[1]));
+    return cell + is_guarded_formula(cell);
 }
 
 static bool is_ordinary(char c)

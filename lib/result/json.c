@@ -51,7 +51,13 @@ cJSON *json_append_object(cJSON *array)
 
 const cJSON *json_get(const cJSON *object, const char *key)
 {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    if (!object || !(object->type & cJSON_Object))
+        return NULL;
+    /* The first letter spares most calls of strcmp, which a report of many records notices. */
+    for (const cJSON *member = object->child; member; member = member->next)
+        if (*member->string == *key && strcmp(member->string, key) == 0)
+            return member;
+    return NULL;
 }
 
 const cJSON *json_object(const cJSON *object, const char *key)

@@ -34,7 +34,7 @@ static bool is_number_or_absent(const cJSON *value)
     return !value || cJSON_IsNull(value) || cJSON_IsNumber(value);
 }
 
-static int check(const cJSON *record, const char *path, struct error *err)
+int record_check(const cJSON *record, const char *path, struct error *err)
 {
     const char *schema = json_string(record, "schema");
     const cJSON *job = json_get(record, "job");
@@ -65,7 +65,7 @@ cJSON *record_load(const char *path, struct error *err)
         error_set(err, "%s: damaged, or not saved as UTF-8", path);
     } else if (!(record = cJSON_ParseWithOpts(text_str(&content), &end, true))) {
         error_set(err, "%s:%zu: damaged: not valid JSON", path, line_at(text_str(&content), end));
-    } else if (check(record, path, err) < 0) {
+    } else if (record_check(record, path, err) < 0) {
         cJSON_Delete(record);
         record = NULL;
     }

@@ -18,6 +18,9 @@ bool record_is_file_name(const char *name);
 
 bool record_has_note(const cJSON *record, const char *code);
 
+/* Whether parsed JSON is a record that this release can use. The message names `path`. */
+int record_check(const cJSON *record, const char *path, struct error *err);
+
 /* Returns the record, for cJSON_Delete; or NULL with a message that names the file. */
 cJSON *record_load(const char *path, struct error *err);
 

@@ -1,6 +1,7 @@
 #include "lib/result/step.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/counters/formula.h"
@@ -9,6 +10,8 @@
 void step_init(struct step *step)
 {
     *step = (struct step){
+        .exit_code = NAN,
+        .started_unix_s = NAN,
         .elapsed_s = NAN,
         .peak_rss_bytes = NAN,
         .peak_rss_is_exact = true,
@@ -23,6 +26,11 @@ void step_free(struct step *step)
     cJSON_Delete(step->counters);
     cJSON_Delete(step->formulas);
     cJSON_Delete(step->notes);
+    for (size_t i = 0; i < step->region_count; i++) {
+        free(step->regions[i].name);
+        step_free(&step->regions[i].sum);
+    }
+    free(step->regions);
 }
 
 static size_t badness(const char *state)
@@ -35,40 +43,61 @@ static size_t badness(const char *state)
     return COUNT_OF(states);
 }
 
+const char *step_worse_state(const char *a, const char *b)
+{
+    return badness(b) > badness(a) ? b : a;
+}
+
+/* The key is not copied, so it must be a literal. */
+static cJSON *add_member(cJSON *object, const char *key, cJSON *item)
+{
+    if (cJSON_AddItemToObjectCS(object, key, item))
+        return item;
+    cJSON_Delete(item);
+    return NULL;
+}
+
 /* cJSON holds NAN well enough in memory; these objects are never printed. */
 static void add_to(cJSON *object, const char *key, double value)
 {
     cJSON *item = cJSON_GetObjectItemCaseSensitive(object, key);
 
     if (!item)
-        item = cJSON_AddNumberToObject(object, key, 0);
+        item = add_member(object, key, cJSON_CreateNumber(0));
     if (item)
         item->valuedouble += value;
 }
 
-static void add_counters(struct step *step, const cJSON *counters)
+static void add_counters(struct step *step, const cJSON *counters, bool is_first)
 {
     const cJSON *counter;
     cJSON *sum;
 
     cJSON_ArrayForEach(counter, counters) {
+        const char *unit = json_string(counter, "unit");
         if (json_get(step->counters, counter->string))
             continue;
         sum = cJSON_AddObjectToObject(step->counters, counter->string);
-        add_to(sum, "value", step->tasks ? NAN : 0);
-        json_add_string(sum, "unit", json_string(counter, "unit"));
+        add_to(sum, "value", is_first ? 0 : NAN);
+        if (*unit)
+            add_member(sum, "unit", cJSON_CreateString(unit));
     }
     cJSON_ArrayForEach(sum, step->counters)
         add_to(sum, "value", json_number(json_get(counters, sum->string), "value"));
 }
 
-static void add_task(struct step *step, const cJSON *task)
+void step_add_task(struct step *step, const cJSON *task)
 {
+    const cJSON *counters = json_object(task, "counters");
     double rss = json_number(task, "peak_rss_bytes");
+    double signal = json_number(task, "signal");
+    double exit_code = signal > 0 ? 128 + signal : json_number(task, "exit_code");
 
-    add_counters(step, json_object(task, "counters"));
-    step->tasks++;
-    step->tasks_failed += json_number(task, "exit_code") > 0 || json_number(task, "signal") > 0;
+    add_counters(step, counters, step->tasks++ == 0);
+    step->tasks_failed += exit_code > 0;
+    step->exit_code = fmax(step->exit_code, exit_code);
+    mean_add(&step->task_s, json_number(task, "elapsed_s"));
+    mean_add(&step->task_cpu_ns, json_number(json_get(counters, "task-clock"), "value"));
     if (rss > step->peak_rss_bytes || (isnan(step->peak_rss_bytes) && !isnan(rss))) {
         step->peak_rss_bytes = rss;
         step->peak_rss_is_exact = cJSON_IsTrue(json_get(task, "peak_rss_exact"));
@@ -114,12 +143,46 @@ static void add_note(struct step *step, const cJSON *note, const char *node)
             break;
     if (!known) {
         known = json_append_object(step->notes);
-        json_add_string(known, "code", json_string(note, "code"));
-        json_add_string(known, "about", json_string(note, "about"));
-        json_add_string(known, "text", json_string(note, "text"));
-        json_add_string(known, "node", node);
+        add_member(known, "code", cJSON_CreateString(json_string(note, "code")));
+        add_member(known, "about", cJSON_CreateString(json_string(note, "about")));
+        add_member(known, "text", cJSON_CreateString(json_string(note, "text")));
+        add_member(known, "node", cJSON_CreateString(node));
     }
     add_to(known, "nodes", 1);
+}
+
+/* NULL when out of memory. */
+static struct step_region *find_region(struct step *step, const char *name)
+{
+    for (size_t i = 0; i < step->region_count; i++)
+        if (strcmp(step->regions[i].name, name) == 0)
+            return &step->regions[i];
+    struct step_region *regions =
+        reallocarray(step->regions, step->region_count + 1, sizeof *regions);
+    if (!regions)
+        return NULL;
+    step->regions = regions;
+    struct step_region *region = &regions[step->region_count];
+    region->name = strdup(name);
+    if (!region->name)
+        return NULL;
+    region->calls = NAN;
+    step_init(&region->sum);
+    step->region_count++;
+    return region;
+}
+
+static void add_region(struct step *step, const cJSON *part)
+{
+    const char *name = json_string(part, "name");
+    struct step_region *region = *name ? find_region(step, name) : NULL;
+
+    if (!region)
+        return;
+    region->calls = fmax(region->calls, json_number(part, "calls"));
+    region->sum.elapsed_s = fmax(region->sum.elapsed_s, json_number(part, "elapsed_s"));
+    add_energy(&region->sum, json_get(part, "energy"));
+    add_counters(&region->sum, json_object(part, "counters"), region->sum.nodes++ == 0);
 }
 
 void step_add(struct step *step, const cJSON *record)
@@ -141,23 +204,29 @@ void step_add(struct step *step, const cJSON *record)
         step->nodes_expected = (unsigned)expected;
     if (badness(state) > badness(step->state))
         STR_COPY(step->state, state);
+    step->started_unix_s = fmin(step->started_unix_s, json_number(record, "started_unix_s"));
     step->elapsed_s = fmax(step->elapsed_s, json_number(record, "elapsed_s"));
     cJSON_ArrayForEach(item, json_get(record, "tasks"))
-        add_task(step, item);
+        step_add_task(step, item);
     add_energy(step, json_get(record, "energy"));
     cJSON_ArrayForEach(item, json_get(record, "gpus"))
         step_gpus_add(&step->gpus, item);
+    cJSON_ArrayForEach(item, json_get(record, "regions"))
+        add_region(step, item);
     cJSON_ArrayForEach(item, json_get(record, "notes"))
         add_note(step, item, json_string(job, "node"));
+}
+
+double step_counter(const struct step *step, const char *name)
+{
+    return json_number(json_get(step->counters, name), "value");
 }
 
 static bool look_up(const char *name, const void *context, double *value)
 {
     const struct step *step = context;
 
-    *value = strcmp(name, FORMULA_ELAPSED) == 0
-                 ? step->elapsed_s
-                 : json_number(json_get(step->counters, name), "value");
+    *value = strcmp(name, FORMULA_ELAPSED) == 0 ? step->elapsed_s : step_counter(step, name);
     return true;
 }
 

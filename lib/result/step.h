@@ -14,12 +14,17 @@ enum {
     STEP_PART_COUNT = 4
 };
 
+struct step_region;
+
 /* A sum is NAN unless every record has the figure: part of a sum would pass for the whole. */
 struct step {
     char job[48], id[24], state[16];
     unsigned nodes, nodes_expected;
     unsigned tasks, tasks_failed;
-    double elapsed_s; /* the longest node's */
+    double exit_code;      /* the highest; 128 + N for signal N */
+    double started_unix_s; /* the first node's */
+    double elapsed_s;      /* the longest node's */
+    struct mean task_s, task_cpu_ns;
     double peak_rss_bytes;
     bool peak_rss_is_exact;
 
@@ -37,11 +42,28 @@ struct step {
     cJSON *counters; /* name -> {value, unit} */
     cJSON *formulas;
     cJSON *notes; /* [{code, about, text, node, nodes}]: the first node and how many */
+
+    struct step_region *regions;
+    size_t region_count;
+};
+
+/* Over the nodes that marked it: `sum` has their number, the time, the energy and the counters. */
+struct step_region {
+    char *name;
+    double calls; /* the most on any one node */
+    struct step sum;
 };
 
 void step_init(struct step *step);
 void step_add(struct step *step, const cJSON *record);
+void step_add_task(struct step *step, const cJSON *task);
 void step_free(struct step *step);
+
+/* The sum over the tasks; NAN unless each has it. */
+double step_counter(const struct step *step, const char *name);
+
+/* The worse of two states. */
+const char *step_worse_state(const char *a, const char *b);
 
 /* A metric, computed from the summed counters; NAN if an input is missing. */
 double step_metric(const struct step *step, const char *formula);

@@ -6,7 +6,7 @@
 
 #include "lib/result/units.h"
 
-static void add_value(struct mean *mean, double value)
+void mean_add(struct mean *mean, double value)
 {
     if (isnan(value))
         return;
@@ -53,10 +53,12 @@ void step_gpus_add(struct step_gpus *gpus, const cJSON *gpu)
     if (gpus->count++ == 0)
         STR_COPY(gpus->name, json_string(gpu, "name"));
     gpus->names_differ |= strcmp(gpus->name, json_string(gpu, "name")) != 0;
-    add_value(&gpus->busy_pct, json_number(gpu, "busy_pct"));
-    add_value(&gpus->memory_bytes, json_number(gpu, "peak_memory_bytes"));
-    add_value(&gpus->temperature_c, json_number(gpu, "peak_temperature_c"));
-    add_value(&gpus->core_mhz, json_number(json_get(gpu, "core_clock"), "observed_mhz"));
+    mean_add(&gpus->busy_pct, json_number(gpu, "busy_pct"));
+    mean_add(&gpus->memory_bytes, json_number(gpu, "peak_memory_bytes"));
+    mean_add(&gpus->temperature_c, json_number(gpu, "peak_temperature_c"));
+    mean_add(&gpus->core_mhz, json_number(json_get(gpu, "core_clock"), "observed_mhz"));
+    mean_add(&gpus->memory_mhz, json_number(json_get(gpu, "memory_clock"), "observed_mhz"));
+    mean_add(&gpus->power_w, json_number(gpu, "mean_w"));
     add_settings(gpus, gpu);
 }
 

@@ -4,7 +4,7 @@
 
 #include "lib/result/json.h"
 
-/* Over the GPUs that have the figure. */
+/* Over the GPUs, or tasks, that have the figure. */
 struct mean {
     double sum, max;
     unsigned count;
@@ -17,12 +17,16 @@ struct step_gpus {
     char settings[192];
     bool names_differ, settings_differ, is_set_by_slurm;
     struct mean busy_pct, memory_bytes, temperature_c;
-    struct mean core_mhz; /* under load */
+    struct mean core_mhz, memory_mhz; /* under load */
+    struct mean power_w;
 };
 
 void step_gpus_add(struct step_gpus *gpus, const cJSON *gpu);
 
-/* NAN if no GPU has it. */
+/* A NAN is left out. */
+void mean_add(struct mean *mean, double value);
+
+/* NAN if none has it. */
 double mean_value(struct mean mean);
 
 /* Each adds a list with commas, or nothing. */

@@ -1,0 +1,177 @@
+/* Collecting what a chart shows. figure.c draws it. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/html/figure.h"
+#include "tools/memory.h"
+
+static void set_axis(struct axis *axis, struct axis_title title)
+{
+    must_replace(&axis->label, title.label ? title.label : "");
+    must_replace(&axis->unit, title.unit ? title.unit : "");
+    axis->scale = title.scale;
+}
+
+static void free_axis(struct axis *axis)
+{
+    free(axis->label);
+    free(axis->unit);
+    words_free(&axis->categories);
+}
+
+struct chart *chart_create(const char *title, struct axis_title x, struct axis_title y)
+{
+    struct chart *chart = must_alloc(1, sizeof *chart);
+
+    chart->title = must_copy(title);
+    set_axis(&chart->axes[AXIS_X], x);
+    set_axis(&chart->axes[AXIS_Y], y);
+    chart_heat(chart, NULL, NULL);
+    return chart;
+}
+
+void chart_destroy(struct chart *chart)
+{
+    if (!chart)
+        return;
+    for (struct series *series = chart->first_series, *next; series; series = next) {
+        next = series->next;
+        for (size_t i = 0; i < series->point_count; i++)
+            free(series->points[i].label);
+        free(series->points);
+        free(series->name);
+        free(series);
+    }
+    for (size_t i = 0; i < chart->rule_count; i++)
+        free(chart->rules[i].name);
+    free_axis(&chart->axes[AXIS_X]);
+    free_axis(&chart->axes[AXIS_Y]);
+    free_axis(&chart->heat);
+    words_free(&chart->notes);
+    words_free(&chart->span_names);
+    free(chart->spans);
+    free(chart->rules);
+    free(chart->cells);
+    free(chart->title);
+    free(chart);
+}
+
+void chart_make_wide(struct chart *chart)
+{
+    chart->is_wide = true;
+}
+
+struct series *chart_series(struct chart *chart, const char *name, enum series_kind kind, int style)
+{
+    struct series **place = &chart->first_series;
+
+    while (*place)
+        place = &(*place)->next;
+    *place = must_alloc(1, sizeof **place);
+    **place = (struct series){.name = name ? must_copy(name) : NULL, .kind = kind, .style = style};
+    return *place;
+}
+
+void series_add(struct series *series, double x, double y, const char *label)
+{
+    *APPEND(series->points, series->point_count) =
+        (struct point){x, y, label ? must_copy(label) : NULL};
+}
+
+static size_t place_of(struct words *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(names->items[i], name) == 0)
+            return i;
+    words_add(names, name);
+    return names->count - 1;
+}
+
+double chart_category(struct chart *chart, enum axis_name axis, const char *name)
+{
+    return (double)place_of(&chart->axes[axis].categories, name);
+}
+
+void chart_span(struct chart *chart, const char *name, double from, double to)
+{
+    enum axis_scale scale = chart->axes[AXIS_X].scale;
+
+    if (scale_can_place(scale, from) && scale_can_place(scale, to) && from <= to)
+        *APPEND(chart->spans, chart->span_count) =
+            (struct span){place_of(&chart->span_names, name), from, to};
+}
+
+void chart_rule(struct chart *chart, const char *name, enum axis_name axis, double value)
+{
+    if (scale_can_place(chart->axes[axis].scale, value))
+        *APPEND(chart->rules, chart->rule_count) =
+            (struct rule){name ? must_copy(name) : NULL, axis, value};
+}
+
+void chart_note(struct chart *chart, const char *format, ...)
+{
+    char note[512];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(note, sizeof note, format, args);
+    va_end(args);
+    place_of(&chart->notes, note);
+}
+
+void chart_heat(struct chart *chart, const char *label, const char *unit)
+{
+    set_axis(&chart->heat, AXIS(label, unit, SCALE_LINEAR));
+}
+
+void chart_cell(struct chart *chart, double x, double y, double value, enum cell_mark mark)
+{
+    if (isfinite(x) && isfinite(y) && scale_can_place(SCALE_LINEAR, value))
+        *APPEND(chart->cells, chart->cell_count) = (struct cell){{x, y}, value, mark};
+}
+
+static bool axis_has_place(const struct axis *axis, double value)
+{
+    if (axis->categories.count)
+        return value >= -0.5 && value <= (double)axis->categories.count - 0.5;
+    return scale_can_place(axis->scale, value);
+}
+
+bool point_has_place(const struct chart *chart, const struct point *point)
+{
+    return axis_has_place(&chart->axes[AXIS_X], point->x) &&
+           axis_has_place(&chart->axes[AXIS_Y], point->y);
+}
+
+bool series_is_empty(const struct chart *chart, const struct series *series)
+{
+    for (size_t i = 0; i < series->point_count; i++)
+        if (point_has_place(chart, &series->points[i]))
+            return false;
+    return true;
+}
+
+bool chart_is_empty(const struct chart *chart)
+{
+    for (const struct series *series = chart->first_series; series; series = series->next)
+        if (!series_is_empty(chart, series))
+            return false;
+    return chart->cell_count == 0;
+}
+
+void axis_describe(const struct axis *axis, double value, struct text *out)
+{
+    text_add(out, "%s%s", axis->label, *axis->label ? ": " : "");
+    if (value >= 0 && value < (double)axis->categories.count)
+        text_add(out, "%s", axis->categories.items[(size_t)value]);
+    else
+        text_add(out, "%.*g%s%s", fabs(value) < 1e4 ? 4 : 9,
+                 fabs(value) < 1e4 ? value : round(value), *axis->unit ? " " : "", axis->unit);
+}
+
+char *axis_title(const struct axis *axis)
+{
+    return *axis->unit ? must_format("%s (%s)", axis->label, axis->unit) : must_copy(axis->label);
+}

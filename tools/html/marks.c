@@ -1,0 +1,301 @@
+/* What a figure shows between its axes, and the legend's sample of each. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/html/figure.h"
+#include "tools/html/thin.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_POINTS_DRAWN = 4000,
+    MIN_POINTS_OF_A_SERIES = 100
+};
+
+static const double KEY_RADIUS = 4;
+
+/* Okabe and Ito's colours. Their yellow is too pale for a line, and is left to the spans. */
+static const char *colour_of(int style)
+{
+    static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                                          "#e69f00", "#56b4e9", "#666666"};
+
+    return style < 0 ? INK : colours[(size_t)style % COUNT_OF(colours)];
+}
+
+static const char *shade_of(size_t name)
+{
+    static const char *const shades[] = {"#888888", "#e0c800", "#56b4e9", "#cc79a7", "#009e73"};
+
+    return shades[name % COUNT_OF(shades)];
+}
+
+static const char *dash_of(int style)
+{
+    static const char *const dashes[] = {"none", "7 2", "2 2", "9 2 2 2", "4 3"};
+
+    return dashes[style < 0 ? 0 : (size_t)style % COUNT_OF(dashes)];
+}
+
+/* Opens a group whose shapes look as the series does. */
+static void open_group(struct text *out, const struct series *series)
+{
+    const char *colour = colour_of(series->style);
+
+    if (series->kind == SERIES_LINE || series->kind == SERIES_STEPS)
+        markup(out,
+               "<g fill=\"none\" stroke=\"%s\" stroke-width=\"1.5\" stroke-linejoin=\"round\" "
+               "stroke-dasharray=\"%s\">",
+               colour, dash_of(series->style));
+    else if (series->kind == SERIES_HOLLOW || series->kind == SERIES_RINGS)
+        markup(out, "<g fill=\"#fff\" fill-opacity=\"0\" stroke=\"%s\" stroke-width=\"1.4\">",
+               colour);
+    else
+        markup(out, "<g fill=\"%s\" fill-opacity=\"0.85\">", colour);
+}
+
+/* Opens a <path> of the series' shape: a circle, or a regular polygon of about the same area. */
+static void open_marker(struct text *out, const struct series *series, double x, double y,
+                        double radius)
+{
+    static const struct {
+        int corners;
+        double turn, size;
+    } shapes[] = {{0, 0, 1},   {4, 0.5, 1.25}, {3, 0, 1.45},
+                  {4, 0, 1.3}, {3, 0.5, 1.45}, {5, 0, 1.15}};
+    bool is_ring = series->kind == SERIES_RINGS;
+    size_t shape = series->style < 0 || is_ring ? 0 : (size_t)series->style % COUNT_OF(shapes);
+
+    radius = is_ring ? 8 : radius * shapes[shape].size;
+    markup(out, "<path d=\"");
+    if (!shapes[shape].corners)
+        markup(out, "M%.1f %.1fa%g %g 0 0 0 %g 0a%g %g 0 0 0 %g 0", x - radius, y, radius, radius,
+               2 * radius, radius, radius, -2 * radius);
+    for (int i = 0; i < shapes[shape].corners; i++) {
+        double angle = 2 * M_PI * (i + shapes[shape].turn) / shapes[shape].corners;
+        markup(out, "%s%.1f %.1f", i ? " " : "M", x + radius * sin(angle), y - radius * cos(angle));
+    }
+    markup(out, "z\">");
+}
+
+static void close_with_tooltip(const struct figure *figure, const struct series *series,
+                               const struct point *point)
+{
+    markup(figure->out, "<title>");
+    if (point->label)
+        markup(figure->out, "%s\n", point->label);
+    if (series->name)
+        markup(figure->out, "%s\n", series->name);
+    for (enum axis_name axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        struct text line = {0};
+
+        axis_describe(&figure->chart->axes[axis], axis == AXIS_X ? point->x : point->y, &line);
+        markup(figure->out, axis == AXIS_X ? "%s\n" : "%s</title></path>\n", text_str(&line));
+        text_free(&line);
+    }
+}
+
+/* In a line, a point without a place is a gap: a spot whose y is NAN. */
+static size_t find_spots(const struct figure *figure, const struct series *series,
+                         struct spot *spots)
+{
+    bool is_line = series->kind == SERIES_LINE || series->kind == SERIES_STEPS;
+    size_t count = 0;
+
+    for (size_t i = 0; i < series->point_count; i++) {
+        const struct point *point = &series->points[i];
+        bool has_place = point_has_place(figure->chart, point);
+
+        if (has_place || is_line)
+            spots[count++] =
+                (struct spot){scale_pixel(&figure->scales[AXIS_X], point->x),
+                              has_place ? scale_pixel(&figure->scales[AXIS_Y], point->y) : NAN, i};
+    }
+    return count;
+}
+
+static void draw_line(const struct figure *figure, const struct series *series, struct spot *spots,
+                      size_t count)
+{
+    bool is_steps = series->kind == SERIES_STEPS;
+
+    count = thin_line(spots, count);
+    markup(figure->out, "<path d=\"");
+    for (size_t i = 0; i < count; i++) {
+        struct spot spot = spots[i];
+        bool starts = i == 0 || isnan(spots[i - 1].y);
+
+        if (isnan(spot.y))
+            continue;
+        if (starts) {
+            bool reaches_back = is_steps && i > 0 && spots[i - 1].x > figure->left - 1;
+            markup(figure->out, "M%.1f %.1fH%.1f", reaches_back ? spots[i - 1].x : spot.x, spot.y,
+                   spot.x);
+        } else if (is_steps) {
+            markup(figure->out, "V%.1fH%.1f", spot.y, spot.x);
+        } else {
+            markup(figure->out, "L%.1f %.1f", spot.x, spot.y);
+        }
+    }
+    markup(figure->out, "\"><title>%s</title></path>", series->name ? series->name : "");
+}
+
+static bool is_scatter(const struct series *series)
+{
+    return series->kind == SERIES_POINTS || series->kind == SERIES_HOLLOW ||
+           series->kind == SERIES_RINGS;
+}
+
+static void draw_points(struct figure *figure, const struct series *series, struct spot *spots,
+                        size_t count)
+{
+    size_t total = 0;
+
+    for (const struct series *other = figure->chart->first_series; other; other = other->next)
+        total += is_scatter(other) ? other->point_count : 0;
+    size_t share = total ? MAX_POINTS_DRAWN * count / total : 0;
+    double radius = total > 1000 ? 2 : total > 150 ? 3 : KEY_RADIUS;
+
+    figure->points += count;
+    count = thin_scatter(spots, count, share + MIN_POINTS_OF_A_SERIES);
+    figure->points_drawn += count;
+    for (size_t i = 0; i < count; i++) {
+        open_marker(figure->out, series, spots[i].x, spots[i].y, radius);
+        close_with_tooltip(figure, series, &series->points[spots[i].index]);
+    }
+}
+
+enum axis_name bars_value_axis(const struct chart *chart)
+{
+    return chart->axes[AXIS_Y].categories.count ? AXIS_X : AXIS_Y;
+}
+
+double bars_spacing(const struct chart *chart)
+{
+    double least = INFINITY;
+
+    if (chart->axes[AXIS_X].categories.count || chart->axes[AXIS_Y].categories.count)
+        return 1;
+    for (const struct series *series = chart->first_series; series; series = series->next) {
+        for (size_t i = 1; series->kind == SERIES_BARS && i < series->point_count; i++) {
+            double gap = fabs(series->points[i].x - series->points[i - 1].x);
+            least = gap > 0 ? fmin(least, gap) : least;
+        }
+    }
+    return scale_can_place(SCALE_LINEAR, least) ? least : 1;
+}
+
+static void draw_bars(const struct figure *figure, const struct series *series,
+                      const struct spot *spots, size_t count)
+{
+    bool is_upright = bars_value_axis(figure->chart) == AXIS_Y;
+    const struct scale *values = &figure->scales[is_upright ? AXIS_Y : AXIS_X];
+    const struct scale *places = &figure->scales[is_upright ? AXIS_X : AXIS_Y];
+    double base = values->is_log ? values->from_px : scale_pixel(values, 0);
+    double room = scale_pixel(places, places->shown.low + bars_spacing(figure->chart));
+    double beside = 0, before = 0;
+
+    for (const struct series *other = figure->chart->first_series; other; other = other->next) {
+        before = other == series ? beside : before;
+        beside += other->kind == SERIES_BARS;
+    }
+    double width = fmin(0.8 * fabs(room - places->from_px) / beside, 56);
+    double shift = (before - beside / 2) * width;
+    for (size_t i = 0; i < count; i++) {
+        if (is_upright)
+            markup(figure->out, "<path d=\"M%.1f %.1fV%.1fh%.2fV%.1fz\">", spots[i].x + shift, base,
+                   spots[i].y, width, base);
+        else
+            markup(figure->out, "<path d=\"M%.1f %.1fH%.1fv%.2fH%.1fz\">", base, spots[i].y + shift,
+                   spots[i].x, width, base);
+        close_with_tooltip(figure, series, &series->points[spots[i].index]);
+    }
+}
+
+void marks_draw_series(struct figure *figure)
+{
+    for (const struct series *series = figure->chart->first_series; series; series = series->next) {
+        struct spot *spots = must_alloc(series->point_count, sizeof *spots);
+        size_t count = find_spots(figure, series, spots);
+
+        open_group(figure->out, series);
+        if (series->kind == SERIES_BARS)
+            draw_bars(figure, series, spots, count);
+        else if (is_scatter(series))
+            draw_points(figure, series, spots, count);
+        else
+            draw_line(figure, series, spots, count);
+        markup(figure->out, "</g>\n");
+        free(spots);
+    }
+}
+
+void marks_draw_series_key(struct text *out, const struct series *series, double x, double y)
+{
+    open_group(out, series);
+    if (is_scatter(series))
+        open_marker(out, series, x + KEY_WIDTH / 2.0, y, KEY_RADIUS);
+    else if (series->kind == SERIES_BARS)
+        markup(out, "<path d=\"M%g %gh12v10h-12z\">", x + 6, y - 5);
+    else
+        markup(out, "<path d=\"M%g %gh%d\">", x, y, KEY_WIDTH);
+    markup(out, "</path></g>");
+}
+
+/* Each name also has a solid strip at a height of its own, which shows spans within spans. */
+static void draw_shade(struct text *out, size_t name, double x, double y, double width,
+                       double height)
+{
+    markup(out,
+           "<path fill=\"%s\" fill-opacity=\"0.16\" d=\"M%.1f %gh%gv%gh%gz\"/>"
+           "<path stroke=\"%s\" stroke-width=\"3\" d=\"M%.1f %gh%g\"/>",
+           shade_of(name), x, y, width, height, -width, shade_of(name), x,
+           y + 1.5 + 3 * (double)(name % 5), width);
+}
+
+void marks_draw_spans(const struct figure *figure)
+{
+    const struct chart *chart = figure->chart;
+    const struct scale *x = &figure->scales[AXIS_X];
+
+    for (size_t i = 0; i < chart->span_count;) {
+        size_t name = chart->spans[i].name;
+        double from = scale_pixel(x, chart->spans[i].from), to = from;
+
+        /* Spans that follow each other within a pixel become one. */
+        for (; i < chart->span_count && chart->spans[i].name == name &&
+               fabs(scale_pixel(x, chart->spans[i].from) - to) < 1;
+             i++)
+            to = scale_pixel(x, chart->spans[i].to);
+        draw_shade(figure->out, name, from, figure->top, fmax(round(10 * (to - from)) / 10, 0.5),
+                   figure->bottom - figure->top);
+    }
+}
+
+void marks_draw_span_key(struct text *out, size_t name, double x, double y)
+{
+    draw_shade(out, name, x + 4, y - 7, KEY_WIDTH - 4, 15);
+}
+
+static void draw_rule(struct text *out, size_t rule, double x, double y, double dx, double dy)
+{
+    markup(out, "<path stroke=\"" INK "\" stroke-dasharray=\"%s\" d=\"M%.1f %.1fl%g %g\"/>",
+           dash_of(4 - (int)(rule % 4)), x, y, dx, dy);
+}
+
+void marks_draw_rules(const struct figure *figure)
+{
+    for (size_t i = 0; i < figure->chart->rule_count; i++) {
+        const struct rule *rule = &figure->chart->rules[i];
+        double at = scale_pixel(&figure->scales[rule->axis], rule->value);
+
+        if (rule->axis == AXIS_X)
+            draw_rule(figure->out, i, at, figure->top, 0, figure->bottom - figure->top);
+        else
+            draw_rule(figure->out, i, figure->left, at, figure->right - figure->left, 0);
+    }
+}
+
+void marks_draw_rule_key(struct text *out, size_t rule, double x, double y)
+{
+    draw_rule(out, rule, x, y, KEY_WIDTH, 0);
+}

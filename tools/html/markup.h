@@ -1,0 +1,16 @@
+/* The one place where text becomes HTML or SVG. */
+#ifndef SMETER_HTML_MARKUP_H
+#define SMETER_HTML_MARKUP_H
+
+#include "lib/util/text.h"
+
+/*
+ * Adds the format as it is, and each %s made printable and escaped, for an element's text or a
+ * quoted attribute. It knows %s, %d, %zu, and %f and %g with a precision.
+ */
+void markup(struct text *out, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds markup that was made before. */
+void markup_append(struct text *out, const struct text *made);
+
+#endif

@@ -1,0 +1,39 @@
+/* From values to pixels along one axis, and where its ticks are. */
+#ifndef SMETER_HTML_SCALE_H
+#define SMETER_HTML_SCALE_H
+
+#include "lib/result/units.h"
+#include "tools/html/chart.h"
+
+enum {
+    MAX_TICKS = 32
+};
+
+/* Start with EXTENT_EMPTY. */
+struct extent {
+    double low, high;
+};
+
+#define EXTENT_EMPTY ((struct extent){INFINITY, -INFINITY})
+
+struct scale {
+    bool is_log;
+    struct extent shown;
+    double from_px, to_px; /* where the low and the high end are */
+    size_t tick_count;
+    struct tick {
+        double value;
+        struct shown label;
+    } ticks[MAX_TICKS];
+};
+
+bool scale_can_place(enum axis_scale kind, double value);
+void extent_add(struct extent *extent, double value);
+
+/* Shows the values, with `margin` of their span added at each free end, and about so many ticks. */
+void scale_fit(struct scale *scale, enum axis_scale kind, struct extent values, double margin,
+               double ticks_wanted);
+
+double scale_pixel(const struct scale *scale, double value);
+
+#endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tools/cli.h"
-#include "tools/model/kind.h"
+#include "tools/model/predict.h"
 #include "tools/suggest.h"
 #if __has_include("tools/model/dgemm.h")
 #include "tools/model/dgemm.h"
@@ -21,14 +21,28 @@ static void print_help(void)
          "Fits a model to measurements, or predicts with one.\n");
     for (size_t i = 0; kinds[i]; i++)
         printf("  %-9s%s\n", kinds[i]->name, kinds[i]->help);
+    puts("  predict  evaluate any of these models at the rows of a CSV\n\n"
+         "`smeter model SUBCOMMAND --help` says more.\n\n"
+         "Example: smeter model dvfs sweep-out gpu.yaml");
+}
+
+static int fail_unknown(const char *typed)
+{
+    struct words names = {0};
+
+    for (size_t i = 0; kinds[i]; i++)
+        words_add(&names, kinds[i]->name);
+    words_add(&names, "predict");
+    cli_error("unknown subcommand 'model %s'; %s", typed, suggest(typed, &names).text);
+    words_free(&names);
+    return EXIT_BAD_INPUT;
 }
 
 int command_model(int argc, char **argv)
 {
     static const struct option options[] = {
         {"config", required_argument, NULL, 'c'}, {"help", no_argument, NULL, 'h'}, {0}};
-    struct words names = {0};
-    char title[32];
+    static char title[32];
 
     for (int option; (option = cli_next_option(argc, argv, "+:h", options)) != -1;) {
         if (option == 'h')
@@ -37,19 +51,15 @@ int command_model(int argc, char **argv)
             return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
     }
     if (optind == argc)
-        return cli_error("which model? See `smeter model --help`");
+        return cli_error("no subcommand; see `smeter model --help`");
+    const char *name = argv[optind];
     argv += optind;
     argc -= optind;
     optind = 0;
+    str_format(title, sizeof title, "model %s", name);
+    argv[0] = title;
     for (size_t i = 0; kinds[i]; i++)
-        if (strcmp(argv[0], kinds[i]->name) == 0) {
-            str_format(title, sizeof title, "model %s", argv[0]);
-            argv[0] = title;
+        if (strcmp(name, kinds[i]->name) == 0)
             return kinds[i]->command(argc, argv);
-        }
-    for (size_t i = 0; kinds[i]; i++)
-        words_add(&names, kinds[i]->name);
-    cli_error("unknown subcommand 'model %s'; %s", argv[0], suggest(argv[0], &names).text);
-    words_free(&names);
-    return EXIT_BAD_INPUT;
+    return strcmp(name, "predict") == 0 ? command_predict(argc, argv, kinds) : fail_unknown(name);
 }

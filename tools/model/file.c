@@ -7,6 +7,7 @@
 #include "lib/util/text.h"
 #include "lib/util/yaml_file.h"
 #include "tools/memory.h"
+#include "tools/model/source.h"
 
 enum {
     MAX_MODEL_MIB = 64
@@ -94,4 +95,27 @@ cJSON *model_file_read(const char *path, struct error *err)
         return NULL;
     }
     return tree;
+}
+
+void model_file_notes(const cJSON *mapping, struct words *codes)
+{
+    const cJSON *list = json_get(mapping, "notes");
+    const cJSON *code;
+
+    cJSON_ArrayForEach(code, list)
+        if (cJSON_IsString(code))
+            model_keep_notes(codes, code->valuestring);
+}
+
+bool model_file_numbers(const cJSON *list, double *numbers, size_t count)
+{
+    const cJSON *item;
+    size_t found = 0;
+
+    cJSON_ArrayForEach(item, list) {
+        if (found == count || !cJSON_IsNumber(item))
+            return false;
+        numbers[found++] = item->valuedouble;
+    }
+    return found == count;
 }

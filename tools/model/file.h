@@ -10,7 +10,7 @@
 #define SMETER_MODEL_FILE_H
 
 #include "lib/result/json.h"
-#include "lib/util/error.h"
+#include "tools/words.h"
 
 #define MODEL_FORMAT "smeter.model/1"
 
@@ -19,5 +19,11 @@
  * and nulls are such. It has a `kind`: dgemm for generate_model.py's files, which have no head.
  */
 cJSON *model_file_read(const char *path, struct error *err);
+
+/* Adds the codes in the mapping's `notes`. */
+void model_file_notes(const cJSON *mapping, struct words *codes);
+
+/* Whether this is a list of just so many numbers, which then are in `numbers`. */
+bool model_file_numbers(const cJSON *list, double *numbers, size_t count);
 
 #endif

@@ -1,0 +1,216 @@
+#include "tools/model/predict.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cli.h"
+#include "tools/csv.h"
+#include "tools/csv_out.h"
+#include "tools/memory.h"
+#include "tools/model/file.h"
+#include "tools/output_file.h"
+
+enum {
+    MAX_LINES_TOLD = 5,
+    MAX_DOUBTS_TOLD = 100
+};
+
+struct predictor {
+    const struct model_kind *kind;
+    struct model model;
+    struct csv *points;
+    int columns[MODEL_MAX_COLUMNS]; /* of the model's inputs */
+    struct csv_out out;
+    size_t rows, failed, outside;
+    struct words doubts;
+};
+
+static void print_help(void)
+{
+    puts("Usage: smeter model predict [OPTIONS] MODEL.yaml POINTS.csv\n\n"
+         "Prints the points (- is stdin) as CSV, with the model's predictions in more columns.\n"
+         "A prediction whose name the points already have is called predicted_NAME.\n");
+    cli_print_option("-o, --output=FILE", "write this file, not stdout");
+    puts("\nExample: printf 'app,core_mhz,mem_mhz\\nfft,1005,877\\n' | "
+         "smeter model predict gpu.yaml -");
+}
+
+static int load(struct predictor *p, const cJSON *file, const struct model_kind *const *kinds,
+                struct error *err)
+{
+    for (; *kinds && !p->kind; kinds++)
+        if (strcmp((*kinds)->name, json_string(file, "kind")) == 0)
+            p->kind = *kinds;
+    if (!p->kind)
+        return FAIL(err, "'%.40s' is no kind of model that this smeter knows",
+                    json_string(file, "kind"));
+    return p->kind->load(&p->model, file, err);
+}
+
+static int open_points(struct predictor *p, const char *path, struct error *err)
+{
+    const char *names[MODEL_MAX_COLUMNS + 1] = {0};
+
+    for (size_t i = 0; i < p->model.input_count; i++)
+        names[i] = p->model.inputs[i].name;
+    p->points = csv_open(path, names, err);
+    if (!p->points)
+        return -1;
+    for (size_t i = 0; i < p->model.input_count; i++) {
+        p->columns[i] = csv_need(p->points, names[i], err);
+        if (p->columns[i] < 0 && !p->model.inputs[i].is_optional)
+            return -1;
+    }
+    return 0;
+}
+
+static void write_header(struct predictor *p)
+{
+    for (int i = 0; i < csv_column_count(p->points); i++)
+        csv_out_text(&p->out, csv_column_name(p->points, i));
+    for (size_t i = 0; i < p->model.output_count; i++) {
+        char *name = must_copy(p->model.outputs[i]);
+
+        while (csv_find(p->points, name) >= 0) {
+            char *longer = must_format("predicted_%s", name);
+            free(name);
+            name = longer;
+        }
+        csv_out_text(&p->out, name);
+        free(name);
+    }
+    csv_out_end_row(&p->out);
+}
+
+static int predict_row(struct predictor *p, struct prediction *prediction, struct error *err)
+{
+    struct model_value values[MODEL_MAX_COLUMNS];
+
+    for (size_t i = 0; i < p->model.input_count; i++) {
+        const struct model_input *input = &p->model.inputs[i];
+
+        values[i] = (struct model_value){csv_text(p->points, p->columns[i]), NAN};
+        if (!input->is_text && csv_number(p->points, p->columns[i], &values[i].number, err) < 0)
+            return -1;
+        if (!input->is_optional && (input->is_text ? !*values[i].text : isnan(values[i].number)))
+            return csv_fail(p->points, err, "%s is missing", input->name);
+    }
+    if (p->kind->predict(&p->model, values, prediction, err) < 0)
+        return csv_fail(p->points, err, "%s", err->text);
+    return 0;
+}
+
+/* A cell as it came, but a decimal comma would not fit in with the rest of the output. */
+static void repeat_cell(struct predictor *p, int column)
+{
+    const char *text = csv_text(p->points, column);
+    struct error ignored;
+    double number;
+
+    if (*text && csv_number(p->points, column, &number, &ignored) == 0 && !isnan(number) &&
+        number != strtod(text, NULL))
+        csv_out_number(&p->out, number);
+    else
+        csv_out_text(&p->out, text);
+}
+
+static void write_row(struct predictor *p)
+{
+    struct prediction prediction = {0};
+    struct error err;
+
+    for (size_t i = 0; i < p->model.output_count; i++)
+        prediction.outputs[i] = NAN;
+    bool has_failed = predict_row(p, &prediction, &err) < 0;
+    if (has_failed && p->failed++ < MAX_LINES_TOLD)
+        cli_error("%s", err.text);
+    if (!has_failed && *prediction.outside.text && p->outside++ < MAX_LINES_TOLD) {
+        csv_fail(p->points, &err, "outside the fitted range: %s", prediction.outside.text);
+        cli_say("warning: %s", err.text);
+    }
+    if (*prediction.doubt.text && p->doubts.count < MAX_DOUBTS_TOLD &&
+        !words_have(&p->doubts, prediction.doubt.text)) {
+        words_add(&p->doubts, prediction.doubt.text);
+        cli_say("warning: %s", prediction.doubt.text);
+    }
+    for (int i = 0; i < csv_column_count(p->points); i++)
+        repeat_cell(p, i);
+    for (size_t i = 0; i < p->model.output_count; i++)
+        csv_out_number(&p->out, has_failed ? NAN : prediction.outputs[i]);
+    csv_out_end_row(&p->out);
+    p->rows++;
+}
+
+static int write_all(struct predictor *p, const char *path)
+{
+    struct output_file file;
+    struct error err;
+    int more;
+
+    if (output_open(&file, path, &err) < 0)
+        return cli_error("%s", err.text);
+    p->out.stream = file.stream;
+    write_header(p);
+    while ((more = csv_next(p->points, &err)) > 0)
+        write_row(p);
+    if (p->outside > MAX_LINES_TOLD)
+        cli_say("warning: %zu of %zu rows are outside the fitted range", p->outside, p->rows);
+    if (more == 0 && p->failed)
+        error_set(&err, "%zu of %zu rows have no prediction", p->failed, p->rows);
+    if (more < 0 || (p->failed && p->failed == p->rows)) {
+        output_discard(&file);
+        return cli_error("%s", err.text);
+    }
+    if (output_commit(&file, &err) == 0 && !p->failed)
+        return EXIT_DONE;
+    cli_error("%s", err.text);
+    return EXIT_SOME_FAILED;
+}
+
+static int predict(const char *model_path, const char *points_path, const char *output,
+                   const struct model_kind *const *kinds)
+{
+    struct predictor p = {0};
+    struct error err;
+    cJSON *file = model_file_read(model_path, &err);
+    int status;
+
+    if (!file)
+        return cli_error("%s", err.text);
+    if (load(&p, file, kinds, &err) < 0)
+        status = cli_error("%s: %s", model_path, err.text);
+    else if (open_points(&p, points_path, &err) < 0)
+        status = cli_error("%s", err.text);
+    else
+        status = write_all(&p, output);
+    csv_close(p.points);
+    words_free(&p.doubts);
+    if (p.kind)
+        p.kind->destroy(p.model.state);
+    cJSON_Delete(file);
+    return status;
+}
+
+int command_predict(int argc, char **argv, const struct model_kind *const *kinds)
+{
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"config", required_argument, NULL, 'c'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    const char *output = NULL;
+
+    for (int option; (option = cli_next_option(argc, argv, ":ho:", options)) != -1;) {
+        if (option == 'h')
+            print_help();
+        if (option == 'h' || option == '?')
+            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+        output = option == 'o' ? optarg : output;
+    }
+    if (argc - optind != 2)
+        return cli_error("write `smeter model predict MODEL.yaml POINTS.csv`");
+    for (int i = optind; i < argc; i++)
+        if (output_would_replace(output, argv[i]))
+            return cli_error("'%s' is an input; give the output another name", output);
+    return predict(argv[optind], argv[optind + 1], output, kinds);
+}

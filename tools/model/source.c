@@ -1,0 +1,82 @@
+#include "tools/model/source.h"
+
+#include "lib/result/notes.h"
+
+enum {
+    MAX_KEPT_CODES = 32
+};
+
+static const struct {
+    const char *key, *phrase;
+} reasons[LEFT_OUT_REASONS] = {
+    [LEFT_OUT_ESTIMATED] = {NOTE_ESTIMATED, "noted as estimated"},
+    [LEFT_OUT_CLOCK_NOT_HELD] = {NOTE_CLOCK_NOT_HELD, "whose clock did not hold"},
+    [LEFT_OUT_FAILED] = {"failed", "that did not complete"},
+    [LEFT_OUT_MISSING] = {"missing-value", "with a value missing"},
+    [LEFT_OUT_UNDEFINED] = {"undefined", "where a logarithm, power or quotient is undefined"},
+};
+
+const char *left_out_key(enum left_out reason)
+{
+    return reasons[reason].key;
+}
+
+bool model_source_admits(struct model_source *source, const char *notes)
+{
+    struct words codes = {0};
+
+    words_split(&codes, source->keeps_noted ? "" : notes, ";, ");
+    bool is_estimated = words_have(&codes, NOTE_ESTIMATED);
+    bool is_admitted = !is_estimated && !words_have(&codes, NOTE_CLOCK_NOT_HELD);
+    if (!is_admitted)
+        source->left_out[is_estimated ? LEFT_OUT_ESTIMATED : LEFT_OUT_CLOCK_NOT_HELD]++;
+    words_free(&codes);
+    return is_admitted;
+}
+
+void model_keep_notes(struct words *codes, const char *notes)
+{
+    struct words more = {0};
+
+    words_split(&more, notes, ";");
+    for (size_t i = 0; i < more.count && codes->count < MAX_KEPT_CODES; i++) {
+        const char *code = str_trim(more.items[i]);
+        if (str_is_word(code, "-") && !words_have(codes, code))
+            words_add(codes, code);
+    }
+    words_free(&more);
+}
+
+struct error model_source_losses(const struct model_source *source)
+{
+    bool has_noted =
+        source->left_out[LEFT_OUT_ESTIMATED] || source->left_out[LEFT_OUT_CLOCK_NOT_HELD];
+    struct error losses = {""};
+    struct text parts = {0};
+    size_t total = 0;
+
+    for (int i = 0; i < LEFT_OUT_REASONS; i++) {
+        if (source->left_out[i])
+            text_add(&parts, "%s%zu %s", total ? ", " : "", source->left_out[i], reasons[i].phrase);
+        total += source->left_out[i];
+    }
+    if (total)
+        error_set(&losses, "%s: %zu of %zu rows left out: %s%s", source->path, total,
+                  total + source->rows, text_str(&parts),
+                  has_noted ? "; --keep-noted uses the noted ones" : "");
+    text_free(&parts);
+    return losses;
+}
+
+struct error model_notes_warning(const struct words *codes)
+{
+    struct error warning = {""};
+    struct text list = {0};
+
+    for (size_t i = 0; i < codes->count; i++)
+        text_join(&list, ", ", codes->items[i]);
+    if (codes->count)
+        error_set(&warning, "some measurements are noted as %s", text_str(&list));
+    text_free(&list);
+    return warning;
+}

@@ -1,0 +1,41 @@
+/* What a model was made from, and which rows were left out. */
+#ifndef SMETER_MODEL_SOURCE_H
+#define SMETER_MODEL_SOURCE_H
+
+#include "tools/words.h"
+
+#define KEEP_NOTED_HELP "also use runs noted as estimated or clock-not-held"
+
+enum left_out {
+    LEFT_OUT_ESTIMATED,
+    LEFT_OUT_CLOCK_NOT_HELD,
+    LEFT_OUT_FAILED,
+    LEFT_OUT_MISSING,
+    LEFT_OUT_UNDEFINED,
+    LEFT_OUT_REASONS
+};
+
+struct model_source {
+    const char *path;
+    bool is_history;
+    bool keeps_noted;
+    size_t rows; /* that were used */
+    size_t left_out[LEFT_OUT_REASONS];
+};
+
+/* Whether a row with these note codes, joined by ';', may be used. If not, it is counted. */
+bool model_source_admits(struct model_source *source, const char *notes);
+
+/* Adds the codes of a row that is used to `codes`, each once. */
+void model_keep_notes(struct words *codes, const char *notes);
+
+/* Such as "out: 3 of 40 rows left out: 2 noted as estimated, ..."; empty if none was. */
+struct error model_source_losses(const struct model_source *source);
+
+/* Such as "some measurements are noted as shared-gpu"; empty without codes. */
+struct error model_notes_warning(const struct words *codes);
+
+/* The name of a reason in a model file. */
+const char *left_out_key(enum left_out reason);
+
+#endif

@@ -1,0 +1,21 @@
+/* smeter report --format html. docs/html-report.md describes the page. */
+#ifndef SMETER_HTML_REPORT_H
+#define SMETER_HTML_REPORT_H
+
+#include "tools/report/frame.h"
+
+struct html_request {
+    const struct frame *steps;    /* of FRAME_STEP rows, filtered and sorted */
+    const struct words *paths;    /* as given; a sweep.csv in one of them is drawn too */
+    const struct words *group_by; /* what makes steps repeats; NULL for frame_configuration */
+    const struct words *columns;  /* of the table of steps; NULL for most that have values */
+};
+
+/*
+ * Fails, with nothing written, if a column is unknown. Files that it finds damaged are named in the
+ * page and added to `problems`. The caller checks the stream.
+ */
+int html_report(const struct html_request *request, FILE *out, struct words *problems,
+                struct error *err);
+
+#endif

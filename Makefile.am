@@ -37,6 +37,7 @@ thin_sources = \
 	lib/gpu/wish.c lib/gpu/wish.h \
 	lib/sensors/sources.c lib/sensors/sources.h \
 	lib/session/job.c lib/session/job.h \
+	lib/session/mark_file.c lib/session/mark_file.h \
 	lib/session/request.c lib/session/request.h \
 	lib/session/tags.c lib/session/tags.h \
 	lib/util/child.c lib/util/child.h \
@@ -53,7 +54,7 @@ thin_sources = \
 
 noinst_LIBRARIES = libsmeter.a
 libsmeter_a_SOURCES = $(thin_sources) \
-	lib/counters/count.h \
+	lib/counters/count.c lib/counters/count.h \
 	lib/counters/counters.c lib/counters/counters.h \
 	lib/counters/papi_library.c lib/counters/papi_library.h \
 	lib/counters/papi_set.c lib/counters/papi_set.h \
@@ -96,11 +97,15 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/session/describe.c \
 	lib/session/describe_energy.c \
 	lib/session/describe_gpus.c \
+	lib/session/describe_regions.c \
 	lib/session/describe_tasks.c \
 	lib/session/gpus.c \
 	lib/session/idle.c \
 	lib/session/machine.c lib/session/machine.h \
+	lib/session/mark_reader.c lib/session/mark_reader.h \
+	lib/session/marks.c \
 	lib/session/output.c \
+	lib/session/regions.c lib/session/regions.h \
 	lib/session/session.c lib/session/session.h lib/session/state.h \
 	lib/session/strict.c \
 	lib/session/task.c lib/session/task.h \

@@ -58,7 +58,7 @@ HOOK(task_post_fork)
 
 HOOK(task_init)
 {
-    step_task_about_to_exec();
+    step_task_about_to_exec(spank);
     return 0;
 }
 

@@ -54,7 +54,7 @@ void step_begin(spank_t spank);
 void step_entered_directory(void);
 void step_task_in_namespace(spank_t spank);
 void step_task_forked(spank_t spank);
-void step_task_about_to_exec(void);
+void step_task_about_to_exec(spank_t spank);
 void step_task_exited(spank_t spank);
 void step_end(void);
 

@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "lib/gpu/lease.h"
+#include "lib/session/mark_file.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
+#include "lib/util/install.h"
 #include "spank/link.h"
 #include "spank/plugin.h"
 
@@ -19,6 +21,7 @@ enum {
 };
 
 static const double GATE_PATIENCE_S = 10;
+static const double TIDY_WAIT_S = 1;
 
 /* Without persistence mode, NVML takes seconds for each GPU to start. */
 static const double GPU_PATIENCE_S = 40;
@@ -31,6 +34,8 @@ static struct {
     struct job ids;
     bool reports_itself, may_complain, is_first_node;
     uint32_t tasks_left;
+    struct mark_path marks_dir; /* empty unless figures are asked for */
+    char uid[16], gid[16];
     struct rusage children;
     struct error failure; /* why nothing is measured */
 } step;
@@ -60,6 +65,11 @@ static void start_monitor(spank_t spank)
     step.has_monitor = true;
     getrusage(RUSAGE_CHILDREN, &step.children);
     step_facts(spank, &facts);
+    if (request_wants_figures(options_request()))
+        step.marks_dir = mark_dir_choose();
+    message_add(&facts, "marks_dir", step.marks_dir.text);
+    STR_COPY(step.uid, message_string(&facts, "uid"));
+    STR_COPY(step.gid, message_string(&facts, "gid"));
     link_send(&monitor, &facts, -1);
 }
 
@@ -137,8 +147,20 @@ void step_task_forked(spank_t spank)
     link_send(&monitor, &message, -1);
 }
 
+/* srun passes on the variable of a measured batch script, whose file is not for these tasks. */
+static void offer_marks(spank_t spank)
+{
+    const char *dir = step.marks_dir.text;
+    int index;
+
+    if (*dir && !spank_get_item(spank, S_TASK_ID, &index) && mark_file_is_ready(dir, (size_t)index))
+        spank_setenv(spank, MARKS_VARIABLE, mark_file_path(dir, (size_t)index).text, 1);
+    else
+        spank_unsetenv(spank, MARKS_VARIABLE);
+}
+
 /* Tasks wait here rather than in slurmstepd, because here Slurm can still signal and kill them. */
-void step_task_about_to_exec(void)
+void step_task_about_to_exec(spank_t spank)
 {
     const struct request *request = options_request();
     double patience_s = GATE_PATIENCE_S + (step.may_have_gpus ? GPU_PATIENCE_S : 0) +
@@ -150,6 +172,7 @@ void step_task_about_to_exec(void)
     /* An `optional` plugin's error is ignored, so the task has to end itself. */
     if (step.is_strict && verdict != GATE_GO)
         _exit(1);
+    offer_marks(spank);
 }
 
 static void tell_user(const char *text)
@@ -193,6 +216,21 @@ static void release_gpus(void)
         slurm_spank_log("smeter: %s; it is tried again when the job ends", err.text);
 }
 
+/* A monitor that was killed has left them. They are the user's, so root does not touch them. */
+static void tidy_marks(void)
+{
+    char program[PATH_MAX];
+    const char *const argv[] = {program, "tidy", step.uid, step.gid, step.marks_dir.text, NULL};
+    struct error unused;
+
+    if (!*step.marks_dir.text)
+        return;
+    install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", program);
+    pid_t pid = child_spawn(argv, -1, NULL, 0, &unused);
+    if (pid > 0)
+        child_wait(pid, clock_now() + TIDY_WAIT_S);
+}
+
 /* In the last task_exit, the latest moment at which srun is sure to be waiting and listening. */
 static void finish(void)
 {
@@ -200,12 +238,14 @@ static void finish(void)
     const char *loss = changes_gpus ? "nothing was measured or changed" : "nothing was measured";
     struct text reply = {0};
 
-    if (!step.has_monitor)
+    if (!step.has_monitor) {
         tell_failure(step.is_strict ? "--meter-strict: the tasks were not started" : loss);
-    else if (link_finish(&monitor, &reply, &step.failure) < 0)
+    } else if (link_finish(&monitor, &reply, &step.failure) < 0) {
         tell_failure("the measurement is incomplete");
-    else
+        tidy_marks();
+    } else {
         pass_on(&reply);
+    }
     if (step.has_monitor && changes_gpus)
         release_gpus();
     text_free(&reply);

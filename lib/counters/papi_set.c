@@ -68,8 +68,9 @@ void papi_set_read(const struct papi *papi, const struct papi_events *events, in
         if (!readable || values[i] < 0 || (events->multiplexed && values[i] == 0))
             counts[i] = COUNT_MISSING;
         else
-            counts[i] = (struct count){(double)values[i], events->multiplexed ? NAN : 1,
-                                       events->multiplexed};
+            counts[i] = (struct count){.value = (double)values[i],
+                                       .running = events->multiplexed ? NAN : 1,
+                                       .scaled = events->multiplexed};
     }
 }
 

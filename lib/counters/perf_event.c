@@ -35,9 +35,10 @@ struct count perf_event_scale(uint64_t raw, uint64_t enabled_ns, uint64_t runnin
     if (running_ns == 0)
         return COUNT_MISSING;
     if (running_ns >= enabled_ns)
-        return (struct count){(double)raw, 1, false};
+        return (struct count){.value = (double)raw, .running = 1};
     double running = (double)running_ns / (double)enabled_ns;
-    return (struct count){round((double)raw / running), running, true};
+    return (struct count){
+        .value = round((double)raw / running), .running = running, .scaled = true};
 }
 
 struct count perf_event_read(int fd)
@@ -46,7 +47,9 @@ struct count perf_event_read(int fd)
 
     if (read(fd, fields, sizeof fields) != sizeof fields)
         return COUNT_MISSING;
-    return perf_event_scale(fields[0], fields[1], fields[2]);
+    struct count count = perf_event_scale(fields[0], fields[1], fields[2]);
+    count.kernel = (struct kernel_count){fields[0], fields[1], fields[2]};
+    return count;
 }
 
 static void explain_refusal(const char *fs_root, struct error *why)

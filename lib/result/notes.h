@@ -6,6 +6,7 @@
 
 #include "lib/util/text.h"
 
+#define NOTE_BAD_MARK "bad-mark"
 #define NOTE_BELOW_RESOLUTION "below-resolution"
 #define NOTE_CLOCK_NOT_HELD "clock-not-held"
 #define NOTE_CONFIG "config"
@@ -31,6 +32,7 @@
 #define ABOUT_ENERGY "energy"
 #define ABOUT_GPUS "gpus"
 #define ABOUT_MEMORY "memory"
+#define ABOUT_REGIONS "regions"
 #define ABOUT_RUN "run"
 
 enum {

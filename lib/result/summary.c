@@ -13,7 +13,8 @@
 enum {
     LABEL_COLUMNS = 12,
     TEXT_COLUMNS = 80,
-    MAX_NOTES_SHOWN = 6
+    MAX_NOTES_SHOWN = 6,
+    MAX_REGIONS_SHOWN = 5
 };
 
 /* The last place within the width to break at: after a comma if the text is a list. */
@@ -166,6 +167,52 @@ static void add_counters(const struct step *step, struct text *out)
     flush_list(out, "memory", &list);
 }
 
+static void add_region(const struct step *step, const struct step_region *region, const char *label,
+                       struct text *out)
+{
+    const struct step *sum = &region->sum;
+    struct text line = {0};
+
+    text_add(&line, "%s: %s", region->name,
+             isnan(sum->elapsed_s) ? "not measured" : show_seconds(sum->elapsed_s).text);
+    if (!isnan(sum->energy_j))
+        text_add(&line, ", %s", show_si(sum->energy_j, "J").text);
+    if (!isnan(sum->energy_j) && (step->is_estimate || strcmp(sum->scope, step->scope) != 0))
+        text_add(&line, " (%s)", sum->scope);
+    if (!isnan(sum->energy_j) && !isnan(sum->mean_w))
+        text_add(&line, ", %s", show_si(sum->mean_w, "W").text);
+    if (region->calls > 1)
+        text_add(&line, ", %s calls%s", show_count(region->calls).text,
+                 sum->nodes > 1 ? " on a node" : "");
+    if (sum->nodes < step->nodes)
+        text_add(&line, ", on %u node%s", sum->nodes, plural(sum->nodes));
+    flush_list(out, label, &line);
+}
+
+static bool is_among_longest(const struct step *step, size_t index)
+{
+    double own_s = fmax(0, step->regions[index].sum.elapsed_s);
+    size_t ahead = 0;
+
+    for (size_t i = 0; i < step->region_count; i++) {
+        double other_s = fmax(0, step->regions[i].sum.elapsed_s);
+        ahead += other_s > own_s || (other_s == own_s && i < index);
+    }
+    return ahead < MAX_REGIONS_SHOWN;
+}
+
+static void add_regions(const struct step *step, struct text *out)
+{
+    size_t shown = 0;
+
+    for (size_t i = 0; i < step->region_count; i++)
+        if (is_among_longest(step, i))
+            add_region(step, &step->regions[i], shown++ ? "" : "regions", out);
+    if (shown < step->region_count)
+        text_add(out, "%*sand %zu more in the records\n", LABEL_COLUMNS, "",
+                 step->region_count - shown);
+}
+
 static void add_note(const struct step *step, const cJSON *note, struct text *out)
 {
     unsigned nodes = (unsigned)json_number(note, "nodes");
@@ -229,6 +276,7 @@ static void summary_of_step(const struct step *step, const char *dir, struct tex
     add_gpus(&step->gpus, out);
     if (!isnan(step->elapsed_s))
         add_counters(step, out);
+    add_regions(step, out);
     add_notes(step, out);
     if (dir)
         add_directory(dir, out);

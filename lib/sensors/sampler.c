@@ -60,7 +60,7 @@ static void track_peak(struct sampler *s)
 }
 
 /* Called with the lock held, which it gives up while it reads. Returns when it began. */
-static double take_sample(struct lane *lane)
+static double take_sample(struct lane *lane, bool is_traced)
 {
     struct sampler *s = lane->sampler;
     struct sensor_set *set = s->set;
@@ -75,7 +75,7 @@ static double take_sample(struct lane *lane)
     pthread_mutex_lock(&s->lock);
     for (size_t i = 0; i < set->channel_count; i++)
         tally_add(&s->tallies[i], time, readings[i]);
-    if (s->is_open && !lane->meter && time > s->trace.last_row_at) {
+    if (is_traced && s->is_open && !lane->meter && time > s->trace.last_row_at) {
         track_peak(s);
         trace_add(&s->trace, time, s->tallies, set->channel_count, false);
     }
@@ -95,9 +95,12 @@ static void *run_lane(void *context)
 
         if (in_turn && clock_cond_wait(&s->asked, &s->lock, due))
             continue;
-        double time = take_sample(lane);
+        /* A reading for a point leaves the trace and its beat alone. */
+        bool is_extra = !in_turn && s->is_open;
+        double time = take_sample(lane, !is_extra);
         /* Keep the beat, but after a delay never catch up with readings closer than asked. */
-        due = in_turn && time - due < s->period_s / 4 ? due + s->period_s : time + s->period_s;
+        if (!is_extra)
+            due = in_turn && time - due < s->period_s / 4 ? due + s->period_s : time + s->period_s;
         if (!in_turn) {
             lane->served = request;
             pthread_cond_broadcast(&s->answered);
@@ -238,6 +241,25 @@ void sampler_energy(struct sampler *s, struct energy *energy)
     bool as_expected = memcmp(energy->total.in_total, s->expected.in_total, count) == 0;
     bool has_peak = as_expected && !isnan(peak_w) && !isnan(energy->mean_w);
     energy->peak_w = has_peak ? fmax(peak_w, energy->mean_w) : NAN;
+}
+
+/* A meter that missed its last deadline is not waited for again while it is still busy. */
+static double patience_for_point_s(const struct sampler *s)
+{
+    for (size_t i = 0; i < s->lane_count; i++)
+        if (s->lanes[i].served != s->requests)
+            return 0;
+    return OPEN_WAIT_S;
+}
+
+void sampler_points(struct sampler *s, struct tally_point *points)
+{
+    pthread_mutex_lock(&s->lock);
+    if (s->is_open)
+        read_all_now(s, patience_for_point_s(s));
+    for (size_t i = 0; i < s->set->channel_count; i++)
+        points[i] = tally_point(&s->tallies[i]);
+    pthread_mutex_unlock(&s->lock);
 }
 
 void sampler_take_trace(struct sampler *s, struct text *rows)

@@ -24,6 +24,9 @@ void sampler_close(struct sampler *sampler, double time);
 /* The figures of the last window, or of the open one so far. */
 void sampler_energy(struct sampler *sampler, struct energy *energy);
 
+/* Where each channel stands: from a new reading while the window is open, else at its end. */
+void sampler_points(struct sampler *sampler, struct tally_point *points);
+
 /* Moves the trace rows made since the last call to `rows`, which must be empty. */
 void sampler_take_trace(struct sampler *sampler, struct text *rows);
 

@@ -163,3 +163,36 @@ struct figure tally_figure(const struct tally *tally, double now)
     figure.peak_w = has_power && !isnan(t.peak_w) ? fmax(t.peak_w, figure.mean_w) : NAN;
     return figure;
 }
+
+struct tally_point tally_point(const struct tally *t)
+{
+    return (struct tally_point){fmax(t->last_time, t->opened_at), t->energy_j, t->covered_s,
+                                t->falls};
+}
+
+void tally_sum_add(struct tally_sum *sum, struct tally_point from, struct tally_point to,
+                   double began, double ended)
+{
+    sum->parts++;
+    sum->energy_j += to.energy_j - from.energy_j;
+    sum->covered_s += to.covered_s - from.covered_s;
+    sum->misplaced_s += fabs(from.time - began) + fabs(to.time - ended);
+    sum->fell |= to.falls != from.falls;
+}
+
+struct figure tally_sum_figure(const struct tally_sum *sum, const struct channel *channel,
+                               double elapsed_s)
+{
+    /* Each part can be off by one of the sensor's steps. */
+    double blur_s = sum->misplaced_s + (double)sum->parts * channel->resolution_s;
+    bool is_measured = sum->covered_s > 0 && (sum->energy_j > 0 || channel->type == CHANNEL_POWER);
+    bool too_short = elapsed_s < fmax(MIN_WINDOW_S, MIN_STEPS * blur_s);
+
+    return (struct figure){
+        .energy_j = is_measured ? sum->energy_j : NAN,
+        .mean_w = is_measured && !too_short ? sum->energy_j / sum->covered_s : NAN,
+        .peak_w = NAN,
+        .too_short = too_short,
+        .incomplete = sum->fell || sum->covered_s + sum->misplaced_s < 0.99 * elapsed_s,
+    };
+}

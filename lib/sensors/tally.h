@@ -59,4 +59,28 @@ bool tally_is_too_short(const struct channel *channel, double window_s);
 /* For a window that is still open, the figure up to `now`. */
 struct figure tally_figure(const struct tally *tally, double now);
 
+/* Where an open window stood at the channel's last reading. */
+struct tally_point {
+    double time, energy_j, covered_s;
+    unsigned falls;
+};
+
+/* Parts of a window, added up; {0} is none. */
+struct tally_sum {
+    uint64_t parts;
+    double energy_j, covered_s;
+    double misplaced_s; /* how far the readings were from the parts' ends */
+    bool fell;
+};
+
+struct tally_point tally_point(const struct tally *tally);
+
+/* Adds the part from `began` to `ended`, for which the two points stand. */
+void tally_sum_add(struct tally_sum *sum, struct tally_point from, struct tally_point to,
+                   double began, double ended);
+
+/* `elapsed_s` is the length of the parts. There is no peak, and no power if it is too short. */
+struct figure tally_sum_figure(const struct tally_sum *sum, const struct channel *channel,
+                               double elapsed_s);
+
 #endif

@@ -105,7 +105,8 @@ static void describe_notes(const struct notes *notes, enum audience audience, cJ
         const struct note *note = &notes->items[i];
         struct text text = {0};
 
-        if (audience == FOR_SITE && strcmp(note->about, ABOUT_COUNTERS) == 0)
+        if (audience == FOR_SITE &&
+            (strcmp(note->about, ABOUT_COUNTERS) == 0 || strcmp(note->about, ABOUT_REGIONS) == 0))
             continue;
         cJSON *entry = json_append_object(out);
         note_text(note, &text);
@@ -137,7 +138,7 @@ cJSON *describe_session(const struct session *s, enum audience audience)
     describe_tasks(s, audience, record, &notes);
     describe_energy(s, audience, record, &notes);
     describe_gpus(s, audience, record, &notes);
-    cJSON_AddArrayToObject(record, "regions");
+    describe_regions(s, audience, record, &notes);
     describe_notes(&notes, audience, cJSON_AddArrayToObject(record, "notes"));
     notes_free(&notes);
     return record;

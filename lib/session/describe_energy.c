@@ -32,21 +32,29 @@ static double job_share_j(const struct job *job, const struct energy *energy, st
     return own_gpus_j + share * (energy->total_j - own_gpus_j);
 }
 
+static double idle_power_w(const struct session *s, const struct energy *energy)
+{
+    return *energy->total.scope ? baseline_total_w(&s->baseline, s->sensors, &energy->total) : NAN;
+}
+
+/* No mean power means that the time was too short for anything to be derived from it. */
+static void describe_above_idle(const struct session *s, const struct energy *energy,
+                                double elapsed_s, cJSON *out)
+{
+    json_add_number(out, "above_idle_j",
+                    isnan(energy->mean_w) ? NAN
+                                          : energy->total_j - idle_power_w(s, energy) * elapsed_s);
+}
+
 static void describe_baseline(const struct session *s, const struct energy *energy, cJSON *out,
                               struct notes *notes)
 {
-    bool is_taken = s->baseline.is_taken && *energy->total.scope;
-    double idle_w = is_taken ? baseline_total_w(&s->baseline, s->sensors, &energy->total) : NAN;
-
-    /* No mean power means that the run was too short for anything to be derived from it. */
-    json_add_number(out, "above_idle_j",
-                    isnan(energy->mean_w) ? NAN : energy->total_j - idle_w * session_elapsed_s(s));
-    if (!is_taken) {
+    if (!s->baseline.is_taken || !*energy->total.scope) {
         cJSON_AddNullToObject(out, "baseline");
         return;
     }
     cJSON *baseline = cJSON_AddObjectToObject(out, "baseline");
-    json_add_number(baseline, "idle_w", idle_w);
+    json_add_number(baseline, "idle_w", idle_power_w(s, energy));
     json_add_number(baseline, "duration_s", s->baseline.duration_s);
     json_add_string(baseline, "step", s->baseline.step);
     for (size_t i = 0; i < s->sensors->channel_count; i++) {
@@ -90,11 +98,10 @@ static void describe_sums(const struct energy *energy, cJSON *out, struct notes 
 
         str_format(key, sizeof key, "%s_j", domain_kind_name(summed_kinds[i]));
         json_add_number(out, key, joules);
-        if (isnan(joules) && *energy->total.scope)
+        if (notes && isnan(joules) && *energy->total.scope)
             notes_add_for(notes, NOTE_NOT_MEASURED, ABOUT_ENERGY, key, "no sensor gave a figure");
     }
     json_add_number(out, "mean_w", energy->mean_w);
-    json_add_number(out, "peak_w", energy->peak_w);
 }
 
 static struct energy no_energy(void)
@@ -104,6 +111,15 @@ static struct energy no_energy(void)
     for (size_t kind = 0; kind < DOMAIN_KIND_COUNT; kind++)
         none.kind_j[kind] = NAN;
     return none;
+}
+
+void describe_region_energy(const struct session *s, const struct energy *energy, double elapsed_s,
+                            cJSON *out)
+{
+    struct energy shown = energy ? *energy : no_energy();
+
+    describe_sums(&shown, out, NULL);
+    describe_above_idle(s, &shown, elapsed_s, out);
 }
 
 void describe_energy(const struct session *s, enum audience audience, cJSON *record,
@@ -129,7 +145,9 @@ void describe_energy(const struct session *s, enum audience audience, cJSON *rec
             notes, NOTE_SHARED_NODE, ABOUT_ENERGY,
             "another step of this job ran on the node at the same time, and the meters saw both");
     describe_sums(&energy, out, notes);
+    json_add_number(out, "peak_w", energy.peak_w);
     json_add_number(out, "job_share_estimate_j", job_share_j(s->spec.job, &energy, notes));
+    describe_above_idle(s, &energy, session_elapsed_s(s), out);
     describe_baseline(s, &energy, out, notes);
     json_add_number(out, "interval_s", has_figures ? s->interval_s : NAN);
     cJSON *domains = cJSON_AddArrayToObject(out, "domains");

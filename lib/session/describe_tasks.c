@@ -4,21 +4,21 @@
 
 #include "lib/session/state.h"
 
-struct task_view {
-    const struct session *session;
-    size_t index;
+struct inputs {
+    const struct selection *selection;
+    const struct count *counts;
     double elapsed_s;
 };
 
 static bool look_up(const char *name, const void *context, double *value)
 {
-    const struct task_view *view = context;
-    const struct selection *selection = &view->session->selection;
+    const struct inputs *inputs = context;
+    const struct selection *selection = inputs->selection;
 
-    *value = strcmp(name, FORMULA_ELAPSED) == 0 ? view->elapsed_s : NAN;
+    *value = strcmp(name, FORMULA_ELAPSED) == 0 ? inputs->elapsed_s : NAN;
     for (size_t event = 0; event < selection->event_count; event++)
         if (strcmp(name, selection->events[event]) == 0)
-            *value = counters_count(view->session->counters, view->index, event).value;
+            *value = inputs->counts[event].value;
     return true;
 }
 
@@ -35,30 +35,40 @@ static void describe_count(const struct route *route, struct count count, cJSON 
     }
 }
 
-static void describe_counters(const struct task_view *view, cJSON *counters, cJSON *metrics,
-                              struct notes *notes)
+static void fetch_counts(const struct session *s, size_t task, struct count *counts,
+                         struct notes *notes)
 {
-    const struct session *s = view->session;
-
     /* With room for what a task spends before exec, and in its epilog. */
-    if (2 * counters_witnessed_s(s->counters, view->index) + 0.1 < s->tasks[view->index].cpu_s)
+    if (2 * counters_witnessed_s(s->counters, task) + 0.1 < s->tasks[task].cpu_s)
         notes_add(
             notes, NOTE_INCOMPLETE, ABOUT_COUNTERS,
             "the counts miss most of a task's CPU time: the kernel stops counting in a setuid "
             "or unreadable program");
     for (size_t event = 0; event < s->selection.event_count; event++)
-        describe_count(counters_route(s->counters, event),
-                       counters_count(s->counters, view->index, event),
+        counts[event] = counters_count(s->counters, task, event);
+}
+
+void describe_counts(const struct session *s, const struct count *counts, double elapsed_s,
+                     cJSON *out, struct notes *notes)
+{
+    struct inputs inputs = {&s->selection, counts, elapsed_s};
+    cJSON *counters = cJSON_AddObjectToObject(out, "counters");
+    cJSON *metrics = cJSON_AddObjectToObject(out, "metrics");
+
+    if (!counts)
+        return;
+    for (size_t event = 0; event < s->selection.event_count; event++)
+        describe_count(counters_route(s->counters, event), counts[event],
                        cJSON_AddObjectToObject(counters, s->selection.events[event]));
     for (size_t i = 0; i < s->selection.metric_count; i++) {
         const struct metric *metric = &s->selection.metrics[i];
         struct error unused;
         double value;
 
-        if (formula_evaluate(metric->formula, look_up, view, &value, &unused) < 0)
+        if (formula_evaluate(metric->formula, look_up, &inputs, &value, &unused) < 0)
             value = NAN;
         json_add_number(metrics, metric->name, value);
-        if (isnan(value))
+        if (isnan(value) && notes)
             notes_add(notes, NOTE_NOT_MEASURED, ABOUT_COUNTERS,
                       "%s: an input has no count, a divisor is 0, or a difference is negative",
                       metric->name);
@@ -105,16 +115,16 @@ void describe_tasks(const struct session *s, enum audience audience, cJSON *reco
         counters_note_counts(s->counters, notes);
     }
     for (size_t i = 0; i < s->task_count; i++) {
-        struct task_view view = {s, i, task_elapsed_s(s, &s->tasks[i])};
+        double elapsed_s = task_elapsed_s(s, &s->tasks[i]);
+        struct count counts[MAX_EVENTS];
 
         if (!s->tasks[i].pid)
             continue;
         cJSON *task = json_append_object(tasks);
-        describe_task(&s->tasks[i], view.elapsed_s, task, notes);
-        cJSON *counters = cJSON_AddObjectToObject(task, "counters");
-        cJSON *metrics = cJSON_AddObjectToObject(task, "metrics");
+        describe_task(&s->tasks[i], elapsed_s, task, notes);
         if (has_counters)
-            describe_counters(&view, counters, metrics, notes);
+            fetch_counts(s, i, counts, notes);
+        describe_counts(s, has_counters ? counts : NULL, elapsed_s, task, notes);
     }
     for (size_t i = 0; has_counters && i < s->selection.metric_count; i++)
         json_add_string(formulas, s->selection.metrics[i].name, s->selection.metrics[i].formula);

@@ -86,6 +86,8 @@ void session_finish(struct session *s, struct session_result *result)
     struct error unused;
 
     session_end(s, clock_now());
+    marks_end_all(s, s->ended_at);
+    marks_close(s);
     collect(s);
     double deadline = clock_now() + WRITE_WAIT_S;
     bool durable = session_elapsed_s(s) >= MIN_DURABLE_RUN_S;

@@ -81,6 +81,8 @@ void session_destroy(struct session *s)
 {
     if (!s)
         return;
+    marks_close(s);
+    regions_free(&s->regions);
     store_close(s->store);
     store_close(s->site_store);
     if (sampler_stop(s->sampler)) {
@@ -150,6 +152,7 @@ int session_prepare(struct session *s, struct error *err)
 {
     const struct request *request = s->spec.request;
 
+    marks_open(s);
     inspect_tasks(s);
     gpus_open(s);
     start_sampler(s);
@@ -193,6 +196,7 @@ static void end_task(struct session *s, size_t index, double time)
     file_close(&task->pidfd);
     if (s->counters && s->has_started)
         counters_read(s->counters, index);
+    marks_end_task(s, index, time);
 }
 
 static void notice_ends(struct session *s)
@@ -215,6 +219,7 @@ void session_start(struct session *s)
     s->started_at = s->sampler ? sampler_open(s->sampler, 0) : clock_now();
     s->started_unix_s = clock_unix();
     s->has_started = true;
+    marks_start(s);
     s->look_due = s->started_at + 0.01;
     s->checkpoint_due = s->started_at + FIRST_CHECKPOINT_S;
 }
@@ -240,24 +245,29 @@ static void look_around(struct session *s)
 
 void session_wait(struct session *s, int fd)
 {
-    struct pollfd watched[] = {{.fd = s->ends_fd, .events = POLLIN}, {.fd = fd, .events = POLLIN}};
-
     for (;;) {
         bool is_running = s->has_started && !s->has_ended;
-        double due = is_running ? fmin(s->look_due, s->checkpoint_due) : INFINITY;
-        int ready = poll(watched, COUNT_OF(watched), clock_ms_until(due));
+        bool has_marks = is_running && s->mark_reader;
+        struct pollfd watched[] = {
+            {.fd = s->ends_fd, .events = POLLIN},
+            {.fd = fd, .events = POLLIN},
+            {.fd = has_marks ? mark_reader_fd(s->mark_reader) : -1, .events = POLLIN}};
+        double marks_due = has_marks ? mark_reader_due(s->mark_reader) : INFINITY;
+        double due = is_running ? fmin(marks_due, fmin(s->look_due, s->checkpoint_due)) : INFINITY;
 
-        if (ready < 0 && errno != EINTR)
+        if (poll(watched, COUNT_OF(watched), clock_ms_until(due)) < 0 && errno != EINTR)
             return;
-        if (ready > 0 && watched[0].revents)
+        if (watched[0].revents) {
             notice_ends(s);
-        else if (ready > 0)
-            return;
-        if (ready != 0)
             continue;
-        if (clock_now() >= s->look_due)
+        }
+        if (watched[1].revents)
+            return;
+        if (watched[2].revents || clock_now() >= marks_due)
+            marks_read(s);
+        if (is_running && clock_now() >= s->look_due)
             look_around(s);
-        if (clock_now() >= s->checkpoint_due) {
+        if (is_running && clock_now() >= s->checkpoint_due) {
             output_checkpoint(s);
             s->checkpoint_due = clock_now() + fmin(session_elapsed_s(s), MAX_CHECKPOINT_PERIOD_S);
         }

@@ -23,6 +23,8 @@ struct session_spec {
     const char *site_dir; /* where the site's copy of the energy goes; NULL for nowhere */
     int site_dir_fd;      /* that directory, or -1 to make it as the user */
 
+    const char *marks_dir; /* from mark_dir_choose, for the session to make; or empty */
+
     int baseline_fd; /* where the job's steps share a baseline; -1 if this step wants its own */
 
     const struct gpu_claim *gpu_claim; /* never NULL */

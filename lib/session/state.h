@@ -10,6 +10,8 @@
 #include "lib/sensors/sampler.h"
 #include "lib/session/baseline.h"
 #include "lib/session/machine.h"
+#include "lib/session/mark_reader.h"
+#include "lib/session/regions.h"
 #include "lib/session/session.h"
 #include "lib/session/task.h"
 
@@ -42,6 +44,11 @@ struct session {
     struct watched_gpu gpus[MAX_GPUS];
     size_t gpu_count;
 
+    struct mark_reader *mark_reader;
+    struct regions regions;
+    struct tally_point mark_points[MAX_CHANNELS];
+    double marks_read_sensors_at;
+
     char dir[PATH_MAX];
     struct error dir_failure;
     struct store *store, *site_store;
@@ -72,13 +79,31 @@ void session_end(struct session *session, double time);
 /* describe.c: the record, as of now. */
 cJSON *describe_session(const struct session *session, enum audience audience);
 
-/* describe_tasks.c, describe_energy.c and describe_gpus.c each add their part, and its notes. */
+/* The files of these names each add their part, and its notes. */
 void describe_tasks(const struct session *session, enum audience audience, cJSON *record,
                     struct notes *notes);
 void describe_energy(const struct session *session, enum audience audience, cJSON *record,
                      struct notes *notes);
 void describe_gpus(const struct session *session, enum audience audience, cJSON *record,
                    struct notes *notes);
+void describe_regions(const struct session *session, enum audience audience, cJSON *record,
+                      struct notes *notes);
+
+/* Adds `counters` and `metrics`, which are empty if `counts` is NULL. `notes` may be NULL. */
+void describe_counts(const struct session *session, const struct count *counts, double elapsed_s,
+                     cJSON *out, struct notes *notes);
+
+/* `energy` is NULL if none was measured. */
+void describe_region_energy(const struct session *session, const struct energy *energy,
+                            double elapsed_s, cJSON *out);
+
+/* marks.c, in the order of use. Only marks_read needs `mark_reader` to be there. */
+void marks_open(struct session *session);
+void marks_start(struct session *session);
+void marks_read(struct session *session);
+void marks_end_task(struct session *session, size_t index, double time);
+void marks_end_all(struct session *session, double time);
+void marks_close(struct session *session);
 
 /* gpus.c: finds the step's GPUs, adds them to the sensors, and waits until they are set. */
 void gpus_open(struct session *session);

@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include "lib/result/summary.h"
+#include "lib/session/mark_file.h"
 #include "lib/util/file.h"
+#include "lib/util/parse.h"
 #include "spank/monitor/monitor.h"
+#include "spank/monitor/privilege.h"
 
 static int print_summary(const char *dir)
 {
@@ -17,6 +20,19 @@ static int print_summary(const char *dir)
     int status = file_write_all(STDOUT_FILENO, text_str(&summary), summary.length);
     text_free(&summary);
     return status < 0;
+}
+
+static int tidy_marks(const char *uid_text, const char *gid_text, const char *dir)
+{
+    uint64_t uid, gid;
+    struct error unused;
+
+    if (!parse_unsigned(uid_text, &uid) || uid >= (uid_t)-1 || !parse_unsigned(gid_text, &gid) ||
+        gid >= (gid_t)-1 ||
+        privilege_drop(&(struct identity){.uid = (uid_t)uid, .gid = (gid_t)gid}, &unused) < 0)
+        return 1;
+    mark_dir_remove(dir);
+    return 0;
 }
 
 /* The user can stop their monitor. The next message, or slurmstepd's death, then wakes it. */
@@ -56,6 +72,8 @@ int main(int argc, char **argv)
         return print_summary(argv[2]);
     if (argc == 5 && strcmp(argv[1], "restore") == 0)
         return restore_gpus(argv[2], argv[3], argv[4]);
+    if (argc == 5 && strcmp(argv[1], "tidy") == 0)
+        return tidy_marks(argv[2], argv[3], argv[4]);
     fputs("smeter-monitor is started by smeter's Slurm plugin; you want `smeter run`\n", stderr);
     return 2;
 }

@@ -104,6 +104,7 @@ struct session *policy_open_session(struct order *order)
         .shows_energy = wants_energy && access_allows(&config->allow.power, &order->job.user),
         .tasks_parent = order->stepd,
         .site_dir_fd = -1,
+        .marks_dir = message_string(&order->message, "marks_dir"),
         .baseline_fd = -1,
         .gpu_claim = &order->gpus,
         .keeper_fd = -1,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -9,23 +10,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/session/mark_file.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "tools/cli.h"
 
-static void exec_when_released(int gate_fd, char *const argv[])
+static void exec_when_released(int gate_fd, char *const argv[], const char *marks_dir)
 {
     char go;
 
     if (TEMP_FAILURE_RETRY(read(gate_fd, &go, 1)) != 1)
         _exit(1);
+    if (mark_file_is_ready(marks_dir, 0))
+        setenv(MARKS_VARIABLE, mark_file_path(marks_dir, 0).text, 1);
     execvp(argv[0], argv);
     int cause = errno;
     cli_error("cannot run '%s': %s", argv[0], strerror(cause));
     _exit(cause == ENOENT ? 127 : 126);
 }
 
-int launch_fork(struct launch *launch, char *const argv[], struct error *err)
+int launch_fork(struct launch *launch, char *const argv[], const char *marks_dir, struct error *err)
 {
     static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     sigset_t signals, before;
@@ -45,7 +49,7 @@ int launch_fork(struct launch *launch, char *const argv[], struct error *err)
         close(gate[0]);
         signal(SIGCHLD, child_handling);
         sigprocmask(SIG_SETMASK, &before, NULL);
-        exec_when_released(gate[1], argv);
+        exec_when_released(gate[1], argv, marks_dir);
     }
     close(gate[1]);
     launch->gate_fd = gate[0];

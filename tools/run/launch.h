@@ -15,8 +15,12 @@ struct launch {
     struct task_usage usage;
 };
 
-/* Call before any thread is started: it blocks the signals that it passes on. */
-int launch_fork(struct launch *launch, char *const argv[], struct error *err);
+/*
+ * Call before any thread is started: it blocks the signals that it passes on. The command is told
+ * of its file in `marks_dir`, if that is there by its release.
+ */
+int launch_fork(struct launch *launch, char *const argv[], const char *marks_dir,
+                struct error *err);
 
 /* Lets the command exec, or makes it exit with 1. */
 void launch_release(struct launch *launch, bool may_run);

@@ -9,6 +9,7 @@
 #include "lib/gpu/keeper.h"
 #include "lib/gpu/lease.h"
 #include "lib/session/machine.h"
+#include "lib/session/mark_file.h"
 #include "lib/session/session.h"
 #include "tools/cli.h"
 #include "tools/run/launch.h"
@@ -143,7 +144,7 @@ static int measure(const struct session_spec *spec, char **command)
     struct launch launch;
     struct error err;
 
-    if (launch_fork(&launch, command, &err) < 0)
+    if (launch_fork(&launch, command, spec->marks_dir, &err) < 0)
         return cli_error("%s", err.text);
     struct session *session = session_create(spec);
     if (!session) {
@@ -203,6 +204,7 @@ int command_run(int argc, char **argv)
     static struct request request;
     static struct job job;
     int status = parse_options(argc, argv, &config, &request);
+    struct mark_path marks_dir = mark_dir_choose();
     struct session_spec spec = {
         .config = &config,
         .request = &request,
@@ -211,6 +213,7 @@ int command_run(int argc, char **argv)
         .shows_energy = request_wants_energy(&request),
         .tasks_parent = getpid(),
         .site_dir_fd = -1,
+        .marks_dir = request_wants_figures(&request) ? marks_dir.text : "",
         .baseline_fd = -1,
         .gpu_claim = &visible_gpus,
         .keeper_fd = -1,

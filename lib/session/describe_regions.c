@@ -1,0 +1,140 @@
+/* The record's `regions`. */
+#include <string.h>
+
+#include "lib/session/state.h"
+
+/* The share of a region's time by which its marks may be late before that is noted. */
+static const double MAX_LATE_SHARE = 0.1;
+
+enum {
+    NAMES_IN_A_NOTE = 4
+};
+
+enum doubt {
+    DOUBT_UNSEEN,
+    DOUBT_LATE,
+    DOUBT_NO_STEP,
+    DOUBT_COARSE,
+    DOUBT_STILL_OPEN,
+    DOUBT_LEFT_OPEN,
+    DOUBT_PARTIAL,
+    DOUBT_NO_COUNT,
+    DOUBT_COUNT
+};
+
+static const struct {
+    const char *code, *text;
+} doubts[DOUBT_COUNT] = {
+    [DOUBT_UNSEEN] = {NOTE_BELOW_RESOLUTION,
+                      "calls were over before their begin was read, and add nothing; `smeter mark` "
+                      "waits until a mark is read"},
+    [DOUBT_LATE] = {NOTE_MISSED_SAMPLES, "marks were read late, so the figures are coarse"},
+    [DOUBT_NO_STEP] = {NOTE_BELOW_RESOLUTION,
+                       "no energy, as the sensors showed no step between the marks"},
+    [DOUBT_COARSE] = {NOTE_BELOW_RESOLUTION,
+                      "too short for the sensor or for min_interval, so the energy is coarse"},
+    [DOUBT_STILL_OPEN] = {NOTE_INCOMPLETE, "still open; the figures are of what has ended"},
+    [DOUBT_LEFT_OPEN] = {NOTE_BAD_MARK, "no end mark was read, so smeter closed it"},
+    [DOUBT_PARTIAL] = {NOTE_INCOMPLETE,
+                       "the energy lacks a sensor or some readings, so it is too low"},
+    [DOUBT_NO_COUNT] = {NOTE_UNAVAILABLE, "an event has no count between the marks"},
+};
+
+static void add_energy(const struct session *s, const struct region *region, cJSON *out,
+                       bool has[DOUBT_COUNT])
+{
+    struct energy energy;
+
+    if (!s->regions.channel_count) {
+        describe_region_energy(s, NULL, NAN, out);
+        return;
+    }
+    for (size_t i = 0; i < s->regions.channel_count; i++)
+        energy.figures[i] =
+            tally_sum_figure(&region->energies[i], &s->sensors->channels[i], region->elapsed_s);
+    energy_add_up(&energy, s->sensors);
+    has[DOUBT_NO_STEP] = isnan(energy.total_j) && region->span_count && *s->energy.total.scope;
+    for (size_t i = 0; i < s->regions.channel_count && !isnan(energy.total_j); i++) {
+        const struct figure *figure = &energy.figures[i];
+        bool is_missing = s->energy.total.in_total[i] && isnan(figure->energy_j) &&
+                          !total_has_substitute(s->sensors, &energy.total, i);
+        has[DOUBT_PARTIAL] |= is_missing || (energy.total.in_total[i] && figure->incomplete);
+        has[DOUBT_COARSE] |= energy.total.in_total[i] && figure->too_short;
+    }
+    describe_region_energy(s, &energy, region->elapsed_s, out);
+}
+
+static void add_counts(const struct session *s, const struct region *region, cJSON *out,
+                       bool has[DOUBT_COUNT])
+{
+    bool was_seen = region->intervals > region->unseen_intervals;
+    struct count counts[MAX_EVENTS];
+
+    for (size_t event = 0; event < s->regions.event_count; event++) {
+        counts[event] = was_seen ? count_sum_result(&region->counts[event]) : COUNT_MISSING;
+        has[DOUBT_NO_COUNT] |= was_seen && isnan(counts[event].value) &&
+                               counters_route(s->counters, event)->source != ROUTE_NONE;
+    }
+    /* A call that one task has ended is not in the time until all have. */
+    describe_counts(s, s->counters ? counts : NULL, region->tasks_inside ? NAN : region->elapsed_s,
+                    out, NULL);
+}
+
+static void add_spans(const struct session *s, const struct region *region, cJSON *out)
+{
+    for (size_t i = 0; i < region->span_count && i < MAX_SPANS; i++) {
+        double span[2];
+        for (size_t end = 0; end < 2; end++)
+            span[end] = round((region->spans[i][end] - s->started_at) * 1e6) / 1e6;
+        cJSON_AddItemToArray(out, cJSON_CreateDoubleArray(span, 2));
+    }
+}
+
+static void add_codes(const bool has[DOUBT_COUNT], cJSON *out)
+{
+    for (size_t doubt = 0; doubt < DOUBT_COUNT; doubt++) {
+        bool is_new = has[doubt];
+        for (size_t earlier = 0; earlier < doubt; earlier++)
+            is_new &= !has[earlier] || strcmp(doubts[earlier].code, doubts[doubt].code) != 0;
+        if (is_new)
+            json_add_string(out, NULL, doubts[doubt].code);
+    }
+}
+
+static void describe_region(const struct session *s, const struct region *region, cJSON *out,
+                            bool has[DOUBT_COUNT])
+{
+    has[DOUBT_UNSEEN] = region->unseen_intervals > 0;
+    has[DOUBT_LATE] = region->late_s > MAX_LATE_SHARE * region->elapsed_s && region->span_count;
+    has[DOUBT_STILL_OPEN] = region->tasks_inside > 0;
+    has[DOUBT_LEFT_OPEN] = region->was_left_open;
+    json_add_string(out, "name", region->name);
+    json_add_number(out, "calls", (double)region->calls);
+    json_add_number(out, "elapsed_s", region->elapsed_s > 0 ? region->elapsed_s : NAN);
+    add_energy(s, region, cJSON_AddObjectToObject(out, "energy"), has);
+    add_counts(s, region, out, has);
+    add_spans(s, region, cJSON_AddArrayToObject(out, "spans_s"));
+    add_codes(has, cJSON_AddArrayToObject(out, "notes"));
+}
+
+void describe_regions(const struct session *s, enum audience audience, cJSON *record,
+                      struct notes *notes)
+{
+    cJSON *out = cJSON_AddArrayToObject(record, "regions");
+    size_t doubted[DOUBT_COUNT] = {0};
+
+    if (audience == FOR_SITE)
+        return;
+    for (size_t i = 0; i < s->regions.count; i++) {
+        const struct region *region = s->regions.items[i];
+        bool has[DOUBT_COUNT] = {false};
+
+        describe_region(s, region, json_append_object(out), has);
+        for (size_t doubt = 0; doubt < DOUBT_COUNT; doubt++)
+            if (has[doubt] && doubted[doubt]++ <= NAMES_IN_A_NOTE)
+                notes_add_for(notes, doubts[doubt].code, ABOUT_REGIONS,
+                              doubted[doubt] > NAMES_IN_A_NOTE ? "and more" : region->name, "%s",
+                              doubts[doubt].text);
+    }
+    regions_note_faults(&s->regions, notes);
+}

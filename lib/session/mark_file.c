@@ -1,0 +1,115 @@
+#include "lib/session/mark_file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+
+static const double RECEIPT_WAIT_S = 1;
+
+struct mark_path mark_dir_choose(void)
+{
+    struct mark_path dir = {""};
+    uint64_t secret[2];
+
+    if (getrandom(secret, sizeof secret, GRND_NONBLOCK) == sizeof secret)
+        str_format(dir.text, sizeof dir.text, "/dev/shm/smeter-%016jx%016jx", (uintmax_t)secret[0],
+                   (uintmax_t)secret[1]);
+    return dir;
+}
+
+static int open_own_dir(const char *dir)
+{
+    int fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat info;
+
+    if (fd >= 0 && (fstat(fd, &info) < 0 || info.st_uid != geteuid()))
+        file_close(&fd);
+    return fd;
+}
+
+void mark_dir_remove(const char *dir)
+{
+    int fd = open_own_dir(dir);
+    DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+
+    if (!entries) {
+        file_close(&fd);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        unlinkat(fd, entry->d_name, 0);
+    closedir(entries);
+    rmdir(dir);
+}
+
+struct mark_path mark_file_path(const char *dir, size_t task)
+{
+    struct mark_path path;
+
+    str_format(path.text, sizeof path.text, "%s/%zu", dir, task);
+    return path;
+}
+
+bool mark_file_is_ready(const char *dir, size_t task)
+{
+    int fd = open_own_dir(dir);
+    bool is_ready = fd >= 0 && access(mark_file_path(dir, task).text, W_OK) == 0;
+
+    file_close(&fd);
+    return is_ready;
+}
+
+bool mark_name_is_valid(const char *name)
+{
+    return str_is_word(name, "_-.:/+=") && strlen(name) < MARK_NAME_SIZE;
+}
+
+static void await_receipt(const char *marks, off_t written)
+{
+    double began = clock_now();
+    char path[PATH_MAX];
+    struct stat receipt;
+
+    str_format(path, sizeof path, "%s" MARK_RECEIPT_SUFFIX, marks);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    while (fd >= 0 && fstat(fd, &receipt) == 0 && receipt.st_size < written) {
+        double waited_s = clock_now() - began;
+        if (waited_s > RECEIPT_WAIT_S || flock(fd, LOCK_SH | LOCK_NB) == 0)
+            break;
+        clock_sleep(waited_s / 8);
+    }
+    file_close(&fd);
+}
+
+/* Past `ulimit -f`, a write would kill the program. */
+static bool has_room(int fd, size_t bytes)
+{
+    struct rlimit limit;
+    struct stat info;
+
+    return fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           (rlim_t)info.st_size + bytes <= limit.rlim_cur;
+}
+
+void mark_write(const char *verb, const char *name)
+{
+    const char *path = getenv(MARKS_VARIABLE);
+    char line[2 * MARK_NAME_SIZE];
+
+    if (!path || !str_format(line, sizeof line, "%s %s\n", verb, name))
+        return;
+    int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd >= 0 && has_room(fd, strlen(line)) && file_write_all(fd, line, strlen(line)) == 0)
+        await_receipt(path, lseek(fd, 0, SEEK_CUR));
+    file_close(&fd);
+}

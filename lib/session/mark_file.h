@@ -1,0 +1,45 @@
+/*
+ * How a task marks regions: it appends "begin NAME" or "end NAME" to the regular file that
+ * $SMETER_MARKS names, so that a dead reader can never block or signal it. While the reader lives
+ * it holds a lock on the receipt beside that file, whose size says how much has been read.
+ */
+#ifndef SMETER_SESSION_MARK_FILE_H
+#define SMETER_SESSION_MARK_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define MARKS_VARIABLE "SMETER_MARKS"
+#define MARK_RECEIPT_SUFFIX ".read"
+#define MARK_BEGIN "begin"
+#define MARK_END "end"
+#define MARK_NAME_FORM "1 to 63 letters, digits or any of _-.:/+="
+
+enum {
+    MARK_NAME_SIZE = 64
+};
+
+struct mark_path {
+    char text[80];
+};
+
+/* A name for one step's directory that nobody can guess; empty if there is none to be had. */
+struct mark_path mark_dir_choose(void);
+
+/* Removes it with its files, if it is this user's. */
+void mark_dir_remove(const char *dir);
+
+struct mark_path mark_file_path(const char *dir, size_t task);
+
+/* In a task: whether its file is there, in a directory of its user's. */
+bool mark_file_is_ready(const char *dir, size_t task);
+
+bool mark_name_is_valid(const char *name);
+
+/*
+ * In a task: writes a mark, and waits up to a second until it has been read. `verb` is MARK_BEGIN
+ * or MARK_END. Does nothing if nobody measures.
+ */
+void mark_write(const char *verb, const char *name);
+
+#endif

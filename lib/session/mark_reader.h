@@ -1,0 +1,37 @@
+/* The reading end of the tasks' files of marks; see mark_file.h. */
+#ifndef SMETER_SESSION_MARK_READER_H
+#define SMETER_SESSION_MARK_READER_H
+
+#include "lib/result/notes.h"
+
+struct mark_reader;
+
+/* Makes the directory and its files, and blocks SIGURG in this thread. `dir` must outlive it. */
+struct mark_reader *mark_reader_create(const char *dir, size_t task_count, struct error *err);
+
+/* Also removes the directory. */
+void mark_reader_destroy(struct mark_reader *reader);
+
+/* A round is due when the descriptor, which may be -1, is readable, and at that time. */
+int mark_reader_fd(const struct mark_reader *reader);
+double mark_reader_due(const struct mark_reader *reader);
+void mark_reader_begin_round(struct mark_reader *reader);
+
+struct mark_lines {
+    char *text;    /* valid until the next read */
+    double late_s; /* they have been waiting for at least this long */
+};
+
+/* Gives the task's new lines, if it has any. Only the last read takes an unfinished one. */
+bool mark_reader_read(struct mark_reader *reader, size_t task, bool is_last,
+                      struct mark_lines *lines);
+
+/* Lets a task go on that waits for what was read. */
+void mark_reader_confirm(struct mark_reader *reader, size_t task);
+
+/* After a flood, the files are only kept empty. */
+bool mark_reader_is_flooded(const struct mark_reader *reader);
+
+void mark_reader_note(const struct mark_reader *reader, struct notes *notes);
+
+#endif

@@ -1,0 +1,49 @@
+#include "tools/mark/mark.h"
+
+#include <string.h>
+
+#include "lib/session/mark_file.h"
+#include "tools/cli.h"
+#include "tools/suggest.h"
+
+static void print_help(void)
+{
+    puts("Usage: smeter mark begin|end NAME\n\n"
+         "Gives a part of a measured script its own time, energy and counters. It returns\n"
+         "once the mark has been read, and does nothing where nobody measures. A name "
+         "has\n" MARK_NAME_FORM "\n\n"
+         "Example: smeter mark begin solve; ./solver; smeter mark end solve");
+}
+
+static int fail_verb(const char *verb)
+{
+    struct words verbs = {0};
+
+    words_add_list(&verbs, WORDS(MARK_BEGIN, MARK_END));
+    cli_error("unknown mark '%s'; %s", verb, suggest(verb, &verbs).text);
+    words_free(&verbs);
+    return EXIT_BAD_INPUT;
+}
+
+int command_mark(int argc, char **argv)
+{
+    /* Every command takes --config; no setting matters to this one. */
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'}, {"help", no_argument, NULL, 'h'}, {0}};
+
+    for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
+        if (option == 'h')
+            print_help();
+        if (option != 'c')
+            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+    }
+    if (argc - optind != 2)
+        return cli_error("write `smeter mark begin NAME` or `smeter mark end NAME`");
+    const char *verb = argv[optind], *name = argv[optind + 1];
+    if (strcmp(verb, MARK_BEGIN) != 0 && strcmp(verb, MARK_END) != 0)
+        return fail_verb(verb);
+    if (!mark_name_is_valid(name))
+        return cli_error("'%s' cannot name a region; use " MARK_NAME_FORM, name);
+    mark_write(verb, name);
+    return EXIT_DONE;
+}

@@ -1,0 +1,108 @@
+#include "tools/spmv/slice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+
+/* A row weighs one more than its nonzeros, since an empty one is not free. */
+static size_t first_row(const struct csr *matrix, size_t index, size_t count)
+{
+    size_t weight = (matrix->starts[matrix->rows] + matrix->rows) * index / count;
+    size_t low = 0, high = matrix->rows;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (matrix->starts[middle] + middle < weight)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void *copy_of(const void *items, size_t bytes)
+{
+    return memcpy(must(malloc(bytes + 1)), items, bytes);
+}
+
+void slice_copy(struct slice *slice, const struct csr *matrix, size_t index, size_t count)
+{
+    size_t first = first_row(matrix, index, count);
+    const size_t *starts = matrix->starts + first;
+
+    slice->rows = first_row(matrix, index + 1, count) - first;
+    slice->width = matrix->width;
+    size_t nnz = starts[slice->rows] - starts[0];
+    slice->columns = copy_of(matrix->columns + starts[0], nnz * sizeof *slice->columns);
+    slice->values =
+        copy_of(matrix->values + starts[0] * slice->width, nnz * slice->width * sizeof(double));
+    slice->y = must_alloc(slice->rows, slice->width * sizeof(double));
+    slice->lengths = must_alloc(slice->rows, sizeof *slice->lengths);
+    for (size_t row = 0; row < slice->rows; row++)
+        slice->lengths[row] = (uint32_t)(starts[row + 1] - starts[row]);
+}
+
+void slice_free(struct slice *slice)
+{
+    free(slice->lengths);
+    free(slice->columns);
+    free(slice->values);
+    free(slice->y);
+}
+
+/* Two sums, so that an addition need not wait for the one before. */
+static void multiply_real(const struct slice *slice, const double *x)
+{
+    const uint32_t *column = slice->columns;
+    const double *value = slice->values;
+
+    for (size_t row = 0; row < slice->rows; row++) {
+        uint32_t left = slice->lengths[row];
+        double even = 0, odd = 0;
+
+        for (; left >= 2; left -= 2, column += 2, value += 2) {
+            even += value[0] * x[column[0]];
+            odd += value[1] * x[column[1]];
+        }
+        if (left)
+            even += *value++ * x[*column++];
+        slice->y[row] = even + odd;
+    }
+}
+
+static void multiply_complex(const struct slice *slice, const double *x)
+{
+    const uint32_t *column = slice->columns;
+    const double *value = slice->values;
+
+    for (size_t row = 0; row < slice->rows; row++) {
+        double real = 0, imaginary = 0;
+
+        for (uint32_t left = slice->lengths[row]; left; left--, column++, value += 2) {
+            real += value[0] * x[*column];
+            imaginary += value[1] * x[*column];
+        }
+        slice->y[2 * row] = real;
+        slice->y[2 * row + 1] = imaginary;
+    }
+}
+
+void slice_multiply(const struct slice *slice, const double *x)
+{
+    if (slice->width == 1)
+        multiply_real(slice, x);
+    else
+        multiply_complex(slice, x);
+    /* Every product is the same, which a compiler must not turn to its advantage. */
+    __asm__ volatile("" ::: "memory");
+}
+
+long double slice_sum_of_squares(const struct slice *slice)
+{
+    long double sum = 0;
+
+    for (size_t i = 0; i < slice->rows * slice->width; i++)
+        sum += (long double)slice->y[i] * slice->y[i];
+    return sum;
+}

@@ -10,6 +10,7 @@
 #include "spank/plugin.h"
 
 enum {
+    MAX_NODE_LIST_BYTES = 4096,
     MAX_COMMAND_BYTES = 32768,
     MAX_GROUPS = 2048,
     MAX_HINT_BYTES = 2048,
@@ -187,6 +188,7 @@ void step_facts(spank_t spank, struct text *message)
     uint32_t step_id = number_item(spank, S_JOB_STEPID);
     bool is_alone = holds_other_steps(step_id);
     uint32_t local_tasks = number_item(spank, S_JOB_LOCAL_TASK_COUNT);
+    const char *node_list = is_alone ? NULL : step_getenv(spank, "SLURM_STEP_NODELIST");
     struct job job = {0};
 
     job_set_ids(&job, number_item(spank, S_JOB_ID), step_id);
@@ -208,6 +210,8 @@ void step_facts(spank_t spank, struct text *message)
     message_add_number(message, "local_tasks", local_tasks);
     message_add_number(message, "stepd", (uint64_t)getpid());
     message_add_number(message, "baseline_is_jobs", options_baseline_is_jobs());
+    if (node_list && strlen(node_list) <= MAX_NODE_LIST_BYTES)
+        message_add(message, "node_list", node_list);
     if (step_gpu_hint(spank))
         message_add(message, "gpu_hint", step_gpu_hint(spank));
     add_spool_dir(message, node ? node : "");

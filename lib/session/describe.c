@@ -39,6 +39,7 @@ static void describe_job(const struct job *job, cJSON *out)
     json_add_known(out, "array_task", job->array_task);
     json_add_number(out, "restart_count", job->restart_count);
     add_count(out, "node_count", job->node_count);
+    json_add_known(out, "node_list", job->node_list);
     add_count(out, "task_count", job->task_count);
     add_count(out, "cores", job->cores);
     add_count(out, "node_cores", job->node_cores);

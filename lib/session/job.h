@@ -25,6 +25,7 @@ struct job {
     unsigned cores, node_cores; /* this job's on this node, and all of the node's */
     unsigned other_jobs;        /* the most that were seen on the node at once */
     bool has_seen_other_step;   /* of this job, beside this one */
+    const char *node_list;      /* the step's, as Slurm writes it; may be NULL */
     const char *const *argv;
     size_t argc;
     bool argv_is_cut;

@@ -69,7 +69,6 @@ void marks_end_all(struct session *s, double time)
 
 void marks_read(struct session *s)
 {
-    bool was_flooded = mark_reader_is_flooded(s->mark_reader);
     struct count counts[MAX_EVENTS];
     struct mark_lines lines;
 
@@ -84,7 +83,7 @@ void marks_read(struct session *s)
         }
         mark_reader_confirm(s->mark_reader, task);
     }
-    if (!was_flooded && mark_reader_is_flooded(s->mark_reader))
+    if (mark_reader_is_flooded(s->mark_reader) && regions_any_is_open(&s->regions))
         marks_end_all(s, clock_now());
 }
 

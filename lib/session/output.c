@@ -29,7 +29,7 @@ static void open_user_store(struct session *s)
     text_free(&header);
 }
 
-void output_open(struct session *s)
+void output_prepare(struct session *s)
 {
     if (request_wants_record(s->spec.request))
         open_user_store(s);

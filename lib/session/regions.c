@@ -141,6 +141,14 @@ void regions_leave_all(struct regions *regions, size_t task, const struct moment
     }
 }
 
+bool regions_any_is_open(const struct regions *regions)
+{
+    for (size_t i = 0; i < regions->count; i++)
+        if (regions->items[i]->tasks_inside)
+            return true;
+    return false;
+}
+
 void regions_note_faults(const struct regions *regions, struct notes *notes)
 {
     static const char *const reasons[MARK_FAULT_COUNT] = {

@@ -71,6 +71,8 @@ void regions_take_marks(struct regions *regions, size_t task, char *lines,
 /* Ends those that the task is still in. */
 void regions_leave_all(struct regions *regions, size_t task, const struct moment *moment);
 
+bool regions_any_is_open(const struct regions *regions);
+
 /* The marks that were ignored. */
 void regions_note_faults(const struct regions *regions, struct notes *notes);
 

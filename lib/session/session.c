@@ -156,7 +156,7 @@ int session_prepare(struct session *s, struct error *err)
     inspect_tasks(s);
     gpus_open(s);
     start_sampler(s);
-    output_open(s);
+    output_prepare(s);
     s->is_refused = request->given[OPTION_STRICT] && request_wants_anything(request) &&
                     strict_check(s, err) < 0;
     if (!s->is_refused)

@@ -112,7 +112,7 @@ void gpus_open(struct session *session);
 int strict_check(struct session *session, struct error *err);
 
 /* output.c */
-void output_open(struct session *session);
+void output_prepare(struct session *session);
 void output_checkpoint(struct session *session);
 
 #endif

@@ -25,6 +25,9 @@ static bool is_shortfall(const struct session *s, const struct note *note)
 {
     bool wants_estimate = s->spec.request->sources.named >> SOURCE_ESTIMATE & 1;
 
+    /* No option asks for regions. */
+    if (strcmp(note->about, ABOUT_REGIONS) == 0)
+        return false;
     return strcmp(note->code, NOTE_UNAVAILABLE) == 0 || strcmp(note->code, NOTE_LIMITED) == 0 ||
            (strcmp(note->code, NOTE_ESTIMATED) == 0 && !wants_estimate);
 }

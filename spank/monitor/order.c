@@ -60,6 +60,7 @@ static int read_job(const struct text *message, struct job *job, struct error *e
     STR_COPY(job->slurm_version, message_string(message, "slurm"));
     if (!*job->node)
         gethostname(job->node, sizeof job->node - 1);
+    job->node_list = message_string(message, "node_list");
     job->cores = (unsigned)message_number(message, "cores");
     job->restart_count = (unsigned)message_number(message, "restarts");
     job->node_count = (unsigned)message_number(message, "nodes");

@@ -1,5 +1,6 @@
 /*
- * Programs whose counts are known: workload faults PAGES | burn THREADS SECONDS | hold MIB SECONDS
+ * Programs whose counts are known:
+ * workload faults PAGES | region PAGES | burn THREADS SECONDS | hold MIB SECONDS
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -9,6 +10,8 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "lib/session/mark_file.h"
 
 enum {
     MAX_THREADS = 64
@@ -43,6 +46,17 @@ static int fault_everywhere(size_t pages)
     return wait(NULL) < 0;
 }
 
+/* PAGES faults each before, inside and after the region "touch". */
+static int fault_around_marks(size_t pages)
+{
+    touch_pages(&pages);
+    mark_write(MARK_BEGIN, "touch");
+    touch_pages(&pages);
+    mark_write(MARK_END, "touch");
+    touch_pages(&pages);
+    return 0;
+}
+
 static void *spin(void *seconds)
 {
     struct timespec used;
@@ -72,6 +86,8 @@ int main(int argc, char **argv)
 
     if (argc == 3 && strcmp(argv[1], "faults") == 0)
         return fault_everywhere(count);
+    if (argc == 3 && strcmp(argv[1], "region") == 0)
+        return fault_around_marks(count);
     if (argc == 4 && strcmp(argv[1], "burn") == 0 && count <= MAX_THREADS)
         return burn(count, seconds);
     if (argc == 4 && strcmp(argv[1], "hold") == 0) {
@@ -79,6 +95,7 @@ int main(int argc, char **argv)
         touch_pages(&pages);
         return usleep((useconds_t)(seconds * 1e6));
     }
-    fputs("workload faults PAGES | burn THREADS SECONDS | hold MIB SECONDS\n", stderr);
+    fputs("workload faults PAGES | region PAGES | burn THREADS SECONDS | hold MIB SECONDS\n",
+          stderr);
     return 2;
 }

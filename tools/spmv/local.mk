@@ -17,7 +17,11 @@ smeter_spmv_LDADD = libtools.a libsmeter.a $(ZLIB_LIBS) -lm
 
 EXTRA_DIST += etc/examples/matrices
 
+tests_fakes_workload_SOURCES = tests/fakes/workload.c lib/session/mark_file.c lib/util/clock.c \
+	lib/util/file.c lib/util/parse.c lib/util/text.c
+
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_matrix
+check_PROGRAMS += tests/unit/test_matrix tests/unit/test_regions
 tests_unit_test_matrix_LDADD = $(TOOLS_UNIT_LDADD)
+tests_unit_test_regions_LDADD = $(UNIT_LDADD)
 endif

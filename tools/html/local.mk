@@ -11,6 +11,17 @@ libtools_a_SOURCES += \
 	tools/html/sheet.c tools/html/sheet.h \
 	tools/html/thin.c tools/html/thin.h
 
+libtools_a_SOURCES += \
+	tools/html/advice.c tools/html/advice.h \
+	tools/html/overview.c \
+	tools/html/parts.h \
+	tools/html/power.c \
+	tools/html/report.c tools/html/report.h \
+	tools/html/step.c \
+	tools/html/sweep.c \
+	tools/html/sweep_file.c tools/html/sweep_file.h \
+	tools/html/view.c tools/html/view.h
+
 # The style sheet and the script become the C strings page_css and page_js.
 nodist_libtools_a_SOURCES = tools/html/assets.c
 EXTRA_DIST += tools/html/page.css tools/html/page.js

@@ -1,0 +1,303 @@
+#include "tools/html/advice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/notes.h"
+#include "tools/html/view.h"
+
+enum {
+    MAX_NOTE_CODES = 40,
+    MAX_SENTENCES = 4,
+    IDLE_PCT = 50,
+    IMBALANCE_PCT = 20
+};
+
+/* In less time than this, starting and stopping decide the figures, and no rule applies. */
+static const double LEAST_SECONDS = 1;
+
+static double imbalance_pct(const struct frame *steps, size_t row)
+{
+    return view_number(steps, "imbalance_pct", row);
+}
+
+static double cpu_imbalance_pct(const struct frame *steps, size_t row)
+{
+    return view_number(steps, "cpu_imbalance_pct", row);
+}
+
+static double gpu_idle_pct(const struct frame *steps, size_t row)
+{
+    return 100 - view_number(steps, "gpu_busy_pct", row);
+}
+
+static double idle_energy_pct(const struct frame *steps, size_t row)
+{
+    double part = view_number(steps, "above_idle_j", row) / view_number(steps, "energy_j", row);
+
+    return isfinite(part) ? 100 * (1 - fmax(part, 0)) : NAN;
+}
+
+/* A rule speaks when its percentage reaches the limit: "before N% after". */
+static const struct rule {
+    const char *topic;
+    double (*percentage)(const struct frame *steps, size_t row);
+    double limit;
+    const char *before, *after;
+    bool is_about_energy, record_says_more;
+} rules[] = {
+    {"Imbalance", imbalance_pct, IMBALANCE_PCT, "The slowest rank ran",
+     "longer than the mean. The others' cores and GPUs waited for it: spread the work more evenly.",
+     false, false},
+    {"Imbalance", cpu_imbalance_pct, IMBALANCE_PCT, "The busiest rank used",
+     "more CPU time than the mean. Spread the work more evenly.", false, false},
+    {"Idle GPUs", gpu_idle_pct, IDLE_PCT, "The GPUs were idle",
+     "of the time. Ask for fewer, or find what keeps them waiting.", false, true},
+    {"Idle power", idle_energy_pct, IDLE_PCT, "Idle power accounts for",
+     "of the energy. Finishing sooner, or filling the node, saves more than lower clocks would.",
+     true, false},
+};
+
+static double judge(const struct rule *rule, const struct frame *steps, size_t row)
+{
+    if (steps->rows[row].holds_steps || !(view_number(steps, "elapsed_s", row) >= LEAST_SECONDS))
+        return NAN;
+    double percentage = rule->percentage(steps, row);
+    return percentage >= rule->limit ? percentage : NAN;
+}
+
+static void tell_rule(struct page *page, const struct rule *rule, const struct frame *steps,
+                      size_t row, const char *where)
+{
+    bool is_estimate = rule->is_about_energy && steps->rows[row].is_estimate;
+
+    page_remark(page, REMARK_ADVICE, rule->topic, "%s%s %s%.0f%% %s", where, rule->before,
+                is_estimate ? "an estimated " : "", judge(rule, steps, row), rule->after);
+}
+
+static const char *remedy_for(const char *code)
+{
+    static const char *const remedies[][2] = {
+        {NOTE_BELOW_RESOLUTION, "Run for longer, or repeat the work within one run."},
+        {NOTE_CLOCK_NOT_HELD, "Such a run says nothing about the setting that was asked for: "
+                              "choose a lower clock or a higher power cap."},
+        {NOTE_ESTIMATED, "Such figures carry a ~. Do not publish them as measurements."},
+        {NOTE_MULTIPLEXED, "Count fewer events in one run to get exact counts."},
+        {NOTE_SHARED_GPU, "Use a whole GPU to measure this program alone."},
+        {NOTE_SHARED_NODE, "To measure this program alone, run it with --exclusive."},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(remedies); i++)
+        if (strcmp(code, remedies[i][0]) == 0)
+            return remedies[i][1];
+    return "";
+}
+
+static void tell_note(struct page *page, const struct frame_note *note, const char *where,
+                      const char *remedy)
+{
+    page_remark(page, REMARK_DOUBT, note->code, "%s%s%s %s", where, note->text,
+                str_ends(note->text, ".") ? "" : ".", remedy);
+}
+
+/* Such as "In 3 of 40 steps, most in 17.0: ". */
+static struct error say_where(const struct frame *steps, size_t count, const char *how, size_t row)
+{
+    char *name = view_step_name(steps, row);
+    struct error where = {""};
+
+    if (count > 1)
+        error_set(&where, "In %s of %s steps, %s %s: ", show_count((double)count).text,
+                  show_count((double)steps->row_count).text, how, name);
+    else if (steps->row_count > 1)
+        error_set(&where, "In %s: ", name);
+    free(name);
+    return where;
+}
+
+struct note_tally {
+    const struct frame_note *first;
+    size_t first_row, last_row, count;
+};
+
+static size_t tally_notes(const struct frame *steps, struct note_tally tallies[MAX_NOTE_CODES])
+{
+    size_t count = 0;
+
+    for (size_t row = 0; row < steps->row_count; row++) {
+        for (size_t i = 0; i < steps->rows[row].note_count; i++) {
+            const struct frame_note *note = steps->rows[row].notes[i];
+            size_t at = 0;
+
+            while (at < count && strcmp(tallies[at].first->code, note->code) != 0)
+                at++;
+            if (at < count) {
+                tallies[at].count += tallies[at].last_row != row;
+                tallies[at].last_row = row;
+            } else if (count < MAX_NOTE_CODES) {
+                tallies[count++] = (struct note_tally){note, row, row, 1};
+            }
+        }
+    }
+    return count;
+}
+
+static void tell_own_rules(struct page *page, const struct frame *steps, size_t row)
+{
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+        if (!rule->record_says_more && !isnan(judge(rule, steps, row)))
+            tell_rule(page, rule, steps, row, "");
+}
+
+static void tell_worst(struct page *page, const struct rule *rule, const struct frame *steps)
+{
+    size_t count = 0, worst = 0;
+    double highest = 0;
+
+    for (size_t row = 0; row < steps->row_count; row++) {
+        double percentage = judge(rule, steps, row);
+
+        count += !isnan(percentage);
+        worst = percentage > highest ? row : worst;
+        highest = fmax(highest, percentage);
+    }
+    if (count)
+        tell_rule(page, rule, steps, worst, say_where(steps, count, "most in", worst).text);
+}
+
+void advise_on_steps(struct page *page, const struct frame *steps)
+{
+    struct note_tally tallies[MAX_NOTE_CODES];
+    size_t count = tally_notes(steps, tallies);
+
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        tell_worst(page, &rules[i], steps);
+    for (const struct note_tally *tally = tallies; tally < tallies + count; tally++)
+        tell_note(page, tally->first,
+                  say_where(steps, tally->count, "such as", tally->first_row).text,
+                  remedy_for(tally->first->code));
+}
+
+void advise_on_step(struct page *page, const struct frame *steps, size_t row)
+{
+    struct note_tally tallies[MAX_NOTE_CODES];
+    size_t count = steps->row_count > 1 ? tally_notes(steps, tallies) : 0;
+    struct words codes = {0};
+
+    tell_own_rules(page, steps, row);
+    for (size_t i = 0; i < steps->rows[row].note_count; i++) {
+        const struct frame_note *note = steps->rows[row].notes[i];
+        bool is_quoted = false;
+
+        for (size_t at = 0; at < count; at++)
+            is_quoted |= tallies[at].first == note;
+        if (is_quoted)
+            continue;
+        if (codes.count == MAX_NOTE_CODES) {
+            page_remark(page, REMARK_DOUBT, "More notes", "The records have further notes.");
+            break;
+        }
+        tell_note(page, note, "",
+                  count || words_have(&codes, note->code) ? "" : remedy_for(note->code));
+        words_add(&codes, note->code);
+    }
+    words_free(&codes);
+}
+
+static void tell_noise(struct page *page, const struct frame *steps,
+                       const struct frame_groups *groups, const char *column, const char *what)
+{
+    const struct frame_group *worst = NULL;
+    struct text name = {0};
+    double highest = 0;
+    size_t count = 0;
+
+    for (const struct frame_group *group = groups->items; group < groups->items + groups->count;
+         group++) {
+        struct stats stats = frame_group_stats(group, frame_column(steps, column));
+
+        if (!stats_are_noisy(&stats))
+            continue;
+        count++;
+        if (!worst || stats.sd / stats.mean > highest) {
+            highest = stats.sd / stats.mean;
+            worst = group;
+        }
+    }
+    if (!worst)
+        return;
+    view_add_settings(steps, worst->rows[0], groups->keys, groups->key_count, &name);
+    page_remark(page, REMARK_ADVICE, "Noisy repeats",
+                "In %zu of %zu configurations, %s varies by more than %.0f%% between repeats; most "
+                "for %s, with a standard deviation of %.0f%%. Add repeats, use --exclusive, and "
+                "bind the tasks.",
+                count, groups->count, what, 100 * STATS_NOISY,
+                name.length ? text_str(&name) : "the one without tags", 100 * highest);
+    text_free(&name);
+}
+
+void advise_on_repeats(struct page *page, const struct frame *steps,
+                       const struct frame_groups *groups)
+{
+    tell_noise(page, steps, groups, "elapsed_s", "the time");
+    tell_noise(page, steps, groups, "energy_j", "the energy");
+}
+
+/* NAN unless every task has it. */
+static double cpu_seconds(const cJSON *record)
+{
+    const cJSON *task;
+    double sum = 0;
+
+    cJSON_ArrayForEach(task, json_get(record, "tasks"))
+        sum += json_number(json_get(json_get(task, "counters"), "task-clock"), "value") / 1e9;
+    return sum > 0 ? sum : NAN;
+}
+
+void advice_from_record(const cJSON *record, struct words *idle_gpus, struct words *idle_cores)
+{
+    const cJSON *job = json_get(record, "job"), *gpu;
+    double elapsed_s = json_number(record, "elapsed_s"), cores = json_number(job, "cores");
+    double busy_cores = cpu_seconds(record) / elapsed_s;
+
+    if (!(elapsed_s >= LEAST_SECONDS))
+        return;
+    cJSON_ArrayForEach(gpu, json_get(record, "gpus")) {
+        const char *label = json_string(gpu, "label");
+        double idle_pct = 100 - json_number(gpu, "busy_pct");
+
+        if (idle_pct >= IDLE_PCT)
+            words_add_format(idle_gpus, "GPU %s of %s was idle %.0f%% of the time.",
+                             label + (str_starts(label, "gpu") ? strlen("gpu") : 0),
+                             json_string(job, "node"), idle_pct);
+    }
+    /* A batch script's work is done by its steps, and a GPU program needs few cores. */
+    if (cores >= 2 && 100 * busy_cores / cores < 100 - IDLE_PCT &&
+        strcmp(json_string(job, "step"), "batch") != 0 &&
+        !cJSON_GetArraySize(json_get(record, "gpus")))
+        words_add_format(idle_cores, "The tasks kept %.1f of the job's %.0f cores on %s busy.",
+                         busy_cores, cores, json_string(job, "node"));
+}
+
+static void tell_sentences(struct page *page, const char *topic, struct words *sentences,
+                           const char *remedy)
+{
+    struct text text = {0};
+
+    for (size_t i = 0; i < sentences->count && i < MAX_SENTENCES; i++)
+        text_add(&text, "%s ", sentences->items[i]);
+    if (sentences->count > MAX_SENTENCES)
+        text_add(&text, "%zu more are like these. ", sentences->count - MAX_SENTENCES);
+    if (sentences->count)
+        page_remark(page, REMARK_ADVICE, topic, "%s%s", text_str(&text), remedy);
+    text_free(&text);
+    words_free(sentences);
+}
+
+void advise_on_nodes(struct page *page, struct words *idle_gpus, struct words *idle_cores)
+{
+    tell_sentences(page, "Idle GPUs", idle_gpus,
+                   "Ask for fewer GPUs, or check that each rank uses its own.");
+    tell_sentences(page, "Unused cores", idle_cores,
+                   "Ask for fewer cores, or check the number of threads and their binding.");
+}

@@ -1,0 +1,24 @@
+/* Plain advice from a report's figures and notes. docs/html-report.md lists the rules. */
+#ifndef SMETER_HTML_ADVICE_H
+#define SMETER_HTML_ADVICE_H
+
+#include "lib/result/json.h"
+#include "tools/html/page.h"
+#include "tools/report/query.h"
+
+/* Each rule and each kind of note once, for all steps: how many it touches, and the worst. */
+void advise_on_steps(struct page *page, const struct frame *steps);
+
+/* For one step of several: its own figures, and the notes that advise_on_steps did not quote. */
+void advise_on_step(struct page *page, const struct frame *steps, size_t row);
+
+void advise_on_repeats(struct page *page, const struct frame *steps,
+                       const struct frame_groups *groups);
+
+/* What only a node's record shows: idle GPUs and unused cores. Adds sentences. */
+void advice_from_record(const cJSON *record, struct words *idle_gpus, struct words *idle_cores);
+
+/* Shows the first few of each, and frees both. */
+void advise_on_nodes(struct page *page, struct words *idle_gpus, struct words *idle_cores);
+
+#endif

@@ -1,0 +1,283 @@
+/* What many steps show together. Energy of unlike scope is never added or ranked together. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/notes.h"
+#include "tools/html/parts.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_SCOPES = 3,
+    MAX_LISTED_CONFIGURATIONS = 32,
+    MAX_REPEAT_ROWS = 1000
+};
+
+static void show_count_of_steps(const struct report *report)
+{
+    size_t unusable = 0;
+    char detail[64], doubt[64] = "";
+
+    for (size_t row = 0; row < report->steps->row_count; row++)
+        unusable += !report->steps->rows[row].is_usable;
+    str_format(detail, sizeof detail, "in %s configuration%s",
+               show_count((double)report->groups.count).text, report->groups.count == 1 ? "" : "s");
+    if (unusable)
+        str_format(doubt, sizeof doubt, "%s not completed", show_count((double)unusable).text);
+    page_headline(report->page, "Steps", show_count((double)report->steps->row_count).text, detail,
+                  doubt);
+}
+
+/* Steps that shared a meter cannot be added, so then it is their median. */
+static void show_energy(const struct report *report, const char *scope)
+{
+    const struct frame *steps = report->steps;
+    const struct frame_column *energy = frame_column(steps, "energy_j");
+    double *values = must_alloc(steps->row_count, sizeof *values);
+    struct words doubts = {0};
+    size_t count = 0;
+
+    for (size_t row = 0; row < steps->row_count; row++) {
+        if (steps->rows[row].holds_steps || strcmp(steps->rows[row].scope, scope) != 0 ||
+            isnan(frame_number(energy, row)))
+            continue;
+        values[count++] = frame_number(energy, row);
+        view_add_doubts(&steps->rows[row], energy, &doubts);
+    }
+    struct stats stats = stats_of(values, count);
+    bool is_shared = words_have(&doubts, NOTE_SHARED_NODE) || words_have(&doubts, NOTE_SHARED_GPU);
+    char *detail = must_format("%s step%s, scope: %s", show_count((double)count).text,
+                               count == 1 ? "" : "s", scope);
+    view_headline(report->page, is_shared ? "Median energy of a step" : "Energy in all",
+                  view_show(energy, is_shared ? stats.median : stats.mean * (double)count,
+                            words_have(&doubts, NOTE_ESTIMATED))
+                      .text,
+                  detail, &doubts);
+    free(detail);
+    free(values);
+}
+
+/* By the median of repeats; `sign` is -1 where more is better. */
+static void show_best(const struct report *report, const char *label, const char *name, double sign,
+                      const char *scope)
+{
+    const struct frame_column *column = frame_column(report->steps, name);
+    const struct frame_groups *groups = &report->groups;
+    const struct frame_group *best = NULL;
+    struct stats best_stats = {0};
+    struct words doubts = {0};
+    struct text detail = {0};
+    size_t rivals = 0;
+
+    for (const struct frame_group *group = groups->items; group < groups->items + groups->count;
+         group++) {
+        struct stats stats = frame_group_stats(group, column);
+
+        if (!stats.count || (scope && strcmp(group->scope, scope) != 0))
+            continue;
+        if (!rivals++ || sign * stats.median < sign * best_stats.median) {
+            best = group;
+            best_stats = stats;
+        }
+    }
+    if (rivals < 2)
+        return;
+    for (size_t i = 0; i < best->usable; i++)
+        view_add_doubts(&report->steps->rows[best->rows[i]], column, &doubts);
+    if (stats_are_noisy(&best_stats))
+        words_add(&doubts, NOTE_NOISY);
+    view_add_settings(report->steps, best->rows[0], groups->keys, groups->key_count, &detail);
+    if (best_stats.count > 1)
+        text_add(&detail, "; median of %zu", best_stats.count);
+    if (scope)
+        text_add(&detail, "; scope: %s", scope);
+    view_headline(report->page, label, view_show(column, best_stats.median, best->is_estimate).text,
+                  text_str(&detail), &doubts);
+    text_free(&detail);
+}
+
+void overview_headlines(const struct report *report, bool ranks_them)
+{
+    const struct frame *steps = report->steps;
+    struct words scopes = {0};
+
+    for (size_t row = 0; row < steps->row_count && scopes.count <= MAX_SCOPES; row++)
+        if (!steps->rows[row].holds_steps && !isnan(view_number(steps, "energy_j", row)) &&
+            !words_have(&scopes, steps->rows[row].scope))
+            words_add(&scopes, steps->rows[row].scope);
+    show_count_of_steps(report);
+    for (size_t i = 0; i < scopes.count && i < MAX_SCOPES; i++) {
+        show_energy(report, scopes.items[i]);
+        if (!ranks_them)
+            continue;
+        show_best(report, "Least energy", "energy_j", 1, scopes.items[i]);
+        show_best(report, "Most efficient", "gflop_per_s_per_w", -1, scopes.items[i]);
+    }
+    if (ranks_them)
+        show_best(report, "Least time", "elapsed_s", 1, NULL);
+    if (scopes.count > 1)
+        page_remark(report->page, REMARK_DOUBT, NOTE_UNLIKE_SCOPES,
+                    "The steps' meters cover unlike parts of a node, so each scope is added up and "
+                    "ranked by itself.%s",
+                    scopes.count > MAX_SCOPES ? " Further scopes have no headline." : "");
+    words_free(&scopes);
+}
+
+static const struct frame_column *filled(const struct frame *steps, const char *name)
+{
+    const struct frame_column *column = frame_column(steps, name);
+
+    return column && column->has_values && column->type == FRAME_NUMBER ? column : NULL;
+}
+
+static void show_scatter(const struct report *report, const struct frame_column *x,
+                         const struct frame_column *y)
+{
+    if (!x || !y)
+        return;
+    char *title = must_format("%s against %s", y->label, x->role == FRAME_TAG ? x->label : "time");
+    struct plot plot = {chart_create(title, view_axis(x, SCALE_AUTO), view_axis(y, SCALE_AUTO)),
+                        report->steps, .x = x, .y = y};
+
+    for (size_t row = 0; row < report->steps->row_count; row++)
+        plot_add(&plot, row, frame_number(x, row), frame_number(y, row));
+    plot_finish(&plot, report->page, NULL);
+    free(title);
+}
+
+static void show_by_configuration(const struct report *report, const struct frame_column *figure)
+{
+    const struct frame_groups *groups = &report->groups;
+
+    if (!figure || groups->count < 2 || groups->count > MAX_LISTED_CONFIGURATIONS)
+        return;
+    char *title = must_format("%s by configuration", figure->label);
+    struct plot plot = {
+        chart_create(title, view_axis(figure, SCALE_FROM_ZERO), AXIS("", NULL, SCALE_LINEAR)),
+        report->steps, .x = figure};
+    for (const struct frame_group *group = groups->items; group < groups->items + groups->count;
+         group++) {
+        struct text name = {0};
+
+        view_add_settings(report->steps, group->rows[0], groups->keys, groups->key_count, &name);
+        double place = chart_category(plot.chart, AXIS_Y, text_str(&name));
+        for (size_t i = 0; i < group->count; i++)
+            plot_add(&plot, group->rows[i], frame_number(figure, group->rows[i]), place);
+        text_free(&name);
+    }
+    plot_finish(&plot, report->page, NULL);
+    free(title);
+}
+
+static bool varies(const struct frame *steps, const struct frame_column *column)
+{
+    for (size_t row = 1; row < steps->row_count; row++)
+        if (frame_compare_cells(column, 0, row) != 0)
+            return true;
+    return false;
+}
+
+/* The size of a matrix, or the only setting that varies if it is a number; else NULL. */
+static const struct frame_column *parameter_of(const struct report *report)
+{
+    const struct frame_column *parameter = filled(report->steps, "nnz");
+    size_t count = 0;
+
+    if (parameter && parameter->role == FRAME_TAG && varies(report->steps, parameter))
+        return parameter;
+    for (size_t i = 0; i < report->groups.key_count; i++) {
+        if (varies(report->steps, report->groups.keys[i])) {
+            parameter = report->groups.keys[i];
+            count++;
+        }
+    }
+    return count == 1 && parameter->type == FRAME_NUMBER && parameter->role == FRAME_TAG ? parameter
+                                                                                         : NULL;
+}
+
+void overview_charts(const struct report *report)
+{
+    const struct frame *steps = report->steps;
+    const struct frame_column *time = filled(steps, "elapsed_s"),
+                              *energy = filled(steps, "energy_j");
+    const struct frame_column *parameter = parameter_of(report),
+                              *rate = filled(steps, "gflop_per_s");
+    const struct frame_column *figures[] = {rate, filled(steps, "gflop_per_s_per_w"),
+                                            filled(steps, "j_per_nnz_iter"), rate ? NULL : energy,
+                                            rate ? NULL : time};
+
+    show_scatter(report, time, energy);
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        if (parameter)
+            show_scatter(report, parameter, figures[i]);
+        else
+            show_by_configuration(report, figures[i]);
+    }
+}
+
+static void set_stats(struct sheet *sheet, const struct frame_group *group,
+                      const struct frame_column *column, struct text *notes)
+{
+    if (!column)
+        return;
+    struct stats stats = frame_group_stats(group, column);
+    char *heading = must_format("%s mean", column->name);
+    double half = (stats.ci_high - stats.ci_low) / 2;
+    char *mean = must_format("%s ± %s", view_show(column, stats.mean, group->is_estimate).text,
+                             view_show(column, half, false).text);
+
+    sheet_number(sheet, column->name, stats.median,
+                 view_show(column, stats.median, group->is_estimate).text);
+    sheet_number(sheet, heading, isnan(half) ? NAN : stats.mean, mean);
+    if (stats_are_noisy(&stats) && !notes->length)
+        text_add(notes, NOTE_NOISY);
+    free(heading);
+    free(mean);
+}
+
+static void add_group(const struct report *report, struct sheet *sheet,
+                      const struct frame_group *group)
+{
+    const struct frame *steps = report->steps;
+    struct text name = {0}, notes = {0};
+    struct words doubts = {0};
+
+    view_add_settings(steps, group->rows[0], report->groups.keys, report->groups.key_count, &name);
+    sheet_add_row(sheet);
+    sheet_text(sheet, "configuration", text_str(&name));
+    sheet_number(sheet, "runs", (double)group->usable, NULL);
+    sheet_number(sheet, "left_out",
+                 group->count > group->usable ? (double)(group->count - group->usable) : NAN, NULL);
+    set_stats(sheet, group, filled(steps, "elapsed_s"), &notes);
+    set_stats(sheet, group, filled(steps, "energy_j"), &notes);
+    sheet_text(sheet, "scope", group->mixes_scopes ? "unlike" : group->scope);
+    for (size_t i = 0; i < group->usable; i++)
+        view_add_doubts(&steps->rows[group->rows[i]], frame_column(steps, "energy_j"), &doubts);
+    for (size_t i = 0; i < doubts.count; i++)
+        text_join(&notes, ", ", doubts.items[i]);
+    sheet_text(sheet, "notes", text_str(&notes));
+    text_free(&name);
+    text_free(&notes);
+    words_free(&doubts);
+}
+
+void overview_repeats(const struct report *report)
+{
+    const struct frame_groups *groups = &report->groups;
+    bool has_repeats = false;
+
+    for (size_t i = 0; i < groups->count; i++)
+        has_repeats |= groups->items[i].usable > 1;
+    if (!has_repeats)
+        return;
+    struct sheet *sheet = sheet_create();
+    for (size_t i = 0; i < groups->count && i < MAX_REPEAT_ROWS; i++)
+        add_group(report, sheet, &groups->items[i]);
+    page_section(report->page, "Repeats");
+    page_paragraph(report->page, "The median of each configuration's completed runs, and their "
+                                 "mean with its 95%% confidence interval.");
+    if (groups->count > MAX_REPEAT_ROWS)
+        page_remark(report->page, REMARK_DOUBT, "Shortened",
+                    "This table has only the first %d of %zu configurations.", MAX_REPEAT_ROWS,
+                    groups->count);
+    page_sheet(report->page, sheet);
+}

@@ -1,0 +1,34 @@
+/* The parts of the HTML report. Private to the files that make it. */
+#ifndef SMETER_HTML_PARTS_H
+#define SMETER_HTML_PARTS_H
+
+#include "lib/result/json.h"
+#include "tools/html/view.h"
+#include "tools/report/query.h"
+
+struct report {
+    struct page *page;
+    const struct frame *steps;
+    struct frame_groups groups;
+    struct words *problems;
+};
+
+/* Names a file that turned out to be damaged, in the page and to the caller. */
+void report_problem(struct report *report, const char *text);
+
+/* overview.c. `ranks_them` names the best steps, which a sweep does better itself. */
+void overview_headlines(const struct report *report, bool ranks_them);
+void overview_charts(const struct report *report);
+void overview_repeats(const struct report *report);
+
+/* step.c: one step's headlines, advice, charts and tables. */
+void step_show(struct report *report, size_t row);
+
+/* power.c: a chart of one node's trace, if it has one. */
+void power_show(struct report *report, const struct frame_source *source, bool is_wide);
+
+/* sweep.c: the section for a directory's sweep.csv, if it has one. */
+bool sweep_is_in(const char *dir);
+void sweep_show(struct report *report, const char *dir);
+
+#endif

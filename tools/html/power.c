@@ -1,0 +1,180 @@
+/* Power over time on one node: its domains, their total, the baseline and the regions. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/notes.h"
+#include "lib/result/record.h"
+#include "tools/html/parts.h"
+#include "tools/memory.h"
+#include "tools/report/samples.h"
+
+enum {
+    MAX_DOMAINS = 14,
+    MAX_REGIONS = 4
+};
+
+static const double *trace_of(const struct samples *samples, const cJSON *domain)
+{
+    char *name = must_format("%s_w", json_string(domain, "name"));
+    const double *values = NULL;
+
+    for (size_t i = 0; i < samples->names.count && !values; i++)
+        if (strcmp(samples->names.items[i], name) == 0)
+            values = samples->values[i];
+    free(name);
+    return values;
+}
+
+static bool is_in_total(const cJSON *domain)
+{
+    return cJSON_IsTrue(json_get(domain, "in_total"));
+}
+
+/* A cell is the mean since the cell before; the first one's begins with the trace. */
+static void add_trace(struct series *series, const struct samples *samples, const double *watts,
+                      double start_s)
+{
+    series_add(series, start_s, NAN, NULL);
+    for (size_t row = 0; row < samples->row_count; row++)
+        if (!isnan(watts[row]))
+            series_add(series, samples->time_s[row], watts[row], NULL);
+}
+
+/* The sum of the domains in the total, wherever each of them is known. NULL if there is just one.
+ */
+static double *total_of(const struct samples *samples, const cJSON *domains)
+{
+    double *total = must_alloc(samples->row_count, sizeof *total);
+    const cJSON *domain;
+    size_t count = 0;
+
+    cJSON_ArrayForEach(domain, domains) {
+        const double *watts = trace_of(samples, domain);
+        double holding = NAN;
+
+        if (!is_in_total(domain))
+            continue;
+        count++;
+        for (size_t row = samples->row_count; row-- > 0;) {
+            holding = watts && !isnan(watts[row]) ? watts[row] : holding;
+            total[row] += holding;
+        }
+    }
+    if (count > 1)
+        return total;
+    free(total);
+    return NULL;
+}
+
+static void add_domains(struct chart *chart, const struct samples *samples, const cJSON *energy,
+                        double start_s)
+{
+    const cJSON *domains = json_get(energy, "domains"), *domain;
+    double *total = total_of(samples, domains);
+    int count = 0;
+
+    if (total) {
+        char *name = must_format("total (%s)", json_string(energy, "scope"));
+        add_trace(chart_series(chart, name, SERIES_STEPS, STYLE_INK), samples, total, start_s);
+        free(name);
+        free(total);
+    }
+    for (int wants_total = 1; wants_total >= 0; wants_total--) {
+        cJSON_ArrayForEach(domain, domains) {
+            const double *watts = trace_of(samples, domain);
+
+            if (!watts || is_in_total(domain) != wants_total || count++ >= MAX_DOMAINS)
+                continue;
+            char *name = must_format("%s%s", json_string(domain, "name"),
+                                     wants_total ? "" : " (not in the total)");
+            add_trace(chart_series(chart, name, SERIES_STEPS, count - 1), samples, watts, start_s);
+            free(name);
+            if (strcmp(json_string(domain, "kind"), "estimate") == 0)
+                chart_note(chart, ESTIMATE_WARNING);
+        }
+    }
+    if (count > MAX_DOMAINS)
+        chart_note(chart, "%d of %d domains are drawn.", MAX_DOMAINS, count);
+}
+
+static void add_regions(struct chart *chart, const cJSON *record)
+{
+    const cJSON *region, *span;
+    int count = 0;
+
+    cJSON_ArrayForEach(region, json_get(record, "regions")) {
+        const cJSON *spans = json_get(region, "spans_s");
+        int span_count = cJSON_GetArraySize(spans);
+
+        if (!span_count || count++ >= MAX_REGIONS)
+            continue;
+        char *name = must_format("region %s", json_string(region, "name"));
+        cJSON_ArrayForEach(span, spans)
+            chart_span(chart, name, cJSON_GetNumberValue(cJSON_GetArrayItem(span, 0)),
+                       cJSON_GetNumberValue(cJSON_GetArrayItem(span, 1)));
+        if (json_number(region, "calls") > span_count && span_count >= 1000)
+            chart_note(chart, "Only the first %d spans of %s are marked.", span_count, name);
+        free(name);
+    }
+    if (count > MAX_REGIONS)
+        chart_note(chart, "%d of %d regions are marked.", MAX_REGIONS, count);
+}
+
+static void add_doubts(struct chart *chart, const cJSON *record)
+{
+    struct words codes = {0};
+    const cJSON *note;
+
+    cJSON_ArrayForEach(note, json_get(record, "notes")) {
+        const char *code = json_string(note, "code"), *about = json_string(note, "about");
+
+        if (view_is_doubt(code) && !words_have(&codes, code) && strcmp(about, "regions") != 0 &&
+            strcmp(about, ABOUT_COUNTERS) != 0 && strcmp(about, ABOUT_MEMORY) != 0)
+            words_add(&codes, code);
+    }
+    view_note_doubts(chart, &codes);
+}
+
+static struct chart *chart_of(const cJSON *record, const struct samples *samples, const char *node)
+{
+    const cJSON *energy = json_get(record, "energy"), *baseline = json_get(energy, "baseline");
+    char *title = must_format("Power on %s", node);
+    struct chart *chart =
+        chart_create(title, AXIS("Time since the tasks started", "s", SCALE_LINEAR),
+                     AXIS("Power", "W", SCALE_FROM_ZERO));
+    double first_s = samples->time_s[0], start_s = 0;
+    char idle[64];
+
+    if (first_s < 0) {
+        start_s = fmin(first_s, -json_number(baseline, "duration_s"));
+        if (cJSON_IsObject(baseline))
+            chart_span(chart, "baseline", start_s, 0);
+    }
+    add_domains(chart, samples, energy, start_s);
+    add_regions(chart, record);
+    add_doubts(chart, record);
+    str_format(idle, sizeof idle, "idle power, %s",
+               show_si(json_number(baseline, "idle_w"), "W").text);
+    chart_rule(chart, idle, AXIS_Y, json_number(baseline, "idle_w"));
+    free(title);
+    return chart;
+}
+
+void power_show(struct report *report, const struct frame_source *source, bool is_wide)
+{
+    struct samples samples = {0};
+    struct error err;
+
+    if (samples_load_beside(source->path, &samples, &err) < 0)
+        report_problem(report, err.text);
+    cJSON *record = samples.row_count ? record_load(source->path, &err) : NULL;
+    if (record) {
+        struct chart *chart = chart_of(record, &samples, source->node);
+
+        if (is_wide)
+            chart_make_wide(chart);
+        page_chart(report->page, chart, NULL);
+    }
+    cJSON_Delete(record);
+    samples_free(&samples);
+}

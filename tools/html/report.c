@@ -1,0 +1,226 @@
+/* The order of the report's parts, and which steps it shows in detail. */
+#include "tools/html/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/html/advice.h"
+#include "tools/html/parts.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_DETAILED = 5,
+    MAX_PROBLEM_REMARKS = 8,
+    MAX_PROBLEM_ROWS = 1000,
+    MAX_STEP_ROWS = 5000,
+    MAX_SWEEPS = 4,
+    MAX_TITLE_PATHS = 3
+};
+
+void report_problem(struct report *report, const char *text)
+{
+    page_remark(report->page, REMARK_FAULT, "Damaged", "%s", text);
+    words_add(report->problems, text);
+}
+
+static struct page *create_page(const struct html_request *request)
+{
+    struct text title = {0};
+    char *step = view_step_name(request->steps, 0);
+    char *subtitle =
+        must_format("smeter report%s%s", request->steps->row_count == 1 ? " of step " : "",
+                    request->steps->row_count == 1 ? step : "");
+
+    for (size_t i = 0; i < request->paths->count && i < MAX_TITLE_PATHS; i++)
+        text_join(&title, ", ", request->paths->items[i]);
+    if (request->paths->count > MAX_TITLE_PATHS)
+        text_add(&title, " and %zu more", request->paths->count - MAX_TITLE_PATHS);
+    struct page *page = page_create(text_str(&title), subtitle);
+    text_free(&title);
+    free(subtitle);
+    free(step);
+    return page;
+}
+
+static void show_problems(struct page *page, const struct words *problems)
+{
+    if (problems->count > MAX_PROBLEM_REMARKS)
+        page_remark(
+            page, REMARK_FAULT, "Incomplete",
+            "%zu files, nodes or steps are damaged or missing. The last section names them.",
+            problems->count);
+    else
+        for (size_t i = 0; i < problems->count; i++)
+            page_remark(page, REMARK_FAULT, "Incomplete", "%s", problems->items[i]);
+}
+
+static void list_problems(struct page *page, const struct words *problems)
+{
+    if (problems->count <= MAX_PROBLEM_REMARKS)
+        return;
+    struct sheet *sheet = sheet_create();
+    for (size_t i = 0; i < problems->count && i < MAX_PROBLEM_ROWS; i++) {
+        sheet_add_row(sheet);
+        sheet_text(sheet, "problem", problems->items[i]);
+    }
+    page_section(page, "Damaged or missing");
+    if (problems->count > MAX_PROBLEM_ROWS)
+        page_paragraph(page, "The first %d of %zu.", MAX_PROBLEM_ROWS, problems->count);
+    page_sheet(page, sheet);
+}
+
+/* What tells steps apart and the main figures come first, where they are seen without scrolling. */
+static void choose_columns(const struct frame *steps, struct words *names)
+{
+    struct words first = {0}, left_out = {0};
+
+    words_add_list(&first, WORDS("job", "step", "stage", "state"));
+    for (size_t i = 0; i < steps->column_count; i++)
+        if (steps->columns[i]->role == FRAME_TAG)
+            words_add(&first, steps->columns[i]->name);
+    words_add_list(&first, WORDS("elapsed_s", "energy_j", "scope", "mean_w", "notes"));
+    words_add_list(&left_out, WORDS("restart", "label", "try", "started_unix_s", "estimated", "kwh",
+                                    "dir", "note_text"));
+    words_add_all(names, &first);
+    for (size_t i = 0; i < steps->column_count; i++) {
+        const struct frame_column *column = steps->columns[i];
+
+        if (column->has_values && !words_have(&first, column->name) &&
+            !words_have(&left_out, column->name))
+            words_add(names, column->name);
+    }
+    words_free(&first);
+    words_free(&left_out);
+}
+
+static void show_table(const struct report *report, const struct words *wanted)
+{
+    struct words chosen = {0};
+
+    if (!wanted)
+        choose_columns(report->steps, &chosen);
+    page_section(report->page, "Steps");
+    view_table(report->page, report->steps, wanted ? wanted : &chosen, MAX_STEP_ROWS);
+    words_free(&chosen);
+}
+
+struct choice {
+    size_t row;
+    const char *reason;
+};
+
+/* The usable step with the highest `sign` times a figure; energy only within the first scope. */
+static size_t find_extreme(const struct frame *steps, const char *name, double sign)
+{
+    const struct frame_column *column = frame_column(steps, name);
+    size_t found = steps->row_count;
+
+    for (size_t row = 0; row < steps->row_count; row++) {
+        const struct frame_row *step = &steps->rows[row];
+
+        if (!step->is_usable || step->holds_steps || isnan(frame_number(column, row)))
+            continue;
+        if (found == steps->row_count ||
+            ((!column->is_energy || step->scope == steps->rows[found].scope) &&
+             sign * frame_number(column, row) > sign * frame_number(column, found)))
+            found = row;
+    }
+    return found;
+}
+
+static size_t find_unfinished(const struct frame *steps)
+{
+    size_t row = 0;
+
+    while (row < steps->row_count && (steps->rows[row].is_usable || !steps->rows[row].source_count))
+        row++;
+    return row;
+}
+
+static void show_detail(struct report *report, size_t row, const char *reason)
+{
+    const struct frame *steps = report->steps;
+    char *name = view_step_name(steps, row);
+
+    page_section(report->page, "Step %s.%s", view_text(steps, "job", row),
+                 view_text(steps, "step", row));
+    if (reason || strchr(name, ' '))
+        page_heading(report->page, "%s%s%s", reason ? reason : "", reason ? ": " : "", name);
+    step_show(report, row);
+    free(name);
+}
+
+static void show_details(struct report *report)
+{
+    const struct frame *steps = report->steps;
+
+    if (steps->row_count <= MAX_DETAILED) {
+        for (size_t row = 0; row < steps->row_count; row++)
+            if (steps->rows[row].source_count)
+                show_detail(report, row, NULL);
+        return;
+    }
+    const struct choice choices[] = {
+        {find_extreme(steps, "energy_j", -1), "Least energy of its scope"},
+        {find_extreme(steps, "energy_j", 1), "Most energy of its scope"},
+        {find_extreme(steps, "elapsed_s", 1), "Longest"},
+        {find_unfinished(steps), "First that did not complete"}};
+    page_paragraph(
+        report->page,
+        "Of more than %d steps only these are shown in detail: those with least and most "
+        "energy, the longest, and the first that did not complete. For another, give "
+        "smeter report its directory or a filter.",
+        MAX_DETAILED);
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        bool is_new = choices[i].row < steps->row_count;
+
+        for (size_t before = 0; before < i; before++)
+            is_new &= choices[before].row != choices[i].row;
+        if (is_new)
+            show_detail(report, choices[i].row, choices[i].reason);
+    }
+}
+
+int html_report(const struct html_request *request, FILE *out, struct words *problems,
+                struct error *err)
+{
+    const struct frame *steps = request->steps;
+    struct report report = {.steps = steps, .problems = problems};
+    struct words sweeps = {0};
+
+    if (!steps->row_count)
+        return FAIL(err, "there is no step to show");
+    for (size_t i = 0; request->columns && i < request->columns->count; i++)
+        if (!frame_need_column(steps, request->columns->items[i], err))
+            return -1;
+    if (frame_group(steps, request->group_by, &report.groups, err) < 0)
+        return -1;
+    for (size_t i = 0; i < request->paths->count; i++)
+        if (sweep_is_in(request->paths->items[i]))
+            words_add(&sweeps, request->paths->items[i]);
+    report.page = create_page(request);
+    show_problems(report.page, &steps->problems);
+    if (steps->row_count == 1) {
+        step_show(&report, 0);
+    } else {
+        overview_headlines(&report, !sweeps.count);
+        advise_on_repeats(report.page, steps, &report.groups);
+        advise_on_steps(report.page, steps);
+        if (!sweeps.count)
+            overview_charts(&report);
+    }
+    for (size_t i = 0; i < sweeps.count && i < MAX_SWEEPS; i++)
+        sweep_show(&report, sweeps.items[i]);
+    if (sweeps.count > MAX_SWEEPS)
+        page_paragraph(report.page, "Only %d of %zu sweeps are drawn.", MAX_SWEEPS, sweeps.count);
+    overview_repeats(&report);
+    if (steps->row_count > 1 || request->columns)
+        show_table(&report, request->columns);
+    if (steps->row_count > 1)
+        show_details(&report);
+    list_problems(report.page, &steps->problems);
+    page_finish(report.page, out);
+    frame_groups_free(&report.groups);
+    words_free(&sweeps);
+    return 0;
+}

@@ -1,0 +1,296 @@
+/* One step in detail. Its records are read again, as the frame has only their sums. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/record.h"
+#include "tools/html/advice.h"
+#include "tools/html/parts.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_BARS = 48
+};
+
+/* A step that has the page to itself shows more than one of several. */
+struct bounds {
+    size_t traces, rank_charts, rows;
+};
+
+static const struct bounds ALONE = {8, 12, 2000}, AMONG_OTHERS = {2, 2, 250};
+
+struct detail {
+    struct report *report;
+    size_t row;
+    struct bounds bounds;
+    struct sheet *domains, *gpus, *regions;
+    size_t domain_count, gpu_count, region_count;
+    struct words idle_gpus, idle_cores;
+};
+
+static void show_headlines(const struct report *report, size_t row)
+{
+    static const char *const names[] = {
+        "elapsed_s", "energy_j",          "mean_w",         "above_idle_j", "gpu_busy_pct",
+        "ipc",       "gflop_per_s_per_w", "j_per_nnz_iter", "cost",         "co2_g"};
+    const struct frame_row *facts = &report->steps->rows[row];
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct frame_column *column = frame_column(report->steps, names[i]);
+        double value = frame_number(column, row);
+        struct words doubts = {0};
+
+        if (isnan(value))
+            continue;
+        char *scope = must_format("scope: %s", facts->scope);
+        view_add_doubts(facts, column, &doubts);
+        view_headline(report->page, column->label,
+                      view_show(column, value, facts->is_estimate).text,
+                      column->is_energy ? scope : NULL, &doubts);
+        free(scope);
+    }
+}
+
+static void set_si(struct sheet *sheet, const cJSON *object, const char *key, bool is_estimate)
+{
+    double value = json_number(object, key);
+    char *shown = must_format("%s%s", is_estimate ? "~" : "",
+                              show_si(value, str_ends(key, "_j") ? "J" : "W").text);
+
+    sheet_number(sheet, key, value, shown);
+    free(shown);
+}
+
+static void add_domain(struct sheet *sheet, const cJSON *domain)
+{
+    static const char *const keys[] = {"energy_j", "mean_w", "peak_w", "idle_w"};
+
+    sheet_text(sheet, "domain", json_string(domain, "name"));
+    sheet_text(sheet, "kind", json_string(domain, "kind"));
+    sheet_text(sheet, "source", json_string(domain, "source"));
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        set_si(sheet, domain, keys[i], strcmp(json_string(domain, "kind"), "estimate") == 0);
+    sheet_text(sheet, "in_total", cJSON_IsTrue(json_get(domain, "in_total")) ? "yes" : "no");
+}
+
+static void add_gpu(struct sheet *sheet, const cJSON *gpu)
+{
+    const cJSON *clock = json_get(gpu, "core_clock"), *held = json_get(clock, "held");
+    double memory = json_number(gpu, "peak_memory_bytes");
+
+    sheet_text(sheet, "gpu", json_string(gpu, "label"));
+    sheet_text(sheet, "name", json_string(gpu, "name"));
+    set_si(sheet, gpu, "energy_j", false);
+    sheet_number(sheet, "busy_pct", json_number(gpu, "busy_pct"), NULL);
+    sheet_number(sheet, "peak_memory", memory, show_bytes(memory).text);
+    sheet_number(sheet, "peak_temperature_c", json_number(gpu, "peak_temperature_c"), NULL);
+    sheet_number(sheet, "applied_mhz", json_number(clock, "applied_mhz"), NULL);
+    sheet_number(sheet, "observed_mhz", json_number(clock, "observed_mhz"), NULL);
+    sheet_text(sheet, "held", cJSON_IsBool(held) ? cJSON_IsTrue(held) ? "yes" : "no" : NULL);
+    sheet_number(sheet, "cap_w", json_number(json_get(gpu, "power_cap"), "applied_w"), NULL);
+}
+
+static void add_region(struct sheet *sheet, const cJSON *region)
+{
+    static const char *const keys[] = {"total_j", "mean_w", "above_idle_j"};
+    const cJSON *energy = json_get(region, "energy"), *metric;
+    double elapsed_s = json_number(region, "elapsed_s");
+
+    sheet_text(sheet, "region", json_string(region, "name"));
+    sheet_number(sheet, "calls", json_number(region, "calls"), NULL);
+    sheet_number(sheet, "elapsed_s", elapsed_s, show_seconds(elapsed_s).text);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        set_si(sheet, energy, keys[i], strstr(json_string(energy, "scope"), "estimate"));
+    sheet_text(sheet, "scope", json_string(energy, "scope"));
+    const cJSON *metrics = json_object(region, "metrics");
+    cJSON_ArrayForEach(metric, metrics)
+        sheet_number(sheet, metric->string, cJSON_GetNumberValue(metric), NULL);
+}
+
+static void add_rows(struct sheet *sheet, size_t *count, size_t limit, const char *node,
+                     const cJSON *items, void (*add)(struct sheet *, const cJSON *))
+{
+    const cJSON *item;
+
+    cJSON_ArrayForEach(item, items) {
+        if ((*count)++ >= limit)
+            continue;
+        sheet_add_row(sheet);
+        sheet_text(sheet, "node", node);
+        add(sheet, item);
+    }
+}
+
+static void read_record(struct detail *detail, const struct frame_source *source)
+{
+    size_t limit = detail->bounds.rows;
+    struct error err;
+    cJSON *record = record_load(source->path, &err);
+
+    if (!record) {
+        report_problem(detail->report, err.text);
+        return;
+    }
+    advice_from_record(record, &detail->idle_gpus, &detail->idle_cores);
+    add_rows(detail->domains, &detail->domain_count, limit, source->node,
+             json_get(json_get(record, "energy"), "domains"), add_domain);
+    add_rows(detail->gpus, &detail->gpu_count, limit, source->node, json_get(record, "gpus"),
+             add_gpu);
+    add_rows(detail->regions, &detail->region_count, limit, source->node,
+             json_get(record, "regions"), add_region);
+    cJSON_Delete(record);
+}
+
+static void show_sheet(const struct detail *detail, const char *heading, struct sheet *sheet,
+                       size_t count)
+{
+    if (count > detail->bounds.rows)
+        page_heading(detail->report->page, "%s: the first %zu of %zu", heading, detail->bounds.rows,
+                     count);
+    else if (count)
+        page_heading(detail->report->page, "%s", heading);
+    page_sheet(detail->report->page, sheet);
+}
+
+static struct frame *load_parts(const struct frame_row *step, enum frame_level level)
+{
+    const char **paths = must_alloc(step->source_count, sizeof *paths);
+    struct error err;
+
+    for (size_t i = 0; i < step->source_count; i++)
+        paths[i] = step->sources[i].path;
+    struct frame *frame =
+        frame_load(paths, step->source_count, &(struct frame_options){.levels = level}, &err);
+    free(paths);
+    return frame;
+}
+
+/* Of too many nodes, those that used most energy are drawn, and the one that used least. */
+static void show_traces(const struct detail *detail, struct frame *nodes)
+{
+    size_t count = nodes->row_count, limit = detail->bounds.traces;
+    struct error err;
+
+    if (count > limit) {
+        frame_sort(nodes, "-energy_j", &err);
+        page_paragraph(detail->report->page,
+                       "Power is drawn for %zu of %zu nodes, from both ends of their order by "
+                       "energy.",
+                       limit, count);
+    }
+    for (size_t i = 0; i < count; i++)
+        if ((i + 1 < limit || i + 1 == count) && nodes->rows[i].source_count)
+            power_show(detail->report, nodes->rows[i].sources, count == 1);
+}
+
+static void show_by_rank(struct page *page, const struct frame *ranks,
+                         const struct frame_column *column)
+{
+    bool has_bars = ranks->row_count <= MAX_BARS, is_ns = strcmp(column->unit, "ns") == 0;
+    bool is_bytes = strcmp(column->unit, "B") == 0;
+    double factor = is_ns ? 1e-9 : is_bytes ? 1.0 / (1 << 20) : 1, sum = 0, count = 0;
+    char *title = must_format("%s by rank", column->label);
+    struct chart *chart = chart_create(title, AXIS("Rank", NULL, SCALE_LINEAR),
+                                       AXIS(column->label,
+                                            is_ns      ? "s"
+                                            : is_bytes ? "MiB"
+                                                       : column->unit,
+                                            SCALE_FROM_ZERO));
+    struct series *series = chart_series(chart, NULL, has_bars ? SERIES_BARS : SERIES_POINTS, 0);
+    struct words doubts = {0};
+
+    for (size_t row = 0; row < ranks->row_count; row++) {
+        double rank = view_number(ranks, "rank", row), value = factor * frame_number(column, row);
+
+        series_add(series, has_bars ? chart_category(chart, AXIS_X, show_count(rank).text) : rank,
+                   value, view_text(ranks, "node", row));
+        view_add_doubts(&ranks->rows[row], column, &doubts);
+        sum += isnan(value) ? 0 : value;
+        count += !isnan(value);
+    }
+    chart_rule(chart, "mean", AXIS_Y, count > 0 ? sum / count : NAN);
+    view_note_doubts(chart, &doubts);
+    page_chart(page, chart, NULL);
+    free(title);
+}
+
+static void add_counters(const struct frame *frame, struct words *names)
+{
+    for (size_t i = 0; i < frame->column_count; i++) {
+        const struct frame_column *column = frame->columns[i];
+
+        if (column->has_values && (column->role == FRAME_COUNTER || column->role == FRAME_METRIC))
+            words_add(names, column->name);
+    }
+}
+
+static void show_ranks(const struct detail *detail, const struct frame *ranks)
+{
+    struct page *page = detail->report->page;
+    struct words figures = {0}, columns = {0};
+
+    words_add(&figures, "elapsed_s");
+    add_counters(ranks, &figures);
+    words_add(&figures, "peak_rss_bytes");
+    page_heading(page, "Ranks");
+    for (size_t i = 0; ranks->row_count > 1 && i < figures.count && i < detail->bounds.rank_charts;
+         i++)
+        show_by_rank(page, ranks, frame_column(ranks, figures.items[i]));
+    words_add_list(&columns, WORDS("rank", "node", "exit_code"));
+    words_add_all(&columns, &figures);
+    view_table(page, ranks, &columns, detail->bounds.rows);
+    words_free(&figures);
+    words_free(&columns);
+}
+
+static void show_nodes(const struct detail *detail, const struct frame *nodes)
+{
+    struct words columns = {0};
+
+    words_add_list(&columns, WORDS("node", "state", "tasks", "elapsed_s", "energy_j", "scope",
+                                   "mean_w", "node_peak_w", "above_idle_j", "notes"));
+    page_heading(detail->report->page, "Nodes");
+    view_table(detail->report->page, nodes, &columns, detail->bounds.rows);
+    words_free(&columns);
+}
+
+static void describe(const struct detail *detail)
+{
+    const struct frame *steps = detail->report->steps;
+    const char *started = view_text(steps, "started", detail->row);
+
+    page_paragraph(detail->report->page, "State: %s.%s%s%s Command: %.1000s",
+                   view_text(steps, "state", detail->row), *started ? " Started " : "", started,
+                   *started ? "." : "", view_text(steps, "command", detail->row));
+}
+
+void step_show(struct report *report, size_t row)
+{
+    const struct frame_row *step = &report->steps->rows[row];
+    struct detail detail = {
+        .report = report,
+        .row = row,
+        .bounds = report->steps->row_count == 1 ? ALONE : AMONG_OTHERS,
+        .domains = sheet_create(),
+        .gpus = sheet_create(),
+        .regions = sheet_create(),
+    };
+    struct frame *nodes = load_parts(step, FRAME_NODE), *ranks = load_parts(step, FRAME_TASK);
+
+    for (size_t i = 0; i < step->source_count; i++)
+        read_record(&detail, &step->sources[i]);
+    describe(&detail);
+    show_headlines(report, row);
+    advise_on_nodes(report->page, &detail.idle_gpus, &detail.idle_cores);
+    advise_on_step(report->page, report->steps, row);
+    if (nodes)
+        show_traces(&detail, nodes);
+    if (nodes && nodes->row_count > 1)
+        show_nodes(&detail, nodes);
+    show_sheet(&detail, "Regions", detail.regions, detail.region_count);
+    show_sheet(&detail, "GPUs", detail.gpus, detail.gpu_count);
+    show_sheet(&detail, "Energy domains", detail.domains, detail.domain_count);
+    if (ranks)
+        show_ranks(&detail, ranks);
+    frame_destroy(nodes);
+    frame_destroy(ranks);
+}

@@ -1,0 +1,253 @@
+#include "tools/html/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/notes.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_CELLS = 100000,
+    MAX_COLUMNS = 100,
+    MAX_TEXT_BYTES = 160
+};
+
+static struct shown show_in_unit(double value, const char *unit)
+{
+    struct shown shown;
+
+    if (strcmp(unit, "s") == 0 || strcmp(unit, "ns") == 0)
+        return show_seconds(*unit == 'n' ? value / 1e9 : value);
+    if (strcmp(unit, "B") == 0)
+        return show_bytes(value);
+    if (strcmp(unit, "W") == 0 || (strcmp(unit, "J") == 0 && !(fabs(value) < 1e-3)))
+        return show_si(value, unit);
+    if (!*unit || isnan(value))
+        return value == round(value) ? show_count(value) : show_number(value);
+    str_format(shown.text, sizeof shown.text, "%s%s%s", show_number(value).text,
+               *unit == '%' ? "" : " ", unit);
+    return shown;
+}
+
+struct shown view_show(const struct frame_column *column, double value, bool is_estimate)
+{
+    struct shown shown;
+
+    str_format(shown.text, sizeof shown.text, "%s%s",
+               column->is_energy && is_estimate && !isnan(value) ? "~" : "",
+               show_in_unit(value, column->unit).text);
+    return shown;
+}
+
+static void add_shortened(struct text *out, const char *text)
+{
+    size_t length = strnlen(text, MAX_TEXT_BYTES);
+
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    text_add(out, "%.*s%s", (int)length, text, text[length] ? "…" : "");
+}
+
+void view_add_settings(const struct frame *frame, size_t row, const struct frame_column **keys,
+                       size_t key_count, struct text *out)
+{
+    for (size_t i = 0; i < (keys ? key_count : frame->column_count); i++) {
+        const struct frame_column *column = keys ? keys[i] : frame->columns[i];
+        const char *text = frame_text(column, row);
+        double number = frame_number(column, row);
+
+        if ((!keys && column->role != FRAME_TAG) || (!*text && isnan(number)))
+            continue;
+        if (out->length > 2 * MAX_TEXT_BYTES) {
+            text_add(out, " …");
+            return;
+        }
+        text_join(out, " ", column->key);
+        text_add(out, "=");
+        add_shortened(out, *text ? text : show_in_unit(number, column->unit).text);
+    }
+}
+
+char *view_step_name(const struct frame *frame, size_t row)
+{
+    struct text name = {0};
+
+    text_add(&name, "%s", view_text(frame, "job", row));
+    if (*view_text(frame, "step", row))
+        text_join(&name, ".", view_text(frame, "step", row));
+    view_add_settings(frame, row, NULL, 0, &name);
+    return must(name.data);
+}
+
+bool view_is_doubt(const char *code)
+{
+    static const char *const harmless[] = {NOTE_CONFIG,       NOTE_FALLBACK, NOTE_LIMITED,
+                                           NOTE_NOT_MEASURED, NOTE_SAMPLED,  NOTE_UNAVAILABLE};
+
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        if (strcmp(code, harmless[i]) == 0)
+            return false;
+    return true;
+}
+
+static bool qualifies(const struct frame_note *note, const struct frame_column *column)
+{
+    if (strcmp(note->about, ABOUT_ENERGY) == 0)
+        return column->is_energy;
+    if (strcmp(note->about, ABOUT_COUNTERS) == 0)
+        return column->role == FRAME_COUNTER || column->role == FRAME_METRIC;
+    if (strcmp(note->about, ABOUT_GPUS) == 0)
+        return column->role != FRAME_TAG && column->role != FRAME_IDENTITY;
+    if (strcmp(note->about, ABOUT_MEMORY) == 0)
+        return strcmp(column->unit, "B") == 0;
+    /* A program's values, and the efficiency made from them, are those of a region. */
+    if (strcmp(note->about, "regions") == 0)
+        return column->role == FRAME_REGION || strstr(column->name, "_per_");
+    return true;
+}
+
+static void add_once(struct words *words, const char *word)
+{
+    if (!words_have(words, word))
+        words_add(words, word);
+}
+
+void view_add_doubts(const struct frame_row *row, const struct frame_column *column,
+                     struct words *codes)
+{
+    if (!column)
+        return;
+    if (column->is_energy && row->is_estimate)
+        add_once(codes, NOTE_ESTIMATED);
+    for (size_t i = 0; i < row->note_count; i++)
+        if (view_is_doubt(row->notes[i]->code) && qualifies(row->notes[i], column))
+            add_once(codes, row->notes[i]->code);
+    if (!row->is_usable && row->level == FRAME_STEP)
+        add_once(codes, "not completed");
+}
+
+void view_headline(struct page *page, const char *label, const char *value, const char *detail,
+                   struct words *codes)
+{
+    struct text list = {0};
+
+    for (size_t i = 0; i < codes->count; i++)
+        text_join(&list, ", ", codes->items[i]);
+    page_headline(page, label, value, detail, text_str(&list));
+    text_free(&list);
+    words_free(codes);
+}
+
+void view_note_doubts(struct chart *chart, struct words *codes)
+{
+    struct text list = {0};
+
+    for (size_t i = 0; i < codes->count; i++) {
+        if (strcmp(codes->items[i], NOTE_ESTIMATED) == 0)
+            chart_note(chart, ESTIMATE_WARNING);
+        else
+            text_join(&list, ", ", codes->items[i]);
+    }
+    if (list.length)
+        chart_note(chart, "Notes: %s.", text_str(&list));
+    text_free(&list);
+    words_free(codes);
+}
+
+static void set_cell(struct sheet *sheet, const struct frame *frame,
+                     const struct frame_column *column, size_t row)
+{
+    double number = frame_number(column, row);
+    struct text text = {0};
+
+    if (*frame_text(column, row) || isnan(number))
+        add_shortened(&text, frame_text(column, row));
+    else
+        text_add(&text, "%s", view_show(column, number, frame->rows[row].is_estimate).text);
+    if (isnan(number))
+        sheet_text(sheet, column->name, text_str(&text));
+    else
+        sheet_number(sheet, column->name, number, text_str(&text));
+    text_free(&text);
+}
+
+void view_table(struct page *page, const struct frame *frame, const struct words *columns,
+                size_t max_rows)
+{
+    const struct frame_column *shown[MAX_COLUMNS];
+    struct sheet *sheet = sheet_create();
+    size_t count = 0, row = 0;
+
+    for (size_t i = 0; i < columns->count && count < MAX_COLUMNS; i++)
+        if ((shown[count] = frame_column(frame, columns->items[i])))
+            count++;
+    for (; row < frame->row_count && row < max_rows && row * count < MAX_CELLS; row++) {
+        sheet_add_row(sheet);
+        for (size_t i = 0; i < count; i++)
+            set_cell(sheet, frame, shown[i], row);
+    }
+    if (row < frame->row_count)
+        page_remark(page, REMARK_DOUBT, "Shortened",
+                    "This table has only the first %s of %s rows, and sorts only those. The "
+                    "report's CSV has all.",
+                    show_count((double)row).text, show_count((double)frame->row_count).text);
+    if (columns->count > MAX_COLUMNS)
+        page_remark(page, REMARK_DOUBT, "Shortened", "This table has only %d of %zu columns.",
+                    MAX_COLUMNS, columns->count);
+    page_sheet(page, sheet);
+}
+
+struct axis_title view_axis(const struct frame_column *column, enum axis_scale scale)
+{
+    return AXIS(column->label, column->unit, scale);
+}
+
+static struct series *series_for(struct plot *plot, const char *scope, bool is_doubted)
+{
+    size_t at = 0;
+
+    while (at < plot->scopes.count && strcmp(plot->scopes.items[at], scope) != 0)
+        at++;
+    if (at == plot->scopes.count) {
+        char *sure = must_format("%s%s", *scope ? "scope: " : "steps", scope);
+        char *doubted = must_format("%s, with notes", sure);
+
+        words_add(&plot->scopes, scope);
+        *APPEND(plot->series, plot->series_count) =
+            chart_series(plot->chart, *scope ? sure : NULL, SERIES_POINTS, (int)at);
+        *APPEND(plot->series, plot->series_count) =
+            chart_series(plot->chart, doubted, SERIES_HOLLOW, (int)at);
+        free(sure);
+        free(doubted);
+    }
+    return plot->series[2 * at + is_doubted];
+}
+
+void plot_add(struct plot *plot, size_t row, double x, double y)
+{
+    const struct frame_row *facts = &plot->frame->rows[row];
+    bool shows_energy = (plot->x && plot->x->is_energy) || (plot->y && plot->y->is_energy);
+    struct words doubts = {0};
+
+    if (isnan(x) || isnan(y) || facts->holds_steps)
+        return;
+    view_add_doubts(facts, plot->x, &doubts);
+    view_add_doubts(facts, plot->y, &doubts);
+    char *name = view_step_name(plot->frame, row);
+    bool is_doubted = doubts.count > (size_t)words_have(&doubts, NOTE_ESTIMATED);
+    series_add(series_for(plot, shows_energy ? facts->scope : "", is_doubted), x, y, name);
+    for (size_t i = 0; i < doubts.count; i++)
+        add_once(&plot->doubts, doubts.items[i]);
+    words_free(&doubts);
+    free(name);
+}
+
+void plot_finish(struct plot *plot, struct page *page, const char *caption)
+{
+    if (plot->scopes.count > 1)
+        chart_note(plot->chart, "Scopes differ: compare only points of one colour and shape.");
+    view_note_doubts(plot->chart, &plot->doubts);
+    page_chart(page, plot->chart, caption);
+    words_free(&plot->scopes);
+    free(plot->series);
+}

@@ -237,14 +237,6 @@ bool csv_is_missing(const struct csv *csv, int column)
     return is_missing(csv_text(csv, column));
 }
 
-bool csv_has_missing(const struct csv *csv)
-{
-    for (int i = 0; i < csv_column_count(csv); i++)
-        if (is_missing(csv_text(csv, i)) && *csv->header.items[i])
-            return true;
-    return false;
-}
-
 static bool is_one_mark(unsigned marks)
 {
     return marks == MARK_DOT || marks == MARK_COMMA;

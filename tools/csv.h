@@ -58,9 +58,6 @@ const char *csv_text(const struct csv *csv, int column);
 /* Whether the cell is empty, or such as NaN, NA, null or "-". */
 bool csv_is_missing(const struct csv *csv, int column);
 
-/* Whether any cell of a named column is. */
-bool csv_has_missing(const struct csv *csv);
-
 /* NAN if it is missing. Fails on text, on infinity, and on a 1,234 that could be either. */
 int csv_number(struct csv *csv, int column, double *value, struct error *err);
 

@@ -4,6 +4,23 @@ libtools_a_SOURCES += \
 	tools/csv/layout.c tools/csv/layout.h \
 	tools/csv/number.c tools/csv/number.h \
 	tools/csv/split.c tools/csv/split.h \
+	tools/model/dgemm.h \
+	tools/model/dgemm/archive.c tools/model/dgemm/archive.h \
+	tools/model/dgemm/calibration.h \
+	tools/model/dgemm/command.c \
+	tools/model/dgemm/draw.c \
+	tools/model/dgemm/facts.c tools/model/dgemm/facts.h \
+	tools/model/dgemm/fit.c \
+	tools/model/dgemm/formula.c tools/model/dgemm/formula.h \
+	tools/model/dgemm/judge.c \
+	tools/model/dgemm/layout.h \
+	tools/model/dgemm/number.c \
+	tools/model/dgemm/predict.c tools/model/dgemm/predict.h \
+	tools/model/dgemm/read.c \
+	tools/model/dgemm/sizes.c tools/model/dgemm/sizes.h \
+	tools/model/dgemm/summary.c \
+	tools/model/dgemm/topology.c tools/model/dgemm/topology.h \
+	tools/model/dgemm/write.c \
 	tools/output_file.c tools/output_file.h \
 	tools/yaml_out.c tools/yaml_out.h
 

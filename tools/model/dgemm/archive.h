@@ -1,0 +1,34 @@
+/* Calibration data, be it a zip archive, the same unpacked, or only its table. */
+#ifndef SMETER_DGEMM_ARCHIVE_H
+#define SMETER_DGEMM_ARCHIVE_H
+
+#include "lib/util/text.h"
+#include "tools/csv.h"
+#include "tools/model/dgemm/layout.h"
+
+enum {
+    ARCHIVE_MAX_MEMBER_MIB = 64 /* but for the table, which is streamed */
+};
+
+struct archive;
+
+struct archive *archive_open(const char *path, struct error *err);
+void archive_close(struct archive *archive);
+
+bool archive_is_bare(const struct archive *archive);
+
+/* The file that holds the table. */
+const char *archive_file(const struct archive *archive);
+
+/* Returns 1, or 0 if there is no such member, or -1. */
+int archive_load(struct archive *archive, const char *name, struct text *content,
+                 struct error *err);
+
+/* Once only. Close it before the archive. */
+struct csv *archive_open_table(struct archive *archive, const char *const *expected,
+                               struct error *err);
+
+/* After the table was found faulty: replaces the message if the cause is damage to the zip. */
+void archive_blame_damage(struct archive *archive, struct error *err);
+
+#endif

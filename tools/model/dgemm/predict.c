@@ -1,0 +1,174 @@
+#include "tools/model/dgemm/predict.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/util/parse.h"
+#include "tools/memory.h"
+#include "tools/model/dgemm/formula.h"
+#include "tools/model/file.h"
+
+enum {
+    IN_NODE = DIMENSIONS,
+    IN_HOSTNAME,
+    IN_CPU,
+    INPUTS
+};
+
+enum {
+    OUT_DURATION,
+    OUT_NOISE,
+    OUT_SPEED,
+    OUTPUTS
+};
+
+struct entry {
+    double node, cpu;
+    const char *hostname, *doubt; /* "" if the file does not say */
+    struct formula mean, noise;
+    double ranges[EXTENTS][2];
+};
+
+struct entries {
+    struct entry *items;
+    size_t count;
+};
+
+/* Returns the name of a number that is missing, or NULL. */
+static const char *load_formula(struct formula *formula, const cJSON *item, const char *suffix)
+{
+    const char *missing = NULL;
+
+    for (int i = 0; i <= TERMS; i++) {
+        const char *name = i < TERMS ? TERM_NAMES[i] : "intercept";
+        double *value = i < TERMS ? &formula->coefficients[i] : &formula->intercept;
+        char key[32];
+        str_format(key, sizeof key, "%s%s", name, suffix);
+        *value = json_number(item, key);
+        missing = isnan(*value) ? name : missing;
+    }
+    return missing;
+}
+
+static const char *load_entry(struct entry *entry, const cJSON *item, const cJSON *details)
+{
+    entry->node = json_number(item, "node");
+    entry->cpu = json_number(item, "cpu");
+    /* Someone may have taken entries out of one list only. */
+    if (json_number(details, "node") != entry->node || json_number(details, "cpu") != entry->cpu)
+        details = NULL;
+    entry->hostname = json_string(details, "hostname");
+    entry->doubt = json_string(details, "doubt");
+    for (int i = 0; i < EXTENTS; i++)
+        if (!model_file_numbers(json_get(json_get(details, "ranges"), EXTENT_NAMES[i]),
+                                entry->ranges[i], 2))
+            entry->ranges[i][0] = entry->ranges[i][1] = NAN;
+    if (isnan(entry->ranges[EXTENT_MNK][0]))
+        entry->doubt = "the model does not say on which sizes it was fitted, so none is checked";
+    load_formula(&entry->noise, item, NOISE_SUFFIX);
+    return load_formula(&entry->mean, item, "");
+}
+
+int dgemm_load(struct model *model, const cJSON *file, struct error *err)
+{
+    struct entries *entries = must_alloc(1, sizeof *entries);
+    const cJSON *list = json_get(file, "model"), *sockets = json_get(file, "sockets"), *item;
+    const cJSON *details = sockets ? sockets->child : NULL;
+
+    *model = (struct model){
+        .state = entries,
+        .inputs = {[IN_NODE] = {.name = "node", .is_text = true, .is_optional = true},
+                   [IN_HOSTNAME] = {.name = "hostname", .is_text = true, .is_optional = true},
+                   [IN_CPU] = {.name = "cpu", .is_optional = true}},
+        .input_count = INPUTS,
+        .outputs = {"duration_s", "noise_s", "gflop_per_s"},
+        .output_count = OUTPUTS};
+    for (int i = 0; i < DIMENSIONS; i++)
+        model->inputs[i].name = EXTENT_NAMES[i];
+    if (!cJSON_IsArray(list) || !list->child)
+        return FAIL(err, "'model' is no list of entries; make it again with `smeter model dgemm`");
+    cJSON_ArrayForEach(item, list) {
+        const char *missing = load_entry(APPEND(entries->items, entries->count), item, details);
+        if (missing)
+            return FAIL(err,
+                        "entry %zu of 'model' has no number '%s'; make it again with `smeter "
+                        "model dgemm`",
+                        entries->count, missing);
+        details = details ? details->next : NULL;
+    }
+    return 0;
+}
+
+/* By its number, or by its name with or without the domain. */
+static bool is_node(const struct entry *entry, const char *name)
+{
+    size_t length = strlen(name);
+    uint64_t number;
+
+    if (parse_unsigned(name, &number))
+        return entry->node == (double)number;
+    if (!*entry->hostname)
+        return entry->node == (double)node_in_name(name);
+    return strncasecmp(entry->hostname, name, length) == 0 &&
+           (!entry->hostname[length] || entry->hostname[length] == '.');
+}
+
+static void check_entry(const struct entry *entry, const double extents[EXTENTS],
+                        struct prediction *prediction)
+{
+    for (int i = 0; i < EXTENTS; i++)
+        prediction_check_range(prediction, EXTENT_NAMES[i], extents[i], entry->ranges[i][0],
+                               entry->ranges[i][1]);
+    if (*entry->doubt && !*prediction->doubt.text)
+        error_set(&prediction->doubt, "%s", entry->doubt);
+}
+
+int dgemm_predict(const struct model *model, const struct model_value *values,
+                  struct prediction *prediction, struct error *err)
+{
+    const struct entries *entries = model->state;
+    const char *node = values[*values[IN_NODE].text ? IN_NODE : IN_HOSTNAME].text;
+    double extents[EXTENTS] = {[EXTENT_MNK] = 1};
+    uint32_t dimensions[DIMENSIONS];
+    double cpu = values[IN_CPU].number, duration_s = 0, noise_s = 0, count = 0;
+
+    for (int i = 0; i < DIMENSIONS; i++) {
+        if (!is_dimension(values[i].number))
+            return FAIL(err, "%s is '%.64s'; it must be a whole number from 0 to %d",
+                        EXTENT_NAMES[i], values[i].text, INT32_MAX);
+        dimensions[i] = (uint32_t)values[i].number;
+        extents[i] = dimensions[i];
+        extents[EXTENT_MNK] *= dimensions[i];
+    }
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        if ((!isnan(cpu) && entry->cpu != cpu) || (*node && !is_node(entry, node)))
+            continue;
+        check_entry(entry, extents, prediction);
+        duration_s += formula_value(&entry->mean, dimensions);
+        noise_s += formula_value(&entry->noise, dimensions);
+        count++;
+    }
+    if (count == 0)
+        return FAIL(err, "the model has no%s%.100s%s%s; leave that empty for the mean of all",
+                    *node ? " node " : "", node, isnan(cpu) ? "" : " cpu ",
+                    isnan(cpu) ? "" : values[IN_CPU].text);
+    if (!(duration_s > 0))
+        return FAIL(err,
+                    "the model gives no positive duration; calibrate with sizes of this shape");
+    prediction->outputs[OUT_DURATION] = duration_s / count;
+    prediction->outputs[OUT_NOISE] = noise_s >= 0 ? noise_s / count : NAN;
+    prediction->outputs[OUT_SPEED] = 2e-9 * extents[EXTENT_MNK] * count / duration_s;
+    return 0;
+}
+
+void dgemm_destroy(void *state)
+{
+    struct entries *entries = state;
+
+    if (entries)
+        free(entries->items);
+    free(entries);
+}

@@ -1,0 +1,91 @@
+/* What is said of a model on the terminal. */
+#include <math.h>
+
+#include "tools/model/dgemm/calibration.h"
+#include "tools/table.h"
+
+enum {
+    MAX_LISTED = 16
+};
+
+struct shown show_duration(double seconds)
+{
+    bool is_nano = seconds < 0.9995e-6;
+    struct shown out;
+
+    if (!(seconds > 0 && seconds < 0.9995e-3))
+        return show_seconds(seconds);
+    str_format(out.text, sizeof out.text, "%.3g %s", seconds * (is_nano ? 1e9 : 1e6),
+               is_nano ? "ns" : "us");
+    return out;
+}
+
+struct error socket_slowness(const struct socket *socket)
+{
+    struct error sentence;
+
+    error_set(&sentence, "%.300s reaches %s GFlop/s, %.0f%% less than is usual for cpu %d",
+              socket_name(socket).text, show_number(socket->gflops).text, socket->slower_percent,
+              socket->cpu);
+    return sentence;
+}
+
+static void print_sockets(const struct calibration *calibration, FILE *out)
+{
+    struct table *table = table_create();
+
+    for (size_t i = 0; i < calibration->socket_count; i++) {
+        const struct socket *socket = calibration->sockets[i];
+        table_add_row(table);
+        table_set(table, "socket", ALIGN_LEFT, socket_name(socket).text);
+        table_set(table, "sizes", ALIGN_RIGHT, show_count((double)socket->sizes.count).text);
+        table_set(table, "mean GFlop/s", ALIGN_RIGHT, show_number(socket->gflops).text);
+        table_set(table, "intercept", ALIGN_RIGHT, show_duration(socket->mean.intercept).text);
+        table_set(table, "error %", ALIGN_RIGHT, show_number(socket->miss.time_percent).text);
+    }
+    fputc('\n', out);
+    table_print(table, "  ", out);
+    table_destroy(table);
+}
+
+static void print_slow(const struct calibration *calibration, FILE *out)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < calibration->socket_count; i++) {
+        struct text line = {0};
+        if (isnan(calibration->sockets[i]->slower_percent) || count++ >= MAX_LISTED)
+            continue;
+        text_add_printable(&line, socket_slowness(calibration->sockets[i]).text);
+        fprintf(out, "  %-15s%s\n", count == 1 ? "slow" : "", text_str(&line));
+        text_free(&line);
+    }
+    if (count > MAX_LISTED)
+        fprintf(out, "  %-15sand %zu more: see slower_percent in the model\n", "",
+                count - MAX_LISTED);
+    if (count == 0 && calibration->host_count > 1)
+        fprintf(out, "  %-15sno node stands out\n", "slow");
+}
+
+void calibration_print_summary(const struct calibration *calibration, FILE *out)
+{
+    size_t nodes = calibration->host_count, sockets = calibration->socket_count;
+
+    fprintf(out, "dgemm on %zu node%s, %zu socket%s, from %s calls\n", nodes, nodes == 1 ? "" : "s",
+            sockets, sockets == 1 ? "" : "s", show_count((double)calibration->source.rows).text);
+    fprintf(out, "  %-15s%s GFlop/s in a large call, after a latency of %s\n", "speed",
+            show_number(calibration->gflops > 0 ? calibration->gflops : NAN).text,
+            show_duration(calibration->latency_s).text);
+    if (sockets > 1)
+        fprintf(out, "  %-15s%.1f%% between sockets\n", "heterogeneity",
+                100 * calibration->heterogeneity);
+    if (isfinite(calibration->variability))
+        fprintf(out, "  %-15s%.1f%% between large calls\n", "variability",
+                100 * calibration->variability);
+    if (isfinite(calibration->miss.time_percent))
+        fprintf(out, "  %-15s%.1f%% of the time of sizes that were not fitted (median %.1f%%)\n",
+                "error", calibration->miss.time_percent, calibration->miss.median_percent);
+    print_slow(calibration, out);
+    if (sockets > 1 && sockets <= MAX_LISTED)
+        print_sockets(calibration, out);
+}

@@ -1,0 +1,22 @@
+/* Which socket each logical CPU is on, from hwloc's XML. */
+#ifndef SMETER_DGEMM_TOPOLOGY_H
+#define SMETER_DGEMM_TOPOLOGY_H
+
+#include "lib/util/text.h"
+
+enum {
+    TOPOLOGY_MAX_CPUS = 65536
+};
+
+/* Sockets are numbered as they first appear over ascending logical CPUs. */
+struct topology {
+    int *socket_of; /* by logical CPU; -1 for one that is not there */
+    size_t cpu_count;
+    int socket_count;
+};
+
+/* False, with nothing to free, if it is no topology. */
+bool topology_parse(struct topology *topology, const struct text *xml);
+void topology_free(struct topology *topology);
+
+#endif

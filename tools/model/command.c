@@ -61,5 +61,5 @@ int command_model(int argc, char **argv)
     for (size_t i = 0; kinds[i]; i++)
         if (strcmp(name, kinds[i]->name) == 0)
             return kinds[i]->command(argc, argv);
-    return strcmp(name, "predict") == 0 ? command_predict(argc, argv, kinds) : fail_unknown(name);
+    return fail_unknown(name);
 }

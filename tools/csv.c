@@ -219,17 +219,20 @@ const char *csv_text(const struct csv *csv, int column)
     return column >= 0 && column < csv->row.count ? csv->row.cells[column] : "";
 }
 
-static bool is_missing(const char *text)
+static bool is_word_for_missing(const char *text)
 {
     static const char *const words[] = {"",    "-",    "nan",  "-nan", "na",
                                         "n/a", "#n/a", "null", "none"};
 
-    if (*text && *text != '-' && *text != '#' && *text != 'n' && *text != 'N')
-        return false;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
     return false;
+}
+
+static bool is_missing(const char *text)
+{
+    return (*text < '.' || *text == 'n' || *text == 'N') && is_word_for_missing(text);
 }
 
 bool csv_is_missing(const struct csv *csv, int column)
@@ -262,9 +265,7 @@ int csv_number(struct csv *csv, int column, double *value, struct error *err)
         return 0;
     }
     unsigned mark = csv->layout.marks[column];
-    if (is_one_mark(mark) && csv_parse_number(text, mark, value))
-        return 0;
-    if (!strpbrk(text, ".,") && csv_parse_number(text, MARK_DOT, value))
+    if (csv_parse_number(text, is_one_mark(mark) ? mark : MARK_NONE, value))
         return 0;
     mark = csv_possible_marks(text);
     if (!mark)

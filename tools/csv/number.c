@@ -23,7 +23,7 @@ static const char *take_digits(const char *text, uint64_t *value)
 }
 
 /* Few digits and a small power of ten are both exact, so one operation rounds as strtod does. */
-static bool parse_short(const char *text, char point, double *value)
+static bool parse_short(const char *text, int point, double *value)
 {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
@@ -32,7 +32,7 @@ static bool parse_short(const char *text, char point, double *value)
     const char *at = take_digits(text, &digits);
     long count = at - text, scale = 0;
 
-    if (*at == point) {
+    if ((unsigned char)*at == point) {
         const char *fraction = at + 1;
         at = take_digits(fraction, &digits);
         scale = fraction - at;
@@ -98,7 +98,9 @@ bool csv_parse_number(const char *text, unsigned mark, double *value)
 {
     char point = mark == MARK_DOT ? '.' : ',';
 
-    return parse_short(text, point, value) || parse_any(text, point, value);
+    if (parse_short(text, mark == MARK_NONE ? -1 : point, value))
+        return true;
+    return (mark != MARK_NONE || !strpbrk(text, ".,")) && parse_any(text, point, value);
 }
 
 unsigned csv_possible_marks(const char *text)

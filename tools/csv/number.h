@@ -6,12 +6,13 @@
 
 /* Decimal marks, as a set. */
 enum {
+    MARK_NONE = 0,
     MARK_DOT = 1,
     MARK_COMMA = 2,
     MARK_EITHER = MARK_DOT | MARK_COMMA
 };
 
-/* Whether the text is a finite number where `mark`, one of the two, is the decimal mark. */
+/* Whether the text is a finite number where `mark`, not MARK_EITHER, is the decimal mark. */
 bool csv_parse_number(const char *text, unsigned mark, double *value);
 
 /* The marks with which the text is a number. */

@@ -151,8 +151,8 @@ struct page *calibration_draw(const void *model)
     if (calibration->gflops > 0)
         page_headline(page, "Speed", show_si(1e9 * calibration->gflops, "Flop/s").text,
                       "in a large call", NULL);
-    page_headline(page, "Latency", show_duration(calibration->latency_s).text,
-                  "of the smallest sizes", NULL);
+    page_headline(page, "Intercept", show_duration(calibration->latency_s).text,
+                  "the time of the smallest sizes", NULL);
     add_percent(page, "Error", calibration->miss.time_percent, "on sizes that were not fitted");
     if (calibration->socket_count > 1)
         add_percent(page, "Heterogeneity", 100 * calibration->heterogeneity, "between sockets");

@@ -13,7 +13,8 @@ enum {
     MAX_TINY_PRODUCT = 1000
 };
 
-static const double MAX_LEVERAGE = 1 - 1e-9;
+/* Beyond this, the other sizes say next to nothing of a size. */
+static const double MAX_LEVERAGE = 0.999;
 
 /* The sizes that have a value, as rows of a regression. */
 struct sample {
@@ -184,9 +185,13 @@ struct miss sockets_miss(struct socket *const *sockets, size_t count)
 /* The gravest only. */
 static void find_doubt(struct socket *socket)
 {
+    const struct size *lone = NULL;
     struct formula unused;
     struct error cause;
 
+    for (size_t i = 0; i < socket->sizes.count; i++)
+        if (isnan(socket->sizes.items[i].unseen_s))
+            lone = &socket->sizes.items[i];
     if (socket->ranges[EXTENT_MNK].low > MAX_TINY_PRODUCT)
         error_set(&socket->doubt,
                   "no tiny sizes were measured, so the intercept is the time of "
@@ -196,6 +201,11 @@ static void find_doubt(struct socket *socket)
                   "tiny sizes aside, %.200s, so the model holds only for sizes "
                   "like those measured",
                   cause.text);
+    else if (lone)
+        error_set(&socket->doubt,
+                  "one size, %u x %u x %u, is all that tells the terms apart, so the model holds "
+                  "only for sizes like those measured",
+                  lone->dimensions[0], lone->dimensions[1], lone->dimensions[2]);
     else if (socket->mean.coefficients[TERM_MNK] <= 0)
         error_set(&socket->doubt, "the time does not grow with mnk, so the model gives no speed");
 }

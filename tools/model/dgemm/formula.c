@@ -29,11 +29,6 @@ double formula_value(const struct formula *formula, const uint32_t dimensions[DI
     return value;
 }
 
-bool is_dimension(double value)
-{
-    return value >= 0 && value <= INT32_MAX && value == (int32_t)value;
-}
-
 long long node_in_name(const char *name)
 {
     const char *at = name + strcspn(name, ".");

@@ -38,7 +38,10 @@ void formula_terms(const uint32_t dimensions[DIMENSIONS], double terms[TERMS]);
 double formula_value(const struct formula *formula, const uint32_t dimensions[DIMENSIONS]);
 
 /* Whether a number can be an m, n or k. */
-bool is_dimension(double value);
+static inline bool is_dimension(double value)
+{
+    return value >= 0 && value <= INT32_MAX && value == (int32_t)value;
+}
 
 /* The last number before the domain: 5 for dahu-5.grenoble.grid5000.fr, 17 for cn017; or -1. */
 long long node_in_name(const char *name);

@@ -73,7 +73,7 @@ void calibration_print_summary(const struct calibration *calibration, FILE *out)
 
     fprintf(out, "dgemm on %zu node%s, %zu socket%s, from %s calls\n", nodes, nodes == 1 ? "" : "s",
             sockets, sockets == 1 ? "" : "s", show_count((double)calibration->source.rows).text);
-    fprintf(out, "  %-15s%s GFlop/s in a large call, after a latency of %s\n", "speed",
+    fprintf(out, "  %-15s%s GFlop/s in a large call, and an intercept of %s\n", "speed",
             show_number(calibration->gflops > 0 ? calibration->gflops : NAN).text,
             show_duration(calibration->latency_s).text);
     if (sockets > 1)

@@ -1,45 +1,95 @@
+/*
+ * Only the nesting of objects matters here. libhwloc's own reader is not used, as it crashes on a
+ * file that lacks an attribute, and refuses those of a later major version.
+ */
 #include "tools/model/dgemm/topology.h"
 
-#include <hwloc.h>
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "lib/util/parse.h"
 #include "tools/memory.h"
 
-static bool number_sockets(struct topology *topology, hwloc_topology_t machine)
-{
-    int last = hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(machine));
+enum {
+    MAX_DEPTH = 128
+};
 
-    if (last < 0 || last >= TOPOLOGY_MAX_CPUS)
+struct scan {
+    struct topology *topology;
+    int packages[MAX_DEPTH + 1]; /* that each open object is in, in the file's order; 0 is none */
+    int depth, package_count;
+};
+
+/* Where the value starts, or "". */
+static const char *attribute(const char *tag, const char *end, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (const char *at = tag + 1; (at = memmem(at, (size_t)(end - at), name, length)); at++)
+        if (isspace((unsigned char)at[-1]) && at[length] == '=' && at + length + 2 < end)
+            return at + length + 2;
+    return "";
+}
+
+static bool is_type(const char *value, const char *type)
+{
+    return str_starts(value, type) && !isalnum((unsigned char)value[strlen(type)]);
+}
+
+static bool open_object(struct scan *scan, const char *tag, const char *end)
+{
+    struct topology *topology = scan->topology;
+    const char *type = attribute(tag, end, "type");
+    bool is_package = is_type(type, "Package") || is_type(type, "Socket");
+    int package = is_package ? ++scan->package_count : scan->packages[scan->depth];
+    uint64_t cpu;
+
+    if (scan->depth == MAX_DEPTH)
         return false;
-    topology->cpu_count = (size_t)last + 1;
-    topology->socket_of = must_alloc(topology->cpu_count, sizeof *topology->socket_of);
-    for (int cpu = 0; cpu <= last; cpu++) {
-        hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(machine, (unsigned)cpu);
-        topology->socket_of[cpu] = -1;
-        if (!unit)
-            continue;
-        hwloc_obj_t socket = hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_PACKAGE, unit);
-        socket = socket ? socket : hwloc_get_root_obj(machine);
-        if (!socket->userdata) {
-            topology->socket_of[cpu] = topology->socket_count++;
-            socket->userdata = &topology->socket_of[cpu];
-        }
-        topology->socket_of[cpu] = *(int *)socket->userdata;
+    if (end[-1] != '/')
+        scan->packages[++scan->depth] = package;
+    if (!is_type(type, "PU"))
+        return true;
+    if (!scan_unsigned(attribute(tag, end, "os_index"), &cpu) || cpu >= TOPOLOGY_MAX_CPUS)
+        return false;
+    while (topology->cpu_count <= cpu)
+        *APPEND(topology->socket_of, topology->cpu_count) = -1;
+    bool is_new = topology->socket_of[cpu] < 0;
+    topology->socket_of[cpu] = package;
+    return is_new;
+}
+
+static bool scan_objects(struct scan *scan, const char *xml)
+{
+    for (const char *tag = xml, *end; (tag = strchr(tag, '<')); tag = end) {
+        end = str_starts(tag, "<!--") ? strstr(tag, "-->") : strchr(tag, '>');
+        if (!end || (str_starts(tag, "<object") && !open_object(scan, tag, end)) ||
+            (str_starts(tag, "</object") && scan->depth-- == 0))
+            return false;
     }
-    return true;
+    return scan->depth == 0 && scan->topology->cpu_count > 0;
 }
 
 bool topology_parse(struct topology *topology, const struct text *xml)
 {
-    hwloc_topology_t machine;
+    struct scan scan = {.topology = topology};
 
-    must(hwloc_topology_init(&machine) == 0 ? machine : NULL);
-    hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-    bool is_valid =
-        hwloc_topology_set_xmlbuffer(machine, text_str(xml), (int)xml->length + 1) == 0 &&
-        hwloc_topology_load(machine) == 0 && number_sockets(topology, machine);
-    hwloc_topology_destroy(machine);
-    return is_valid;
+    if (!scan_objects(&scan, text_str(xml))) {
+        topology_free(topology);
+        return false;
+    }
+    int *ranks = must_alloc((size_t)scan.package_count + 1, sizeof *ranks); /* from 1 */
+    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++) {
+        int package = topology->socket_of[cpu];
+        if (package < 0)
+            continue;
+        if (!ranks[package])
+            ranks[package] = ++topology->socket_count;
+        topology->socket_of[cpu] = ranks[package] - 1;
+    }
+    free(ranks);
+    return true;
 }
 
 void topology_free(struct topology *topology)

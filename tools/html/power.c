@@ -128,7 +128,7 @@ static void add_doubts(struct chart *chart, const cJSON *record)
     cJSON_ArrayForEach(note, json_get(record, "notes")) {
         const char *code = json_string(note, "code"), *about = json_string(note, "about");
 
-        if (view_is_doubt(code) && !words_have(&codes, code) && strcmp(about, "regions") != 0 &&
+        if (view_is_doubt(code) && !words_have(&codes, code) && strcmp(about, ABOUT_REGIONS) != 0 &&
             strcmp(about, ABOUT_COUNTERS) != 0 && strcmp(about, ABOUT_MEMORY) != 0)
             words_add(&codes, code);
     }

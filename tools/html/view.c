@@ -101,7 +101,7 @@ static bool qualifies(const struct frame_note *note, const struct frame_column *
     if (strcmp(note->about, ABOUT_MEMORY) == 0)
         return strcmp(column->unit, "B") == 0;
     /* A program's values, and the efficiency made from them, are those of a region. */
-    if (strcmp(note->about, "regions") == 0)
+    if (strcmp(note->about, ABOUT_REGIONS) == 0)
         return column->role == FRAME_REGION || strstr(column->name, "_per_");
     return true;
 }

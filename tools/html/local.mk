@@ -33,3 +33,8 @@ tools/html/assets.c: $(srcdir)/tools/html/page.css $(srcdir)/tools/html/page.js
 			sed 's/[0-9a-f][0-9a-f]/0x&,/g' && \
 		echo '0};' || exit; \
 	done >$@.tmp && mv $@.tmp $@
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_html
+tests_unit_test_html_LDADD = $(TOOLS_UNIT_LDADD)
+endif

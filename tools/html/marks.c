@@ -127,7 +127,8 @@ static void draw_line(const struct figure *figure, const struct series *series, 
         if (isnan(spot.y))
             continue;
         if (starts) {
-            bool reaches_back = is_steps && i > 0 && spots[i - 1].x > figure->left - 1;
+            bool reaches_back =
+                is_steps && i > 0 && spots[i - 1].x > figure->left - 1 && spots[i - 1].x < spot.x;
             markup(figure->out, "M%.1f %.1fH%.1f", reaches_back ? spots[i - 1].x : spot.x, spot.y,
                    spot.x);
         } else if (is_steps) {

@@ -1,0 +1,37 @@
+/* Merging directories of logic files, which are paired by name. */
+#ifndef SMETER_TOOLS_MERGE_DIRECTORIES_H
+#define SMETER_TOOLS_MERGE_DIRECTORIES_H
+
+#include "tools/words.h"
+
+struct merged_file {
+    char *name;
+    struct words sources; /* paths */
+    struct text content;
+    size_t sizes, solutions;
+    size_t added, improved; /* sizes, against the first source */
+    bool has_losses;
+};
+
+/* {0} before merge_read. */
+struct merge {
+    struct merged_file *files; /* by name */
+    size_t count;
+    struct words remarks; /* sentences on all that was left out */
+};
+
+/* Merges in memory; fails if there is no logic file at all. Call merge_free in any case. */
+int merge_read(struct merge *merge, const struct words *dirs, struct error *err);
+
+/* Fails if writing to `dir` would replace a file with something that the merge does not have. */
+int merge_check_output(const struct merge *merge, const char *dir, struct error *err);
+
+/* Makes the directory if need be. Each file appears whole or not at all. */
+int merge_write(const struct merge *merge, const char *dir, struct error *err);
+
+/* The remarks, and a line for each file, on stderr. */
+void merge_tell(const struct merge *merge);
+
+void merge_free(struct merge *merge);
+
+#endif

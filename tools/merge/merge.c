@@ -1,0 +1,63 @@
+#include "tools/merge/merge.h"
+
+#include "tools/cli.h"
+#include "tools/merge/directories.h"
+
+static void print_help(void)
+{
+    puts("Usage: smeter merge -o DIR [--force] DIR...\n\n"
+         "Joins directories of Tensile's logic files. Files are paired by name, and each size\n"
+         "gets the fastest solution that any of them has; at equal speed, the earlier one's.\n");
+    cli_print_option("-o, --output=DIR", "where to write; it may be one of the inputs");
+    cli_print_option("--force", "replace files there even if something would be lost");
+    cli_print_option("--config=FILE", "as for every command; no setting bears on this one");
+    puts("\nExample:\n  smeter merge -o merged library/Logic tuning/3_LibraryLogic");
+}
+
+static int merge_into(const char *output, const struct words *dirs, bool is_forced)
+{
+    struct merge merge = {0};
+    struct error err;
+    int status = EXIT_DONE;
+
+    if (merge_read(&merge, dirs, &err) < 0)
+        status = cli_error("%s", err.text);
+    else if (!is_forced && merge_check_output(&merge, output, &err) < 0)
+        status = cli_error("%s; name '%s' as the first input, choose another -o, or add --force",
+                           err.text, output);
+    else if (merge_write(&merge, output, &err) < 0)
+        status = cli_error("%s", err.text);
+    else
+        merge_tell(&merge);
+    merge_free(&merge);
+    return status;
+}
+
+int command_merge(int argc, char **argv)
+{
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"force", no_argument, NULL, 'f'},
+                                            {"config", required_argument, NULL, 'c'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    const char *output = NULL;
+    bool is_forced = false;
+    struct words dirs = {0};
+
+    for (int option; (option = cli_next_option(argc, argv, ":ho:", options)) != -1;) {
+        if (option == '?')
+            return EXIT_BAD_INPUT;
+        if (option == 'h') {
+            print_help();
+            return EXIT_DONE;
+        }
+        output = option == 'o' ? optarg : output;
+        is_forced |= option == 'f';
+    }
+    if (!output || !*output || optind == argc)
+        return cli_error("name the output and the inputs: smeter merge -o DIR DIR...");
+    words_add_list(&dirs, (const char *const *)argv + optind);
+    int status = merge_into(output, &dirs, is_forced);
+    words_free(&dirs);
+    return status;
+}

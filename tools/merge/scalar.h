@@ -1,0 +1,15 @@
+/* The type that PyYAML, which follows YAML 1.1, gives a scalar without quotes. */
+#ifndef SMETER_TOOLS_MERGE_SCALAR_H
+#define SMETER_TOOLS_MERGE_SCALAR_H
+
+#include "tools/merge/tree.h"
+
+#define SCALAR_MAX_EXACT 9e15
+
+/*
+ * Sets `number` for NODE_NUMBER. Dates, base 2, base 60, infinities and integers that a double
+ * would round count as text: they are only ever compared and copied.
+ */
+enum node_kind scalar_kind(const char *text, double *number);
+
+#endif

@@ -1,0 +1,258 @@
+/* Making nodes, and asking about them. */
+#include "tools/merge/tree.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yaml.h>
+
+#include "tools/memory.h"
+#include "tools/merge/scalar.h"
+
+enum {
+    BLOCK_BYTES = 1 << 18
+};
+
+struct tree {
+    void **blocks;
+    size_t block_count;
+    char *next;
+    size_t room;
+};
+
+struct tree *tree_create(void)
+{
+    return must_alloc(1, sizeof(struct tree));
+}
+
+void tree_destroy(struct tree *tree)
+{
+    for (size_t i = 0; i < tree->block_count; i++)
+        free(tree->blocks[i]);
+    free(tree->blocks);
+    free(tree);
+}
+
+/* Zeroed, with at least one byte to spare. */
+static void *keep(struct tree *tree, const void *data, size_t size)
+{
+    size_t padded = (size / sizeof(uint64_t) + 1) * sizeof(uint64_t);
+
+    if (padded > tree->room) {
+        tree->room = padded > BLOCK_BYTES ? padded : BLOCK_BYTES;
+        tree->next = must_alloc(tree->room, 1);
+        *APPEND(tree->blocks, tree->block_count) = tree->next;
+    }
+    void *place = tree->next;
+    tree->next += padded;
+    tree->room -= padded;
+    return size ? memcpy(place, data, size) : place;
+}
+
+void nodes_add(struct nodes *nodes, const struct node *node)
+{
+    *APPEND(nodes->items, nodes->count) = node;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash * 31 + value + 1) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+static uint64_t hash_of(const struct node *node)
+{
+    uint64_t hash = node->kind;
+
+    switch (node->kind) {
+    case NODE_NUMBER:
+        if (node->number != 0)
+            memcpy(&hash, &node->number, sizeof hash);
+        break;
+    case NODE_TEXT:
+        for (size_t i = 0; i < node->count; i++)
+            hash = hash * 131 + (unsigned char)node->text[i];
+        break;
+    case NODE_LIST:
+        for (size_t i = 0; i < node->count; i++)
+            hash = mix(hash, node->items[i]->hash);
+        break;
+    case NODE_MAP:
+        for (size_t i = 0; i < node->count; i += 2)
+            hash += mix(node->items[i]->hash, node->items[i + 1]->hash);
+        break;
+    default:
+        break;
+    }
+    return mix(0, hash ^ hash >> 32);
+}
+
+const struct node *tree_add(struct tree *tree, const struct node *form)
+{
+    struct node node = *form;
+
+    if (node.tag)
+        node.tag = keep(tree, node.tag, strlen(node.tag));
+    if (node.kind >= NODE_LIST) {
+        node.items = keep(tree, node.items, node.count * sizeof(struct node *));
+    } else {
+        node.text = keep(tree, node.text, node.count);
+        if (node.style == YAML_PLAIN_SCALAR_STYLE && !node.tag)
+            node.kind = scalar_kind(node.text, &node.number);
+    }
+    node.hash = hash_of(&node);
+    return keep(tree, &node, sizeof node);
+}
+
+const struct node *tree_plain(struct tree *tree, const char *text)
+{
+    struct node form = {
+        .kind = NODE_TEXT, .style = YAML_PLAIN_SCALAR_STYLE, .text = text, .count = strlen(text)};
+
+    return tree_add(tree, &form);
+}
+
+const struct node *tree_integer(struct tree *tree, int64_t value)
+{
+    char digits[24];
+
+    str_format(digits, sizeof digits, "%" PRId64, value);
+    return tree_plain(tree, digits);
+}
+
+const struct node *tree_collect(struct tree *tree, enum node_kind kind, struct nodes *nodes)
+{
+    const struct node *node =
+        tree_add(tree, &(struct node){.kind = kind, .items = nodes->items, .count = nodes->count});
+
+    free(nodes->items);
+    *nodes = (struct nodes){0};
+    return node;
+}
+
+const struct node *tree_pair(struct tree *tree, enum node_kind kind, const struct node *first,
+                             const struct node *second)
+{
+    const struct node *items[] = {first, second};
+
+    return tree_add(tree, &(struct node){.kind = kind, .items = items, .count = 2});
+}
+
+const struct node *tree_with_item(struct tree *tree, const struct node *parent, size_t index,
+                                  const struct node *item)
+{
+    struct node copy = *parent;
+
+    copy.items = keep(tree, parent->items, parent->count * sizeof(struct node *));
+    copy.items[index] = item;
+    copy.hash = hash_of(&copy);
+    return keep(tree, &copy, sizeof copy);
+}
+
+/* Where the key's value is, or 0. Of a key that is repeated, the last counts. */
+static size_t find_value(const struct node *map, const char *key)
+{
+    size_t length = strlen(key);
+
+    for (size_t end = map->count; end > 0; end -= 2)
+        if (map->items[end - 2]->count == length && node_is_text(map->items[end - 2], key))
+            return end - 1;
+    return 0;
+}
+
+const struct node *tree_with_key(struct tree *tree, const struct node *map, const char *key,
+                                 const struct node *value)
+{
+    size_t index = find_value(map, key);
+    struct nodes items = {0};
+
+    if (index)
+        return tree_with_item(tree, map, index, value);
+    for (size_t i = 0; i < map->count; i++)
+        nodes_add(&items, map->items[i]);
+    nodes_add(&items, tree_plain(tree, key));
+    nodes_add(&items, value);
+    return tree_collect(tree, NODE_MAP, &items);
+}
+
+bool node_is(const struct node *node, enum node_kind kind)
+{
+    return node && node->kind == kind;
+}
+
+bool node_is_nothing(const struct node *node)
+{
+    return !node || node->kind == NODE_NULL;
+}
+
+bool node_is_true(const struct node *node)
+{
+    return node_is(node, NODE_NUMBER) && node->number != 0;
+}
+
+bool node_is_text(const struct node *node, const char *text)
+{
+    return node_is(node, NODE_TEXT) && strcmp(node->text, text) == 0;
+}
+
+bool node_integer(const struct node *node, int64_t *value)
+{
+    if (!node_is(node, NODE_NUMBER) || node->number != floor(node->number) ||
+        fabs(node->number) > SCALAR_MAX_EXACT)
+        return false;
+    *value = (int64_t)node->number;
+    return true;
+}
+
+const struct node *node_at(const struct node *list, size_t index)
+{
+    return node_is(list, NODE_LIST) && index < list->count ? list->items[index] : NULL;
+}
+
+const struct node *node_get(const struct node *map, const char *key)
+{
+    if (!node_is(map, NODE_MAP))
+        return NULL;
+    size_t index = find_value(map, key);
+    if (index)
+        return map->items[index];
+    if (!(index = find_value(map, "<<")))
+        return NULL;
+    const struct node *sources = map->items[index];
+    const struct node *value = node_get(sources, key);
+    for (size_t i = 0; !value && node_at(sources, i); i++)
+        value = node_get(sources->items[i], key);
+    return value;
+}
+
+/* The search starts where the entry is if both mappings have one order. */
+static bool has_entry(const struct node *map, const struct node *other, size_t index)
+{
+    for (size_t step = 0; step < map->count; step += 2) {
+        size_t i = (index + step) % map->count;
+        if (node_equal(map->items[i], other->items[index]) &&
+            node_equal(map->items[i + 1], other->items[index + 1]))
+            return true;
+    }
+    return false;
+}
+
+bool node_equal(const struct node *a, const struct node *b)
+{
+    if (a == b || !a || !b)
+        return a == b;
+    if (a->hash != b->hash || a->kind != b->kind ||
+        strcmp(a->tag ? a->tag : "", b->tag ? b->tag : "") != 0)
+        return false;
+    if (a->kind == NODE_NULL || a->kind == NODE_NUMBER)
+        return a->number == b->number;
+    if (a->count != b->count)
+        return false;
+    if (a->kind == NODE_TEXT)
+        return memcmp(a->text, b->text, a->count) == 0;
+    for (size_t i = 0; i < a->count; i += a->kind == NODE_MAP ? 2 : 1)
+        if (a->kind == NODE_MAP ? !has_entry(b, a, i) : !node_equal(a->items[i], b->items[i]))
+            return false;
+    return true;
+}

@@ -1,0 +1,107 @@
+/*
+ * A large YAML document that is changed in places and written again. Scalars keep their text, style
+ * and tag, so a reader gives them the types that they had. Nodes never change: an edit makes a new
+ * one that shares the rest, and an alias is the node that it names.
+ */
+#ifndef SMETER_TOOLS_MERGE_TREE_H
+#define SMETER_TOOLS_MERGE_TREE_H
+
+#include <stdint.h>
+
+#include "lib/util/text.h"
+
+enum {
+    TREE_MAX_MIB = 256,
+    TREE_MAX_VALUES = 32000000,
+    TREE_MAX_DEPTH = 64,
+    TREE_MAX_ALIAS_MIB = 64 /* of text that aliases stand for */
+};
+
+enum node_kind {
+    NODE_NULL,
+    NODE_NUMBER, /* also true and false, which Python holds equal to 1 and 0 */
+    NODE_TEXT,
+    NODE_LIST,
+    NODE_MAP
+};
+
+struct node {
+    uint8_t kind;
+    uint8_t style; /* of a scalar, as libyaml has it */
+    uint32_t line; /* 0 if it was not read from a file */
+    size_t count;  /* bytes of `text`, or `items` */
+    uint64_t hash; /* the same for equal values */
+    const char *tag;
+    union {
+        const char *text;
+        const struct node **items; /* of a mapping: key, value, key, ... */
+    };
+    double number;
+};
+
+/* Nodes that are being gathered for a list or mapping. {0} is empty. */
+struct nodes {
+    const struct node **items;
+    size_t count;
+};
+
+void nodes_add(struct nodes *nodes, const struct node *node);
+
+/* Owns nodes, of any number of documents. */
+struct tree;
+
+struct tree *tree_create(void);
+void tree_destroy(struct tree *tree);
+
+/* The file's one document; or NULL with a message that names the file and line. */
+const struct node *tree_read(struct tree *tree, const char *path, struct error *err);
+
+/* The same for the bytes of a file that is already loaded. */
+int tree_load_bytes(const char *path, struct text *bytes, struct error *err);
+const struct node *tree_parse(struct tree *tree, const char *path, const struct text *bytes,
+                              struct error *err);
+
+/* Aliases are written out, and comments are gone. */
+void tree_write(const struct node *root, struct text *out);
+
+/* Sets "PATH:LINE: message" and gives -1. */
+#define NODE_FAIL(err, path, node, format, ...)                                                    \
+    FAIL(err, "%s:%u: " format, path, (node)->line __VA_OPT__(, ) __VA_ARGS__)
+
+/* Copies `form`, which needs `kind` and its content: NODE_TEXT stands for any scalar. */
+const struct node *tree_add(struct tree *tree, const struct node *form);
+
+/* Text that is written without quotes, and so takes the type that it looks like. */
+const struct node *tree_plain(struct tree *tree, const char *text);
+const struct node *tree_integer(struct tree *tree, int64_t value);
+
+/* Empties `nodes`. */
+const struct node *tree_collect(struct tree *tree, enum node_kind kind, struct nodes *nodes);
+
+const struct node *tree_pair(struct tree *tree, enum node_kind kind, const struct node *first,
+                             const struct node *second);
+
+/* Copies with one change. A key that is absent is added. */
+const struct node *tree_with_item(struct tree *tree, const struct node *parent, size_t index,
+                                  const struct node *item);
+const struct node *tree_with_key(struct tree *tree, const struct node *map, const char *key,
+                                 const struct node *value);
+
+/* The functions below take NULL for a value that is absent. */
+bool node_is(const struct node *node, enum node_kind kind);
+bool node_is_nothing(const struct node *node); /* absent or null */
+bool node_is_true(const struct node *node);    /* a number other than 0 */
+bool node_is_text(const struct node *node, const char *text);
+bool node_integer(const struct node *node, int64_t *value);
+
+/* NULL unless it is a list or mapping with that item. A mapping's << is followed. */
+const struct node *node_at(const struct node *list, size_t index);
+const struct node *node_get(const struct node *map, const char *key);
+
+/* By value, as in Python: the order of keys and the spelling of scalars do not count. */
+bool node_equal(const struct node *a, const struct node *b);
+
+/* On one line, cut short, for messages. */
+struct error node_show(const struct node *node);
+
+#endif

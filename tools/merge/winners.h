@@ -1,0 +1,19 @@
+/* Joins logic files of one name, so that each size has the fastest solution that any of them has.
+ */
+#ifndef SMETER_TOOLS_MERGE_WINNERS_H
+#define SMETER_TOOLS_MERGE_WINNERS_H
+
+#include "tools/merge/logic.h"
+#include "tools/words.h"
+
+struct winners {
+    struct logic merged;
+    size_t added, improved; /* sizes, against the first file */
+    struct words losses;    /* sentences on what later files have and the result has not */
+};
+
+/* The files have passed logic_check. On success the caller frees `losses`. */
+int winners_choose(struct tree *tree, const struct logic *files, size_t count,
+                   struct winners *winners, struct error *err);
+
+#endif

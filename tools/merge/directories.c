@@ -39,6 +39,7 @@ static int list_dir(struct merge *merge, const char *dir, struct error *err)
 {
     struct dirent **entries;
     struct text others = {0};
+    bool has_logic = false;
     int count = scandir(dir, &entries, is_visible, alphasort);
 
     if (count < 0)
@@ -47,6 +48,7 @@ static int list_dir(struct merge *merge, const char *dir, struct error *err)
                                      : strerror(errno));
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
+        has_logic |= is_yaml_name(name);
         if (is_yaml_name(name))
             words_add_format(&file_named(merge, name)->sources, "%s%s%s", dir,
                              str_ends(dir, "/") ? "" : "/", name);
@@ -61,7 +63,7 @@ static int list_dir(struct merge *merge, const char *dir, struct error *err)
         words_add_format(&merge->remarks, "'%s' is empty", dir);
     free(entries);
     text_free(&others);
-    return 0;
+    return has_logic || !merge->needs_each_dir ? 0 : FAIL(err, "no logic file in '%s'", dir);
 }
 
 static bool is_listed(const struct node *list, const struct node *item)

@@ -13,8 +13,9 @@ struct merged_file {
     bool has_losses;
 };
 
-/* {0} before merge_read. */
+/* Zeroed before merge_read, but for the first field. */
 struct merge {
+    bool needs_each_dir;       /* to hold a logic file */
     struct merged_file *files; /* by name */
     size_t count;
     struct words remarks; /* sentences on all that was left out */

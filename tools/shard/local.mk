@@ -9,3 +9,8 @@ libtools_a_SOURCES += \
 
 check_PROGRAMS += tests/bench/yaml_parse
 tests_bench_yaml_parse_LDADD = $(YAML_LIBS)
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_merge
+tests_unit_test_merge_LDADD = $(TOOLS_UNIT_LDADD)
+endif

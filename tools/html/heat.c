@@ -141,7 +141,8 @@ void heat_draw(const struct figure *figure)
     for (size_t i = 0; i < chart->cell_count; i++)
         extent_add(&values, chart->cells[i].value);
     scale_fit(&key, SCALE_LINEAR, values, 0, 5);
-    for (size_t i = 0; i < chart->cell_count; i++)
-        draw_cell(figure, &chart->cells[i], scale_pixel(&key, chart->cells[i].value));
+    for (const struct cell *cell = chart->cells; cell < chart->cells + chart->cell_count; cell++)
+        if (point_has_place(chart, &(struct point){cell->at[AXIS_X], cell->at[AXIS_Y], NULL}))
+            draw_cell(figure, cell, scale_pixel(&key, cell->value));
     draw_key(figure, key);
 }

@@ -21,6 +21,12 @@
 #define NOTE_UNLIKE_RUNS "unlike-runs"
 #define NOTE_UNLIKE_SCOPES "unlike-scopes"
 
+/* No column has this name: JSON output keeps its version there. */
+#define FRAME_SCHEMA_KEY "schema"
+
+/* The one address of "". */
+extern const char FRAME_EMPTY[];
+
 /* What a row stands for. */
 enum frame_level {
     FRAME_STEP = 1, /* or a campaign's run that left no record */
@@ -57,11 +63,12 @@ struct frame_column {
     enum frame_role role;
     bool is_energy;  /* made from energy: mind the row's scope and is_estimate */
     bool has_values; /* in any row that was loaded */
+    bool is_key;     /* tells the rows of a frame of groups apart */
 
     /* Read through frame_number and frame_text. */
     double *numbers;
     const char **texts;
-    size_t length;
+    size_t length, capacity;
 };
 
 /* Equal notes of one frame have one address. The codes not-measured and sampled are left out. */
@@ -72,6 +79,10 @@ struct frame_note {
 /* A record: record_load(path) reads it, and samples_load_beside(path) its trace. */
 struct frame_source {
     const char *path, *node;
+    const char *scope;
+    double started_unix_s, elapsed_s;
+    const struct meter *meters; /* for total.h */
+    size_t meter_count;
 };
 
 struct frame_row {
@@ -79,6 +90,8 @@ struct frame_row {
     bool is_usable;   /* completed, with all its nodes: fit for statistics */
     bool holds_steps; /* a batch step whose energy includes that of other rows */
     bool is_estimate;
+    bool is_coarse;      /* its energy is below the resolution of a sensor that it comes from */
+    const char *job;     /* "" for a group, or a run outside Slurm without a record */
     const char *scope;   /* of its energy; "" if it has none */
     const char *try_dir; /* with run.json, stdout and stderr; NULL outside a campaign */
     const struct frame_source *sources;
@@ -92,6 +105,7 @@ struct frame {
     size_t column_count;
     struct frame_row *rows; /* by job and step; a campaign's in the order of its plan */
     size_t row_count;
+    bool is_of_groups;
 
     struct words problems; /* a sentence for each damaged file, missing node, unfinished step */
     size_t damaged;        /* how many of them are files that could not be read */
@@ -135,7 +149,7 @@ static inline double frame_number(const struct frame_column *column, size_t row)
 /* "" if the cell is empty or only a number, or the column NULL. */
 static inline const char *frame_text(const struct frame_column *column, size_t row)
 {
-    return column && column->texts && row < column->length ? column->texts[row] : "";
+    return column && column->texts && row < column->length ? column->texts[row] : FRAME_EMPTY;
 }
 
 /* Whether the row has a note with this code. */

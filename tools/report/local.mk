@@ -2,7 +2,23 @@ libtools_a_SOURCES += \
 	tools/csv_out.c tools/csv_out.h \
 	tools/number.c tools/number.h \
 	tools/stats.c tools/stats.h \
-	tools/report/frame.h tools/report/query.h tools/report/samples.h \
+	tools/report/arrange.c tools/report/arrange.h \
+	tools/report/build.c tools/report/build.h \
 	tools/report/collect.c tools/report/collect.h \
+	tools/report/columns.c tools/report/columns.h \
+	tools/report/figures.c tools/report/figures.h \
+	tools/report/frame.c tools/report/frame.h \
+	tools/report/group.c \
 	tools/report/job_energy.c tools/report/job_energy.h \
-	tools/report/report.c
+	tools/report/job_row.c \
+	tools/report/load.c \
+	tools/report/names.c \
+	tools/report/pool.c tools/report/pool.h \
+	tools/report/query.c tools/report/query.h \
+	tools/report/report.c \
+	tools/report/rows.c tools/report/rows.h \
+	tools/report/samples.c tools/report/samples.h \
+	tools/report/scan.c tools/report/scan.h \
+	tools/report/summarise.c \
+	tools/report/total.c tools/report/total.h \
+	tools/report/walk.c tools/report/walk.h

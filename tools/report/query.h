@@ -17,6 +17,9 @@ int frame_sort(struct frame *frame, const char *names, struct error *err);
 /* Orders two cells of a column as frame_sort does. */
 int frame_compare_cells(const struct frame_column *column, size_t a, size_t b);
 
+/* Whether any two of its cells differ. */
+bool frame_varies(const struct frame *frame, const struct frame_column *column);
+
 /* Rows that agree in the keys. */
 struct frame_group {
     const size_t *rows; /* the usable ones first; never empty */
@@ -31,6 +34,7 @@ struct frame_groups {
     struct frame_group *items; /* sorted by the keys */
     size_t count;
     size_t *rows;
+    size_t holders; /* batch steps, which are in no group */
 };
 
 /*

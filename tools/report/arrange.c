@@ -1,0 +1,208 @@
+#include "tools/report/arrange.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+
+/* A step, with what it is sorted by. */
+struct place {
+    size_t row, number;
+    const char *job, *step, *dir;
+    double restart;
+    bool is_holder;
+    const char *campaign; /* its directory, or "" */
+    double order;
+    size_t job_row; /* if it is its job's last step; else 0 */
+};
+
+struct sorted_row {
+    size_t place, row;
+    enum frame_level level;
+    double rank;
+};
+
+static int compare_numbers(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_strings(const char *a, const char *b)
+{
+    return a == b ? 0 : strverscmp(a, b);
+}
+
+static int by_job_and_step(const void *left, const void *right)
+{
+    const struct place *a = left;
+    const struct place *b = right;
+    int order = compare_strings(a->job, b->job);
+
+    if (!order)
+        order = compare_numbers(a->restart, b->restart);
+    if (!order)
+        order = b->is_holder - a->is_holder;
+    if (!order)
+        order = compare_strings(a->step, b->step);
+    return order ? order : compare_numbers((double)a->number, (double)b->number);
+}
+
+static int by_dir(const void *left, const void *right)
+{
+    const struct place *a = left;
+    const struct place *b = right;
+    int order = compare_strings(a->dir, b->dir);
+
+    return order ? order : by_job_and_step(a, b);
+}
+
+static int by_plan(const void *left, const void *right)
+{
+    const struct place *a = left;
+    const struct place *b = right;
+    int order = compare_strings(a->campaign, b->campaign);
+
+    if (!order)
+        order = compare_numbers(a->order, b->order);
+    return order ? order : by_job_and_step(a, b);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct sorted_row *a = left;
+    const struct sorted_row *b = right;
+    int order = compare_numbers((double)a->place, (double)b->place);
+
+    if (!order)
+        order = compare_numbers(a->level, b->level);
+    if (!order)
+        order = compare_numbers(a->rank, b->rank);
+    return order ? order : compare_numbers((double)a->row, (double)b->row);
+}
+
+/* What is left of a path without its last `levels` names. */
+static const char *dir_above(struct frame *frame, const char *path, int levels)
+{
+    struct text *dir = &frame->store->scratch;
+    size_t length = strlen(path);
+
+    while (length && levels)
+        levels -= path[--length] == '/';
+    dir->length = 0;
+    text_add_bytes(dir, path, length + 1);
+    return frame_string(frame, levels ? "." : text_str(dir));
+}
+
+static struct place place_of(struct frame *frame, size_t row, size_t number)
+{
+    struct frame_column *const *fixed = frame->store->fixed;
+    const char *try_dir = frame->rows[row].try_dir;
+    const char *step = frame_text(fixed[COLUMN_STEP], row);
+
+    return (struct place){
+        .row = row,
+        .number = number,
+        .job = frame->rows[row].job,
+        .step = step,
+        .dir = frame_text(fixed[COLUMN_DIR], row),
+        .restart = frame_number(fixed[COLUMN_RESTART], row),
+        .is_holder = strcmp(step, "batch") == 0 || strcmp(step, "interactive") == 0,
+        .campaign = try_dir ? dir_above(frame, try_dir, 3) : FRAME_EMPTY,
+        .order = fmax(0, frame_number(fixed[COLUMN_ORDER], row)),
+    };
+}
+
+static void join_job(const struct row_maker *maker, struct place *steps, size_t count,
+                     unsigned levels)
+{
+    struct frame *frame = maker->frame;
+    struct place *last = steps;
+
+    for (size_t i = 0; i + 1 < count; i++)
+        frame->rows[steps[i].row].holds_steps = steps[i].is_holder && !steps[i + 1].is_holder &&
+                                                steps[i + 1].restart == steps[i].restart;
+    if (!(levels & FRAME_JOB))
+        return;
+    size_t *rows = must_alloc(count, sizeof *rows);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = steps[i].row;
+        last = by_plan(&steps[i], last) > 0 ? &steps[i] : last;
+    }
+    last->job_row = frame->row_count;
+    add_job_row(maker, rows, count);
+    free(rows);
+}
+
+/* Ids come again on another cluster. A step that is there twice shows it; each directory is a job.
+ */
+static void join_jobs_of_one_id(const struct row_maker *maker, struct place *steps, size_t count,
+                                unsigned levels)
+{
+    bool is_reused = false;
+
+    for (size_t i = 1; i < count; i++)
+        is_reused |= *steps[i].step && steps[i].step == steps[i - 1].step &&
+                     steps[i].restart == steps[i - 1].restart;
+    if (!is_reused) {
+        join_job(maker, steps, count, levels);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        steps[i].dir = dir_above(maker->frame, steps[i].dir, 1);
+    qsort(steps, count, sizeof *steps, by_dir);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && steps[end].dir == steps[first].dir)
+            end++;
+        join_job(maker, steps + first, end - first, levels);
+    }
+}
+
+static void sort_rows(struct frame *frame, const struct place *steps, size_t step_count,
+                      const size_t *step_of_row, unsigned levels)
+{
+    size_t *place_of_step = must_alloc(step_count, sizeof *place_of_step);
+    struct sorted_row *sorted = must_alloc(frame->row_count, sizeof *sorted);
+    size_t *rows = must_alloc(frame->row_count, sizeof *rows);
+    size_t count = 0;
+
+    for (size_t i = 0; i < step_count; i++) {
+        place_of_step[steps[i].number] = i;
+        if (steps[i].job_row)
+            sorted[count++] = (struct sorted_row){i, steps[i].job_row, FRAME_JOB, 0};
+    }
+    for (size_t row = 0; row < frame->row_count; row++) {
+        enum frame_level level = frame->rows[row].level;
+        if (level != FRAME_JOB && level & levels)
+            sorted[count++] =
+                (struct sorted_row){place_of_step[step_of_row[row]], row, level,
+                                    fmax(0, frame_number(frame->store->fixed[COLUMN_RANK], row))};
+    }
+    qsort(sorted, count, sizeof *sorted, by_place);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = sorted[i].row;
+    free(sorted);
+    free(place_of_step);
+    frame_keep(frame, rows, count);
+    free(rows);
+}
+
+void arrange_rows(const struct row_maker *maker, const size_t *step_of_row, size_t step_count,
+                  unsigned levels)
+{
+    struct frame *frame = maker->frame;
+    struct place *steps = must_alloc(step_count, sizeof *steps);
+
+    for (size_t row = 0; row < frame->row_count; row++)
+        if (frame->rows[row].level == FRAME_STEP)
+            steps[step_of_row[row]] = place_of(frame, row, step_of_row[row]);
+    qsort(steps, step_count, sizeof *steps, by_job_and_step);
+    for (size_t first = 0, end; first < step_count; first = end) {
+        for (end = first + 1; end < step_count && *steps[end].job; end++)
+            if (steps[end].job != steps[first].job)
+                break;
+        join_jobs_of_one_id(maker, steps + first, end - first, levels);
+    }
+    qsort(steps, step_count, sizeof *steps, by_plan);
+    sort_rows(frame, steps, step_count, step_of_row, levels);
+    free(steps);
+}

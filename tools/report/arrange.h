@@ -1,0 +1,14 @@
+/* Putting loaded rows in their order, and steps together into jobs. */
+#ifndef SMETER_TOOLS_REPORT_ARRANGE_H
+#define SMETER_TOOLS_REPORT_ARRANGE_H
+
+#include "tools/report/rows.h"
+
+/*
+ * `step_of_row` has for each row the number of its step, which is below `step_count`. Each step has
+ * one FRAME_STEP row. Adds the rows of jobs if `levels` has them, and drops other levels.
+ */
+void arrange_rows(const struct row_maker *maker, const size_t *step_of_row, size_t step_count,
+                  unsigned levels);
+
+#endif

@@ -1,0 +1,33 @@
+/* The cells of the last row that come from a step's sums, and those derived from them. */
+#ifndef SMETER_TOOLS_REPORT_FIGURES_H
+#define SMETER_TOOLS_REPORT_FIGURES_H
+
+#include "lib/result/step.h"
+#include "tools/report/build.h"
+
+/* What the program is known to have done; NAN where it is not. */
+struct work {
+    double flops, gflop_per_s, nnz, iterations;
+};
+
+void put_start(struct frame *frame, double started_unix_s);
+
+/* Time, memory, counters and metrics: all that a task has too. */
+void put_task_figures(struct frame *frame, const struct step *step);
+
+/* Those, and energy, GPUs, regions and imbalance. Set the row's is_coarse first. */
+void put_step_figures(struct frame *frame, const struct step *step,
+                      const struct site_factors *factors);
+
+/* The total and its parts, the energy-delay product, kWh, cost and CO2. */
+void put_energy(struct frame *frame, double energy_j, const double part_j[STEP_PART_COUNT],
+                double elapsed_s, const struct site_factors *factors);
+
+/* Work per energy: of the step's one region if it has one and the work is known, else of the step.
+ */
+void put_efficiency(struct frame *frame, const struct step *step, struct work work);
+
+/* Whether the record's total rests on a sensor for which the run was too short. */
+bool record_is_coarse(const cJSON *record);
+
+#endif

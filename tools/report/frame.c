@@ -1,0 +1,123 @@
+#include "tools/report/frame.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/report/build.h"
+#include "tools/suggest.h"
+
+const char FRAME_EMPTY[] = "";
+
+void frame_destroy(struct frame *frame)
+{
+    if (!frame)
+        return;
+    for (size_t i = 0; i < frame->column_count; i++) {
+        free(frame->columns[i]->numbers);
+        free(frame->columns[i]->texts);
+    }
+    for (size_t role = 0; role < COUNT_OF(frame->store->keys); role++)
+        pool_free(&frame->store->keys[role]);
+    pool_free(&frame->store->strings);
+    pool_free(&frame->store->note_texts);
+    text_free(&frame->store->scratch);
+    words_free(&frame->problems);
+    free(frame->store);
+    free(frame->columns);
+    free(frame->rows);
+    free(frame);
+}
+
+int frame_tell_problems(const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->problems.count; i++)
+        cli_say("%s", frame->problems.items[i]);
+    if (frame->earlier_tries)
+        cli_say("left out %zu earlier %s: only a run's last try counts", frame->earlier_tries,
+                frame->earlier_tries == 1 ? "try" : "tries");
+    return frame->damaged ? EXIT_SOME_FAILED : EXIT_DONE;
+}
+
+const struct frame_column *frame_column(const struct frame *frame, const char *name)
+{
+    const struct frame_column *median = NULL;
+
+    for (size_t i = 0; i < frame->column_count; i++) {
+        const struct frame_column *column = frame->columns[i];
+        if (strcmp(column->name, name) == 0)
+            return column;
+        if (frame->is_of_groups && str_starts(column->name, name) &&
+            strcmp(column->name + strlen(name), "_median") == 0)
+            median = column;
+    }
+    return median;
+}
+
+const struct frame_column *frame_need_column(const struct frame *frame, const char *name,
+                                             struct error *err)
+{
+    const struct frame_column *column = frame_column(frame, name);
+    struct words names = {0};
+
+    if (column)
+        return column;
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (frame->columns[i]->has_values)
+            words_add(&names, frame->columns[i]->name);
+    error_set(err, "no column is called '%.80s'; %s", name, suggest(name, &names).text);
+    words_free(&names);
+    return NULL;
+}
+
+const struct frame_column *frame_column_of(const struct frame *frame, enum frame_role role,
+                                           const char *key)
+{
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (frame->columns[i]->role == role && strcmp(frame->columns[i]->key, key) == 0)
+            return frame->columns[i];
+    return NULL;
+}
+
+bool frame_has_note(const struct frame_row *row, const char *code)
+{
+    for (size_t i = 0; i < row->note_count; i++)
+        if (strcmp(row->notes[i]->code, code) == 0)
+            return true;
+    return false;
+}
+
+static void keep_cells(struct frame_column *column, const size_t *rows, size_t count)
+{
+    double *numbers = column->numbers ? must_alloc(count, sizeof(double)) : NULL;
+    const char **texts = column->texts ? must_alloc(count, sizeof(char *)) : NULL;
+
+    for (size_t i = 0; numbers && i < count; i++)
+        numbers[i] = frame_number(column, rows[i]);
+    for (size_t i = 0; texts && i < count; i++)
+        texts[i] = frame_text(column, rows[i]);
+    free(column->numbers);
+    free(column->texts);
+    column->numbers = numbers;
+    column->texts = texts;
+    column->length = column->capacity = count;
+}
+
+void frame_keep(struct frame *frame, const size_t *rows, size_t count)
+{
+    size_t in_place = 0;
+
+    while (in_place < count && rows[in_place] == in_place)
+        in_place++;
+    frame->row_count = count;
+    if (in_place == count)
+        return;
+    struct frame_row *kept = must_alloc(count, sizeof *kept);
+    for (size_t i = 0; i < count; i++)
+        kept[i] = frame->rows[rows[i]];
+    free(frame->rows);
+    frame->rows = kept;
+    for (size_t i = 0; i < frame->column_count; i++)
+        keep_cells(frame->columns[i], rows, count);
+}

@@ -1,0 +1,142 @@
+/* Rows that are repeats of each other, and their statistics. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/plan/outcome.h"
+#include "tools/report/columns.h"
+#include "tools/report/query.h"
+
+struct sorting {
+    const struct frame *frame;
+    const struct frame_groups *groups;
+};
+
+bool frame_varies(const struct frame *frame, const struct frame_column *column)
+{
+    for (size_t row = 1; row < frame->row_count; row++)
+        if (frame_compare_cells(column, 0, row) != 0)
+            return true;
+    return false;
+}
+
+void frame_configuration(const struct frame *frame, struct words *names)
+{
+    static const enum column_id levels[] = {COLUMN_STAGE, COLUMN_RANK};
+    bool has_tags = false;
+
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        if (frame_varies(frame, fixed_column(frame, levels[i])))
+            words_add(names, FIXED_COLUMNS[levels[i]].name);
+    if (frame->row_count && frame->rows->level == FRAME_NODE)
+        words_add(names, FIXED_COLUMNS[COLUMN_NODE].name);
+    for (size_t i = 0; i < frame->column_count; i++) {
+        const struct frame_column *column = frame->columns[i];
+        if (column->role == FRAME_TAG && strcmp(column->key, OUTCOME_REPEAT_TAG) != 0) {
+            words_add(names, column->name);
+            has_tags = true;
+        }
+    }
+    if (!has_tags) {
+        bool is_campaign = fixed_column(frame, COLUMN_LABEL)->has_values;
+        words_add(names, FIXED_COLUMNS[is_campaign ? COLUMN_LABEL : COLUMN_COMMAND].name);
+    }
+}
+
+static int compare_keys(const struct frame_groups *groups, size_t a, size_t b)
+{
+    int order = 0;
+
+    for (size_t i = 0; i < groups->key_count && !order; i++)
+        order = frame_compare_cells(groups->keys[i], a, b);
+    return order;
+}
+
+static int by_keys_and_use(const void *left, const void *right, void *context)
+{
+    const struct sorting *sorting = context;
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
+    int order = compare_keys(sorting->groups, a, b);
+
+    if (!order)
+        order = sorting->frame->rows[b].is_usable - sorting->frame->rows[a].is_usable;
+    return order ? order : (a > b) - (a < b);
+}
+
+static void add_member(struct frame_group *group, const struct frame_row *row)
+{
+    group->count++;
+    if (!row->is_usable)
+        return;
+    group->usable++;
+    group->is_estimate |= row->is_estimate;
+    group->mixes_scopes |= *row->scope && *group->scope && row->scope != group->scope;
+    if (group->mixes_scopes || *row->scope)
+        group->scope = group->mixes_scopes ? FRAME_EMPTY : row->scope;
+}
+
+static int find_keys(const struct frame *frame, const struct words *names,
+                     struct frame_groups *groups, struct error *err)
+{
+    struct words configuration = {0};
+    int status = 0;
+
+    if (!names) {
+        frame_configuration(frame, &configuration);
+        names = &configuration;
+    }
+    for (size_t i = 0; i < names->count && status == 0; i++) {
+        const struct frame_column *key = frame_need_column(frame, names->items[i], err);
+        *APPEND(groups->keys, groups->key_count) = key;
+        status = key ? 0 : -1;
+    }
+    words_free(&configuration);
+    return status;
+}
+
+int frame_group(const struct frame *frame, const struct words *names, struct frame_groups *groups,
+                struct error *err)
+{
+    size_t count = 0;
+
+    *groups = (struct frame_groups){0};
+    if (find_keys(frame, names, groups, err) < 0) {
+        frame_groups_free(groups);
+        return -1;
+    }
+    groups->rows = must_alloc(frame->row_count, sizeof *groups->rows);
+    for (size_t row = 0; row < frame->row_count; row++)
+        if (!frame->rows[row].holds_steps)
+            groups->rows[count++] = row;
+    groups->holders = frame->row_count - count;
+    qsort_r(groups->rows, count, sizeof *groups->rows, by_keys_and_use,
+            &(struct sorting){frame, groups});
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || compare_keys(groups, groups->rows[i - 1], groups->rows[i]) != 0)
+            *APPEND(groups->items, groups->count) =
+                (struct frame_group){.rows = &groups->rows[i], .scope = FRAME_EMPTY};
+        add_member(&groups->items[groups->count - 1], &frame->rows[groups->rows[i]]);
+    }
+    return 0;
+}
+
+void frame_groups_free(struct frame_groups *groups)
+{
+    free(groups->keys);
+    free(groups->items);
+    free(groups->rows);
+    *groups = (struct frame_groups){0};
+}
+
+struct stats frame_group_stats(const struct frame_group *group, const struct frame_column *column)
+{
+    size_t count = column && !(column->is_energy && group->mixes_scopes) ? group->usable : 0;
+    double *values = must_alloc(count, sizeof *values);
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = frame_number(column, group->rows[i]);
+    struct stats stats = stats_of(values, count);
+    free(values);
+    return stats;
+}

@@ -1,0 +1,274 @@
+/* frame_load: one record at a time is read, added to its step and forgotten. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/record.h"
+#include "tools/memory.h"
+#include "tools/number.h"
+#include "tools/plan/outcome.h"
+#include "tools/report/arrange.h"
+#include "tools/report/figures.h"
+#include "tools/report/scan.h"
+#include "tools/report/total.h"
+
+enum {
+    MAX_OPEN_STEPS = 64
+};
+
+/* Records in two directories are of one step only if they started within this time. */
+static const double MAX_START_GAP_S = 600;
+
+struct loader {
+    struct row_maker maker;
+    unsigned levels;
+    struct scanner records, outcomes;
+    const struct found_run *run; /* whose outcome the maker has */
+    cJSON *parsed_outcome;       /* if the scanner left it to cJSON */
+    struct pool seen;
+    struct text key;
+    struct open_step open[MAX_OPEN_STEPS];
+    size_t open_count, step_count;
+    size_t *step_of_row, row_count;
+};
+
+static void use_outcome(struct loader *loader, const struct found_run *run)
+{
+    struct frame *frame = loader->maker.frame;
+    char path[PATH_MAX];
+    struct error err;
+
+    if (run == loader->run)
+        return;
+    loader->run = run;
+    cJSON_Delete(loader->parsed_outcome);
+    loader->maker.outcome = loader->parsed_outcome = NULL;
+    if (!run)
+        return;
+    str_format(path, sizeof path, "%s/" OUTCOME_FILE, run->dir);
+    loader->maker.outcome = scan_file(&loader->outcomes, path);
+    if (strcmp(json_string(loader->maker.outcome, "schema"), OUTCOME_SCHEMA) != 0)
+        loader->maker.outcome = loader->parsed_outcome = outcome_load(run->dir, &err);
+    if (!loader->maker.outcome)
+        frame->damaged += frame_add_problem(frame, "%s", err.text);
+}
+
+static void claim_new_rows(struct loader *loader, size_t step)
+{
+    while (loader->row_count < loader->maker.frame->row_count)
+        *APPEND(loader->step_of_row, loader->row_count) = step;
+}
+
+static void add_to_key(struct loader *loader, const char *part)
+{
+    text_add_bytes(&loader->key, part, strlen(part));
+    text_add_bytes(&loader->key, "\n", 1);
+}
+
+/* A directory that is named twice, or was copied, must not count twice. */
+static bool is_copy(struct loader *loader, const cJSON *record_or_outcome)
+{
+    const cJSON *job = json_get(record_or_outcome, "job");
+    const cJSON *tags = json_object(record_or_outcome, "tags");
+    double start = json_number(record_or_outcome, "started_unix_s");
+    const double numbers[] = {start, json_number(record_or_outcome, "elapsed_s"),
+                              json_number(record_or_outcome, "order"),
+                              json_number(job, "restart_count"),
+                              json_number(json_get(record_or_outcome, "energy"), "total_j")};
+    const cJSON *tag;
+
+    loader->key.length = 0;
+    add_to_key(loader, json_string(job, "id"));
+    add_to_key(loader, json_string(job, "step"));
+    add_to_key(loader, json_string(job, "node"));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        add_to_key(loader, number_format(numbers[i]).text);
+    cJSON_ArrayForEach(tag, tags)
+        add_to_key(loader, tag->valuestring ? tag->valuestring : "");
+    return !pool_is_new(&loader->seen, text_str(&loader->key));
+}
+
+static void close_step(struct loader *loader, size_t index)
+{
+    struct open_step *step = &loader->open[index];
+
+    use_outcome(loader, step->heading.run);
+    add_step_row(&loader->maker, step);
+    claim_new_rows(loader, step->number);
+    step_free(&step->sum);
+    free(step->sources);
+    memmove(step, step + 1, (--loader->open_count - index) * sizeof *step);
+}
+
+/* A step that lacks nodes stays open, as the next directory of its name may have them. */
+static void close_steps(struct loader *loader, bool keeps_those_short_of_nodes)
+{
+    for (size_t i = 0; i < loader->open_count;) {
+        const struct step *sum = &loader->open[i].sum;
+        if (keeps_those_short_of_nodes && sum->nodes < sum->nodes_expected)
+            i++;
+        else
+            close_step(loader, i);
+    }
+}
+
+/* How far the record's start is from the step's; NAN if it cannot belong to it. */
+static double distance(const struct open_step *step, const struct found_file *file,
+                       const cJSON *record, const struct frame_source *source)
+{
+    const cJSON *job = json_get(record, "job");
+    double gap_s = fmax(0, fabs(source->started_unix_s - step->sum.started_unix_s));
+    bool is_same_dir = step->heading.dir == file->dir;
+
+    if (strcmp(step->heading.job, json_string(job, "id")) != 0 ||
+        strcmp(step->heading.step, json_string(job, "step")) != 0 ||
+        step->heading.restart != fmax(0, json_number(job, "restart_count")) ||
+        step->heading.run != file->run || (!is_same_dir && gap_s > MAX_START_GAP_S))
+        return NAN;
+    /* Within a directory, the records of a node follow each other. */
+    for (size_t i = is_same_dir ? step->sum.nodes - 1 : 0; i < step->sum.nodes; i++)
+        if (step->sources[i].node == source->node)
+            return NAN;
+    return gap_s;
+}
+
+static struct open_step *find_step(struct loader *loader, const struct found_file *file,
+                                   const cJSON *record, const struct frame_source *source)
+{
+    struct open_step *step = NULL;
+    double nearest = INFINITY;
+
+    for (size_t i = 0; i < loader->open_count; i++) {
+        double gap_s = distance(&loader->open[i], file, record, source);
+        if (gap_s < nearest) {
+            nearest = gap_s;
+            step = &loader->open[i];
+        }
+    }
+    if (step)
+        return step;
+    if (loader->open_count == MAX_OPEN_STEPS)
+        close_step(loader, 0);
+    step = &loader->open[loader->open_count++];
+    *step = (struct open_step){.heading = heading_of_record(loader->maker.frame, record, file),
+                               .number = loader->step_count++};
+    step_init(&step->sum);
+    return step;
+}
+
+static void add_record(struct loader *loader, const struct found_file *file, const cJSON *record)
+{
+    struct frame *frame = loader->maker.frame;
+    struct frame_source source = {
+        .path = file->path,
+        .node = frame_string(frame, json_string(json_get(record, "job"), "node"))};
+    const cJSON *tasks = loader->levels & FRAME_TASK ? json_get(record, "tasks") : NULL;
+    const cJSON *task;
+
+    total_describe_source(frame, record, &source);
+    struct open_step *step = find_step(loader, file, record, &source);
+    size_t count = step->sum.nodes;
+    *APPEND(step->sources, count) = source;
+    step_add(&step->sum, record);
+    step->is_coarse |= record_is_coarse(record);
+    if (strcmp(json_string(record, "state"), "incomplete") == 0)
+        frame_add_problem(frame, "%s: unfinished: the step still runs, or its end was not seen",
+                          file->path);
+    use_outcome(loader, file->run);
+    if (loader->levels & FRAME_NODE)
+        add_node_row(&loader->maker, step, record);
+    cJSON_ArrayForEach(task, tasks)
+        add_task_row(&loader->maker, step, record, task);
+    claim_new_rows(loader, step->number);
+}
+
+static void read_file(struct loader *loader, const struct found_file *file)
+{
+    const cJSON *record = scan_file(&loader->records, file->path);
+    cJSON *parsed = NULL;
+    struct error err;
+
+    if (!record || record_check(record, file->path, &err) < 0)
+        record = parsed = record_load(file->path, &err);
+    if (!record) {
+        loader->maker.frame->damaged += frame_add_problem(loader->maker.frame, "%s", err.text);
+        return;
+    }
+    if (file->run)
+        file->run->has_record = true;
+    if (!is_copy(loader, record))
+        add_record(loader, file, record);
+    cJSON_Delete(parsed);
+}
+
+static void read_all(struct loader *loader, const struct found *found)
+{
+    for (size_t i = 0; i < found->file_count; i++) {
+        const struct found_file *file = &found->files[i];
+        bool is_same_step = i > 0 && strcmp(file->step, file[-1].step) == 0;
+
+        if (!is_same_step || file->dir != file[-1].dir)
+            close_steps(loader, is_same_step);
+        read_file(loader, file);
+    }
+    close_steps(loader, false);
+    for (size_t i = 0; i < found->run_count; i++) {
+        if (found->runs[i]->has_record)
+            continue;
+        use_outcome(loader, found->runs[i]);
+        if (loader->maker.outcome && is_copy(loader, loader->maker.outcome))
+            continue;
+        struct heading heading = heading_of_run(&loader->maker, found->runs[i]);
+        add_run_row(&loader->maker, &heading);
+        claim_new_rows(loader, loader->step_count++);
+    }
+    use_outcome(loader, NULL);
+}
+
+static void make_rows(struct frame *frame, const struct found *found,
+                      const struct frame_options *options)
+{
+    struct loader *loader = must_alloc(1, sizeof *loader);
+
+    loader->maker = (struct row_maker){.frame = frame, .factors = options->factors};
+    loader->levels = options->levels ? options->levels : FRAME_STEP;
+    for (enum column_id id = 0; id < COLUMN_COUNT; id++)
+        frame_set_number(frame, id, NAN);
+    read_all(loader, found);
+    scanner_free(&loader->records);
+    scanner_free(&loader->outcomes);
+    pool_free(&loader->seen);
+    text_free(&loader->key);
+    arrange_rows(&loader->maker, loader->step_of_row, loader->step_count, loader->levels);
+    frame_finish(frame);
+    free(loader->step_of_row);
+    free(loader);
+}
+
+struct frame *frame_load(const char *const *paths, size_t path_count,
+                         const struct frame_options *options, struct error *err)
+{
+    struct frame *frame = frame_create();
+    struct found found = {0};
+    int status = 0;
+
+    for (size_t i = 0; i < path_count && status == 0; i++)
+        status = walk(frame, paths[i], &found, err);
+    if (status == 0) {
+        found_sort(&found);
+        make_rows(frame, &found, options ? options : &(struct frame_options){0});
+    }
+    found_free(&found);
+    if (status == 0 && !frame->row_count && frame->damaged)
+        status = FAIL(err, "no records can be used%s: %s",
+                      frame->damaged > 1 ? "; the first of several faults" : "",
+                      frame->problems.items[0]);
+    else if (status == 0 && !frame->row_count)
+        status = FAIL(err,
+                      "no records in '%s'; name a directory that srun --perf --power, `smeter run` "
+                      "or a campaign made",
+                      path_count ? paths[0] : "");
+    if (status == 0)
+        return frame;
+    frame_destroy(frame);
+    return NULL;
+}

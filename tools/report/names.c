@@ -1,0 +1,91 @@
+/* Tags, values and counters are named by users, and may clash. Here each column gets its own name.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/number.h"
+#include "tools/report/build.h"
+
+/* In a clash the earlier keeps its name, and the later gets the prefix. */
+static const struct claim {
+    enum frame_role role;
+    const char *prefix;
+} CLAIMS[] = {
+    {FRAME_IDENTITY, "smeter"}, {FRAME_FIGURE, "smeter"}, {FRAME_REMARK, "smeter"},
+    {FRAME_COUNTER, "counter"}, {FRAME_METRIC, "metric"}, {FRAME_REGION, "region"},
+    {FRAME_TAG, "tag"},         {FRAME_VALUE, "value"},
+};
+
+static void find_numbers(struct frame_column *tag)
+{
+    double *numbers = must_alloc(tag->length, sizeof(double));
+
+    for (size_t row = 0; row < tag->length; row++) {
+        numbers[row] = NAN;
+        if (*tag->texts[row] && !number_parse(tag->texts[row], &numbers[row])) {
+            free(numbers);
+            return;
+        }
+    }
+    tag->numbers = numbers;
+    tag->type = FRAME_NUMBER;
+}
+
+static bool repeats_a_tag(const struct frame *frame, const struct frame_column *value)
+{
+    const struct frame_column *tag = frame_column_of(frame, FRAME_TAG, value->key);
+
+    for (size_t row = 0; tag && row < value->length; row++)
+        if (!isnan(value->numbers[row]) && value->numbers[row] != frame_number(tag, row))
+            return false;
+    return tag != NULL;
+}
+
+static void order_columns(struct frame *frame)
+{
+    struct frame_column **ordered = must_alloc(frame->column_count, sizeof(struct frame_column *));
+    bool *is_dropped = must_alloc(frame->column_count, sizeof(bool));
+    size_t count = 0;
+
+    for (size_t i = 0; i < frame->column_count; i++)
+        is_dropped[i] =
+            frame->columns[i]->role == FRAME_VALUE && repeats_a_tag(frame, frame->columns[i]);
+    for (enum frame_role role = 0; role <= FRAME_REMARK; role++)
+        for (size_t i = 0; i < frame->column_count; i++)
+            if (frame->columns[i]->role == role && !is_dropped[i])
+                ordered[count++] = frame->columns[i];
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (is_dropped[i])
+            free(frame->columns[i]->numbers);
+    free(is_dropped);
+    free(frame->columns);
+    frame->columns = ordered;
+    frame->column_count = count;
+}
+
+static void claim_name(struct frame *frame, struct frame_column *column, const char *prefix,
+                       struct pool *taken)
+{
+    while (!pool_is_new(taken, column->name)) {
+        char *name = must_format("%s.%s", prefix, column->name);
+        column->label = column->name = frame_string(frame, name);
+        free(name);
+    }
+}
+
+void frame_finish(struct frame *frame)
+{
+    struct pool taken = {0};
+
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (frame->columns[i]->role == FRAME_TAG && frame->columns[i]->texts)
+            find_numbers(frame->columns[i]);
+    order_columns(frame);
+    pool_is_new(&taken, FRAME_SCHEMA_KEY);
+    for (size_t claim = 0; claim < COUNT_OF(CLAIMS); claim++)
+        for (size_t i = 0; i < frame->column_count; i++)
+            if (frame->columns[i]->role == CLAIMS[claim].role)
+                claim_name(frame, frame->columns[i], CLAIMS[claim].prefix, &taken);
+    pool_free(&taken);
+}

@@ -1,0 +1,194 @@
+/* Filtering and sorting a frame. */
+#include "tools/report/query.h"
+
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/number.h"
+
+enum {
+    BELOW = 1,
+    EQUAL = 2,
+    ABOVE = 4
+};
+
+/* The longer signs come first. */
+static const struct relation {
+    const char *sign;
+    unsigned accepts;
+    bool is_pattern;
+} RELATIONS[] = {
+    {"!=", BELOW | ABOVE, false}, {"<=", BELOW | EQUAL, false}, {">=", ABOVE | EQUAL, false},
+    {"==", EQUAL, false},         {"!~", BELOW | ABOVE, true},  {"=", EQUAL, false},
+    {"<", BELOW, false},          {">", ABOVE, false},          {"~", EQUAL, true},
+};
+
+struct condition {
+    const struct frame_column *column;
+    const struct relation *relation;
+    const char *text;
+    double number; /* NAN if the cells are compared as text */
+    regex_t pattern;
+};
+
+struct sort_key {
+    const struct frame_column *column;
+    bool is_downward;
+};
+
+static const struct relation *relation_at(const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(RELATIONS); i++)
+        if (str_starts(text, RELATIONS[i].sign))
+            return &RELATIONS[i];
+    return NULL;
+}
+
+/* A counter's name may itself hold '=', so the longest name that is a column wins. */
+static int split(const struct frame *frame, char *text, struct condition *condition,
+                 struct error *err)
+{
+    char *sign = NULL;
+
+    error_set(err, "write a column, one of = != < <= > >= ~ !~, and a value, such as 'size>=100'");
+    for (char *at = text + strlen(text); at-- > text && !sign;) {
+        if (!(condition->relation = relation_at(at)))
+            continue;
+        char *name = must(strndup(text, (size_t)(at - text)));
+        condition->column = frame_need_column(frame, str_trim(name), err);
+        sign = condition->column ? at : NULL;
+        free(name);
+    }
+    if (!sign)
+        return -1;
+    condition->text = str_trim(sign + strlen(condition->relation->sign));
+    return 0;
+}
+
+static int read_value(struct condition *condition, struct error *err)
+{
+    char *end;
+
+    condition->number = NAN;
+    if (condition->relation->is_pattern) {
+        int fault = regcomp(&condition->pattern, condition->text, REG_EXTENDED | REG_NOSUB);
+        if (fault)
+            regerror(fault, &condition->pattern, err->text, sizeof err->text);
+        return fault ? FAIL(err, "not a regular expression: %s", err->text) : 0;
+    }
+    if (condition->column->type != FRAME_NUMBER || !*condition->text)
+        return 0;
+    condition->number = strtod(condition->text, &end);
+    if (*end || isnan(condition->number))
+        return FAIL(err, "%s holds numbers, such as 2.5 or 1e6, without a unit",
+                    condition->column->name);
+    return 0;
+}
+
+static bool is_empty(const struct frame_column *column, size_t row)
+{
+    return isnan(frame_number(column, row)) && !*frame_text(column, row);
+}
+
+static bool is_met(const struct condition *condition, size_t row)
+{
+    const struct frame_column *column = condition->column;
+    struct shown written = number_format(frame_number(column, row));
+    const char *text = column->texts ? frame_text(column, row) : written.text;
+    unsigned accepts = condition->relation->accepts;
+    int order;
+
+    if (condition->relation->is_pattern) {
+        order = regexec(&condition->pattern, text, 0, NULL, 0);
+    } else if (!*text && *condition->text) {
+        return accepts == (BELOW | ABOVE);
+    } else if (isnan(condition->number)) {
+        order = strverscmp(text, condition->text);
+    } else {
+        /* As it is written, so that a figure copied from the CSV equals itself. */
+        double number = strtod(text, NULL);
+        order = (number > condition->number) - (number < condition->number);
+    }
+    if (order == 0)
+        return accepts & EQUAL;
+    return accepts & (order < 0 ? BELOW : ABOVE);
+}
+
+int frame_filter(struct frame *frame, const char *condition, struct error *err)
+{
+    char *text = must_copy(condition);
+    struct condition parsed;
+    int status = split(frame, text, &parsed, err) < 0 ? -1 : read_value(&parsed, err);
+
+    if (status == 0) {
+        size_t *rows = must_alloc(frame->row_count, sizeof *rows);
+        size_t count = 0;
+
+        for (size_t row = 0; row < frame->row_count; row++)
+            if (is_met(&parsed, row))
+                rows[count++] = row;
+        frame_keep(frame, rows, count);
+        free(rows);
+        if (parsed.relation->is_pattern)
+            regfree(&parsed.pattern);
+    }
+    free(text);
+    return status;
+}
+
+int frame_compare_cells(const struct frame_column *column, size_t a, size_t b)
+{
+    double first = frame_number(column, a);
+    double second = frame_number(column, b);
+
+    if (is_empty(column, a) || is_empty(column, b))
+        return is_empty(column, a) - is_empty(column, b);
+    if (first < second || first > second)
+        return first < second ? -1 : 1;
+    if (frame_text(column, a) == frame_text(column, b))
+        return 0;
+    return strverscmp(frame_text(column, a), frame_text(column, b));
+}
+
+static int compare_rows(const void *left, const void *right, void *keys)
+{
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
+
+    for (const struct sort_key *key = keys; key->column; key++) {
+        int order = frame_compare_cells(key->column, a, b);
+        if (order && key->is_downward && !is_empty(key->column, a) && !is_empty(key->column, b))
+            return -order;
+        if (order)
+            return order;
+    }
+    return (a > b) - (a < b);
+}
+
+int frame_sort(struct frame *frame, const char *names, struct error *err)
+{
+    struct words list = {0};
+    int status = 0;
+
+    words_split(&list, names, ",");
+    struct sort_key *keys = must_alloc(list.count + 1, sizeof *keys);
+    for (size_t i = 0; i < list.count && status == 0; i++) {
+        const char *name = str_trim(list.items[i]);
+        keys[i].is_downward = *name == '-';
+        keys[i].column = frame_need_column(frame, name + keys[i].is_downward, err);
+        status = keys[i].column ? 0 : -1;
+    }
+    if (status == 0) {
+        size_t *rows = must_alloc(frame->row_count, sizeof *rows);
+        for (size_t row = 0; row < frame->row_count; row++)
+            rows[row] = row;
+        qsort_r(rows, frame->row_count, sizeof *rows, compare_rows, keys);
+        frame_keep(frame, rows, frame->row_count);
+        free(rows);
+    }
+    free(keys);
+    words_free(&list);
+    return status;
+}

@@ -1,0 +1,294 @@
+#include "tools/report/rows.h"
+
+#include <string.h>
+
+#include "lib/result/notes.h"
+#include "tools/number.h"
+#include "tools/plan/outcome.h"
+#include "tools/report/figures.h"
+
+enum {
+    MAX_NODES_NAMED = 16
+};
+
+static void read_tags(struct frame *frame, const cJSON *holder, struct heading *heading)
+{
+    const cJSON *list = json_object(holder, "tags");
+    struct tag *tags =
+        pool_alloc(&frame->store->strings, (size_t)cJSON_GetArraySize(list) * sizeof *tags);
+    const cJSON *tag;
+
+    heading->tags = tags;
+    cJSON_ArrayForEach(tag, list) {
+        struct shown number =
+            cJSON_IsNumber(tag) ? number_format(tag->valuedouble) : (struct shown){""};
+        tags[heading->tag_count++] =
+            (struct tag){frame_open_column(frame, FRAME_TAG, tag->string, ""),
+                         frame_string(frame, tag->valuestring ? tag->valuestring : number.text)};
+    }
+}
+
+static const char *command_of(struct frame *frame, const cJSON *record)
+{
+    struct text *line = &frame->store->scratch;
+    const cJSON *word;
+
+    line->length = 0;
+    cJSON_ArrayForEach(word, json_get(record, "command")) {
+        text_add_bytes(line, " ", line->length > 0);
+        if (word->valuestring)
+            text_add_bytes(line, word->valuestring, strlen(word->valuestring));
+    }
+    return frame_string(frame, text_str(line));
+}
+
+struct heading heading_of_record(struct frame *frame, const cJSON *record,
+                                 const struct found_file *file)
+{
+    const cJSON *job = json_get(record, "job");
+    struct heading heading = {
+        .job = frame_string(frame, json_string(job, "id")),
+        .step = frame_string(frame, json_string(job, "step")),
+        .name = frame_string(frame, json_string(job, "name")),
+        .command = command_of(frame, record),
+        .dir = file->dir,
+        .restart = fmax(0, json_number(job, "restart_count")),
+        .run = file->run,
+    };
+
+    read_tags(frame, record, &heading);
+    return heading;
+}
+
+struct heading heading_of_run(const struct row_maker *maker, const struct found_run *run)
+{
+    struct heading heading = {
+        .job = frame_string(maker->frame, json_string(maker->outcome, "job")),
+        .step = FRAME_EMPTY,
+        .name = FRAME_EMPTY,
+        .command = FRAME_EMPTY,
+        .dir = run->dir,
+        .run = run,
+    };
+
+    read_tags(maker->frame, maker->outcome, &heading);
+    return heading;
+}
+
+static struct frame_row *begin_row(const struct row_maker *maker, const struct heading *heading,
+                                   enum frame_level level)
+{
+    struct frame *frame = maker->frame;
+    struct frame_row *row = frame_add_row(frame, level);
+
+    row->job = heading->job;
+    row->try_dir = heading->run ? heading->run->dir : NULL;
+    frame_set_text(frame, COLUMN_JOB, heading->job);
+    frame_set_text(frame, COLUMN_STEP, heading->step);
+    frame_set_number(frame, COLUMN_RESTART, heading->restart);
+    frame_set_text(frame, COLUMN_NAME, heading->name);
+    frame_set_text(frame, COLUMN_COMMAND, heading->command);
+    frame_set_text(frame, COLUMN_DIR, heading->dir);
+    frame_set_text(frame, COLUMN_STAGE, json_string(maker->outcome, "stage"));
+    frame_set_text(frame, COLUMN_LABEL, json_string(maker->outcome, "label"));
+    frame_set_number(frame, COLUMN_ORDER, json_number(maker->outcome, "order"));
+    frame_set_number(frame, COLUMN_TRY, json_number(maker->outcome, "try"));
+    for (size_t i = 0; i < heading->tag_count; i++)
+        frame_put_text(frame, heading->tags[i].column, heading->tags[i].value);
+    return row;
+}
+
+/* A run may have failed though its step did not, such as when its output was not found. */
+static const char *state_with_run(const struct row_maker *maker, const char *state)
+{
+    const char *reason = json_string(maker->outcome, "reason");
+
+    if (!maker->outcome || outcome_is(maker->outcome, OUTCOME_DONE))
+        return state;
+    if (*reason)
+        frame_add_note(maker->frame, NOTE_RUN_FAILED, ABOUT_RUN, reason);
+    if (strcmp(state, "completed") != 0)
+        return state;
+    return outcome_is(maker->outcome, OUTCOME_FAILED) ? "failed" : "incomplete";
+}
+
+static void end_row(const struct row_maker *maker, struct frame_row *row, const char *state)
+{
+    state = state_with_run(maker, state);
+    row->is_usable = strcmp(state, "completed") == 0;
+    frame_set_text(maker->frame, COLUMN_STATE, state);
+    frame_end_row(maker->frame);
+}
+
+static void put_notes(struct frame *frame, const cJSON *notes, bool with_energy)
+{
+    const cJSON *note;
+
+    cJSON_ArrayForEach(note, notes) {
+        const char *about = json_string(note, "about");
+        if (step_note_matters(note) && (with_energy || strcmp(about, ABOUT_ENERGY) != 0))
+            frame_add_note(frame, json_string(note, "code"), about, json_string(note, "text"));
+    }
+}
+
+static void put_last_source(struct frame *frame, struct frame_row *row,
+                            const struct open_step *step)
+{
+    const struct frame_source *source = &step->sources[step->sum.nodes - 1];
+
+    row->sources = pool_copy(&frame->store->strings, source, sizeof *source);
+    row->source_count = 1;
+    frame_set_text(frame, COLUMN_NODE, source->node);
+}
+
+static const char *task_state(const cJSON *record, const cJSON *task)
+{
+    double exit_code = json_number(task, "exit_code");
+
+    if (json_number(task, "signal") > 0)
+        return "signalled";
+    if (isnan(exit_code))
+        return *json_string(record, "state") ? json_string(record, "state") : "incomplete";
+    return exit_code > 0 ? "failed" : "completed";
+}
+
+void add_task_row(const struct row_maker *maker, const struct open_step *step, const cJSON *record,
+                  const cJSON *task)
+{
+    struct frame_row *row = begin_row(maker, &step->heading, FRAME_TASK);
+    struct step sum;
+
+    step_init(&sum);
+    step_add_task(&sum, task);
+    sum.elapsed_s = json_number(task, "elapsed_s");
+    sum.formulas = cJSON_Duplicate(json_object(record, "formulas"), true);
+    put_last_source(maker->frame, row, step);
+    frame_set_number(maker->frame, COLUMN_RANK, json_number(task, "rank"));
+    put_task_figures(maker->frame, &sum);
+    put_notes(maker->frame, json_get(record, "notes"), false);
+    end_row(maker, row, task_state(record, task));
+    step_free(&sum);
+}
+
+void add_node_row(const struct row_maker *maker, const struct open_step *step, const cJSON *record)
+{
+    struct frame_row *row = begin_row(maker, &step->heading, FRAME_NODE);
+    struct step sum;
+
+    step_init(&sum);
+    step_add(&sum, record);
+    row->is_coarse = record_is_coarse(record);
+    put_last_source(maker->frame, row, step);
+    put_notes(maker->frame, sum.notes, true);
+    put_step_figures(maker->frame, &sum, maker->factors);
+    put_efficiency(maker->frame, &sum, (struct work){NAN, NAN, NAN, NAN});
+    end_row(maker, row, sum.state);
+    step_free(&sum);
+}
+
+static void put_outcome(const struct row_maker *maker)
+{
+    struct frame *frame = maker->frame;
+    const cJSON *values = json_object(maker->outcome, "values");
+    const cJSON *item;
+
+    frame_set_number(frame, COLUMN_WALL_S, json_number(maker->outcome, "elapsed_s"));
+    cJSON_ArrayForEach(item, values)
+        if (cJSON_IsNumber(item))
+            frame_put_number(frame, frame_open_column(frame, FRAME_VALUE, item->string, ""),
+                             item->valuedouble);
+    cJSON_ArrayForEach(item, json_get(maker->outcome, "remarks"))
+        if (cJSON_IsString(item))
+            frame_add_note(frame, NOTE_UNAVAILABLE, ABOUT_RUN, item->valuestring);
+}
+
+/* From the program's output, or else from a tag. A run's work cannot be split among its steps. */
+static double work_done(const struct row_maker *maker, const struct heading *heading,
+                        const char *key)
+{
+    double value = json_number(json_get(maker->outcome, "values"), key);
+
+    if (heading->run && heading->run->step_count > 1)
+        return NAN;
+    for (size_t i = 0; isnan(value) && i < heading->tag_count; i++) {
+        const struct tag *tag = &heading->tags[i];
+        if (tag->column && strcmp(tag->column->key, key) == 0 && !number_parse(tag->value, &value))
+            return NAN;
+    }
+    return value;
+}
+
+static void put_nodes(struct frame *frame, const struct open_step *step)
+{
+    struct text names = {0};
+
+    if (step->sum.nodes == 1) {
+        frame_set_text(frame, COLUMN_NODE, step->sources->node);
+        return;
+    }
+    for (size_t i = 0; i < step->sum.nodes && i <= MAX_NODES_NAMED; i++)
+        text_join(&names, " ", i < MAX_NODES_NAMED ? step->sources[i].node : "...");
+    frame_set_text(frame, COLUMN_NODE, text_str(&names));
+    text_free(&names);
+}
+
+static void note_gaps(struct frame *frame, const struct open_step *step)
+{
+    const struct step *sum = &step->sum;
+    struct error text;
+
+    if (sum->mixes_scopes) {
+        frame_add_note(frame, NOTE_UNLIKE_SCOPES, ABOUT_ENERGY,
+                       "no total, as the nodes' meters cover unlike parts");
+    } else if (sum->nodes_with_energy && sum->nodes_with_energy < sum->nodes) {
+        error_set(&text, "no total, as only %u of %u nodes have a figure", sum->nodes_with_energy,
+                  sum->nodes);
+        frame_add_note(frame, NOTE_INCOMPLETE, ABOUT_ENERGY, text.text);
+    }
+    if (sum->nodes < sum->nodes_expected) {
+        error_set(&text, "only %u of the step's %u nodes left a record", sum->nodes,
+                  sum->nodes_expected);
+        frame_add_note(frame, NOTE_MISSING_NODES, ABOUT_RUN, text.text);
+        frame_add_problem(frame, "%s: %s: %s", step->heading.dir, text.text,
+                          frame_text(frame->store->fixed[COLUMN_NODE], frame->row_count - 1));
+    }
+}
+
+void add_step_row(const struct row_maker *maker, const struct open_step *step)
+{
+    struct frame *frame = maker->frame;
+    const struct heading *heading = &step->heading;
+    struct frame_row *row = begin_row(maker, heading, FRAME_STEP);
+    bool is_whole = step->sum.nodes >= step->sum.nodes_expected;
+
+    row->source_count = step->sum.nodes;
+    row->sources =
+        pool_copy(&frame->store->strings, step->sources, row->source_count * sizeof *row->sources);
+    row->is_coarse = step->is_coarse;
+    put_nodes(frame, step);
+    put_notes(frame, step->sum.notes, true);
+    note_gaps(frame, step);
+    put_step_figures(frame, &step->sum, maker->factors);
+    put_outcome(maker);
+    if (is_whole && strcmp(step->sum.state, "completed") == 0)
+        put_efficiency(frame, &step->sum,
+                       (struct work){work_done(maker, heading, "flops"),
+                                     work_done(maker, heading, "gflop_per_s"),
+                                     work_done(maker, heading, "nnz"),
+                                     work_done(maker, heading, "iterations")});
+    end_row(maker, row, is_whole ? step->sum.state : "incomplete");
+}
+
+void add_run_row(const struct row_maker *maker, const struct heading *heading)
+{
+    struct frame *frame = maker->frame;
+    struct frame_row *row = begin_row(maker, heading, FRAME_STEP);
+
+    frame_set_text(frame, COLUMN_NODE, json_string(maker->outcome, "node"));
+    frame_set_number(frame, COLUMN_EXIT_CODE, json_number(maker->outcome, "exit_code"));
+    put_start(frame, json_number(maker->outcome, "started_unix_s"));
+    frame_add_note(frame, NOTE_NO_RECORD, ABOUT_RUN,
+                   "the run left no record; its only time is wall_s, which includes the launch");
+    put_outcome(maker);
+    end_row(maker, row, maker->outcome ? "completed" : "incomplete");
+}

@@ -1,0 +1,52 @@
+/* The rows of tasks, nodes and steps, and of a campaign's runs that left no record. */
+#ifndef SMETER_TOOLS_REPORT_ROWS_H
+#define SMETER_TOOLS_REPORT_ROWS_H
+
+#include "lib/result/step.h"
+#include "tools/report/walk.h"
+
+struct tag {
+    struct frame_column *column;
+    const char *value;
+};
+
+/* What all rows of a step repeat. The strings belong to the frame. */
+struct heading {
+    const char *job, *step, *name, *command, *dir;
+    double restart;
+    const struct tag *tags;
+    size_t tag_count;
+    const struct found_run *run; /* NULL outside a campaign */
+};
+
+/* A step whose records are being added up. */
+struct open_step {
+    struct heading heading;
+    struct step sum;
+    struct frame_source *sources; /* one for each of sum.nodes */
+    bool is_coarse;
+    size_t number; /* steps are numbered as they are opened */
+};
+
+struct row_maker {
+    struct frame *frame;
+    const struct site_factors *factors;
+    const cJSON *outcome; /* of the heading's run; NULL without one, or if it is damaged */
+};
+
+/* From a step's first record, or from the outcome of a run without any. */
+struct heading heading_of_record(struct frame *frame, const cJSON *record,
+                                 const struct found_file *file);
+struct heading heading_of_run(const struct row_maker *maker, const struct found_run *run);
+
+/* The first two are for the record that was last added to the step. */
+void add_task_row(const struct row_maker *maker, const struct open_step *step, const cJSON *record,
+                  const cJSON *task);
+void add_node_row(const struct row_maker *maker, const struct open_step *step, const cJSON *record);
+void add_step_row(const struct row_maker *maker, const struct open_step *step);
+void add_run_row(const struct row_maker *maker, const struct heading *heading);
+
+/* From the step rows listed. */
+void add_job_row(const struct row_maker *maker, const size_t *rows, size_t count);
+
+#endif

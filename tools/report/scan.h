@@ -1,0 +1,21 @@
+/*
+ * Reads many small JSON files quickly. cJSON allocates each value and calls strtod for each number,
+ * which takes several times as long as reading the file. This builds the same tree in place, and
+ * leaves whatever is unusual, large or damaged to cJSON.
+ */
+#ifndef SMETER_TOOLS_REPORT_SCAN_H
+#define SMETER_TOOLS_REPORT_SCAN_H
+
+#include "lib/result/json.h"
+
+/* {0} is ready. */
+struct scanner {
+    char *bytes;
+    cJSON *nodes;
+};
+
+/* A tree to read until the next call, and never to change or delete; or NULL: ask cJSON. */
+const cJSON *scan_file(struct scanner *scanner, const char *path);
+void scanner_free(struct scanner *scanner);
+
+#endif

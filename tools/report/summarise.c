@@ -1,0 +1,184 @@
+/* A frame with a row for each group of another frame. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/notes.h"
+#include "tools/memory.h"
+#include "tools/report/build.h"
+#include "tools/report/query.h"
+
+static const char *const SUFFIXES[] = {"_median", "_mean", "_ci_low", "_ci_high", "_n"};
+
+static const struct frame_column RUNS = {"runs", "runs",       "Runs",
+                                         "",     FRAME_NUMBER, .role = FRAME_FIGURE};
+static const struct frame_column LEFT_OUT = {"left_out", "left_out",   "Left out",
+                                             "",         FRAME_NUMBER, .role = FRAME_FIGURE};
+
+/* A column of the runs, and those that are made from it. */
+struct origin {
+    const struct frame_column *from;
+    struct frame_column *to[COUNT_OF(SUFFIXES)]; /* only the first, if it is copied */
+};
+
+struct summary {
+    const struct frame *runs;
+    struct frame *frame;
+    struct frame_column *usable, *left_out;
+    struct origin *copies, *figures;
+    size_t copy_count, figure_count;
+    const struct frame_column *elapsed, *energy, *command, *basis;
+};
+
+static void add_copy(struct summary *summary, const struct frame_column *from)
+{
+    struct frame_column model = *from;
+
+    model.type = from->texts && from->type == FRAME_NUMBER ? FRAME_TEXT : from->type;
+    *APPEND(summary->copies, summary->copy_count) =
+        (struct origin){from, {frame_add_column(summary->frame, &model)}};
+}
+
+static void add_figure(struct summary *summary, const struct frame_column *from)
+{
+    struct origin *figure = APPEND(summary->figures, summary->figure_count);
+
+    figure->from = from;
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++) {
+        struct frame_column model = *from;
+        char *name = must_format("%s%s", from->name, SUFFIXES[i]);
+
+        model.name = model.key = name;
+        model.label = i == 0 ? from->label : name;
+        model.unit = i + 1 < COUNT_OF(SUFFIXES) ? from->unit : "";
+        figure->to[i] = frame_add_column(summary->frame, &model);
+        free(name);
+    }
+}
+
+static void add_columns(struct summary *summary, const struct frame_groups *groups)
+{
+    const struct frame *runs = summary->runs;
+
+    for (size_t i = 0; i < groups->key_count; i++)
+        add_copy(summary, groups->keys[i]);
+    summary->usable = frame_add_column(summary->frame, &RUNS);
+    summary->left_out = frame_add_column(summary->frame, &LEFT_OUT);
+    frame_add_column(summary->frame, &FIXED_COLUMNS[COLUMN_SCOPE]);
+    frame_add_column(summary->frame, &FIXED_COLUMNS[COLUMN_ESTIMATED]);
+    add_copy(summary, summary->basis);
+    add_copy(summary, fixed_column(runs, COLUMN_CURRENCY));
+    for (size_t i = 0; i < runs->column_count; i++)
+        if (runs->columns[i]->type == FRAME_NUMBER && runs->columns[i]->role > FRAME_TAG)
+            add_figure(summary, runs->columns[i]);
+    frame_add_column(summary->frame, &FIXED_COLUMNS[COLUMN_NOTES]);
+    frame_add_column(summary->frame, &FIXED_COLUMNS[COLUMN_NOTE_TEXT]);
+}
+
+/* The first of the group's rows that has text in the column, or else its first. */
+static size_t sample_row(const struct frame_group *group, const struct frame_column *column)
+{
+    for (size_t i = 0; i < group->usable; i++)
+        if (*frame_text(column, group->rows[i]))
+            return group->rows[i];
+    return group->rows[0];
+}
+
+static bool texts_differ(const struct frame_group *group, const struct frame_column *column)
+{
+    const char *sample = frame_text(column, sample_row(group, column));
+
+    for (size_t i = 0; i < group->usable; i++) {
+        const char *text = frame_text(column, group->rows[i]);
+        if (*text && text != sample)
+            return true;
+    }
+    return false;
+}
+
+static void put_figure(struct summary *summary, const struct frame_group *group,
+                       const struct origin *figure)
+{
+    struct stats stats = frame_group_stats(group, figure->from);
+    const double values[] = {stats.median, stats.mean, stats.ci_low, stats.ci_high,
+                             (double)stats.count};
+    struct error text;
+
+    for (size_t i = 0; i < COUNT_OF(values) && figure->from->has_values; i++)
+        frame_put_number(summary->frame, figure->to[i], values[i]);
+    if ((figure->from == summary->elapsed || figure->from == summary->energy) &&
+        stats_are_noisy(&stats)) {
+        error_set(&text, "noisy: the standard deviation of %s is above %g%% of its mean",
+                  figure->from->name, STATS_NOISY * 100);
+        frame_add_note(summary->frame, NOTE_NOISY,
+                       figure->from->is_energy ? ABOUT_ENERGY : ABOUT_RUN, text.text);
+    }
+}
+
+static void put_notes(struct summary *summary, const struct frame_group *group)
+{
+    struct frame *frame = summary->frame;
+    const struct frame_row *rows = summary->runs->rows;
+
+    for (size_t i = 0; i < (group->usable ? group->usable : group->count); i++)
+        frame_add_notes(frame, &rows[group->rows[i]]);
+    if (group->usable < group->count)
+        frame_add_note(frame, NOTE_LEFT_OUT, ABOUT_RUN,
+                       "runs that failed or did not finish are left out of the figures");
+    if (group->mixes_scopes)
+        frame_add_note(frame, NOTE_UNLIKE_SCOPES, ABOUT_ENERGY,
+                       "no energy, as the runs' meters cover unlike parts; group by scope too");
+    if (!rows[group->rows[0]].try_dir && texts_differ(group, summary->command))
+        frame_add_note(frame, NOTE_UNLIKE_RUNS, ABOUT_RUN,
+                       "the runs had different commands; group by command too if that matters");
+    if (texts_differ(group, summary->basis))
+        frame_add_note(frame, NOTE_UNLIKE_RUNS, ABOUT_ENERGY,
+                       "the efficiency is of unlike parts of the runs; group by efficiency_of too");
+}
+
+static void add_group(struct summary *summary, const struct frame_group *group)
+{
+    struct frame *frame = summary->frame;
+    struct frame_row *row = frame_add_row(frame, FRAME_GROUP);
+
+    row->is_usable = group->usable > 0;
+    row->is_estimate = group->is_estimate;
+    row->scope = frame_string(frame, group->scope);
+    for (size_t i = 0; i < summary->copy_count; i++) {
+        const struct origin *copy = &summary->copies[i];
+        size_t sample = sample_row(group, copy->from);
+
+        if (!copy->from->texts)
+            frame_put_number(frame, copy->to[0], frame_number(copy->from, sample));
+        else if (!texts_differ(group, copy->from))
+            frame_put_text(frame, copy->to[0], frame_text(copy->from, sample));
+    }
+    frame_put_number(frame, summary->usable, (double)group->usable);
+    frame_put_number(frame, summary->left_out, (double)(group->count - group->usable));
+    put_notes(summary, group);
+    for (size_t i = 0; i < summary->figure_count; i++)
+        put_figure(summary, group, &summary->figures[i]);
+    frame_end_row(frame);
+}
+
+struct frame *frame_summarise(const struct frame *frame, const struct frame_groups *groups)
+{
+    struct summary summary = {
+        .runs = frame,
+        .frame = frame_create(),
+        .elapsed = fixed_column(frame, COLUMN_ELAPSED_S),
+        .energy = fixed_column(frame, COLUMN_ENERGY_J),
+        .command = fixed_column(frame, COLUMN_COMMAND),
+        .basis = fixed_column(frame, COLUMN_EFFICIENCY_OF),
+    };
+
+    summary.frame->is_of_groups = true;
+    add_columns(&summary, groups);
+    for (size_t i = 0; i < groups->count; i++)
+        add_group(&summary, &groups->items[i]);
+    frame_finish(summary.frame);
+    for (size_t i = 0; i < groups->key_count; i++)
+        summary.copies[i].to[0]->is_key = true;
+    free(summary.copies);
+    free(summary.figures);
+    return summary.frame;
+}

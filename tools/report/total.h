@@ -1,0 +1,34 @@
+/*
+ * The energy of several steps. Those that overlap on a node read the same meter, so each moment of
+ * a meter counts once. A GPU is a meter of its own: steps side by side may have different ones.
+ */
+#ifndef SMETER_TOOLS_REPORT_TOTAL_H
+#define SMETER_TOOLS_REPORT_TOTAL_H
+
+#include "lib/result/step.h"
+#include "tools/report/frame.h"
+
+/* What a record has from one GPU, or from the rest of its node. */
+struct meter {
+    const char *name;
+    double energy_j, part_j[STEP_PART_COUNT];
+};
+
+struct total_energy {
+    double energy_j; /* NAN if no step has a figure, or their scopes differ */
+    double part_j[STEP_PART_COUNT];
+    double elapsed_s; /* during which any of the steps ran */
+    const char *scope;
+    size_t nodes;
+    bool mixes_scopes, is_estimate;
+    bool is_prorated; /* steps overlapped in part, and the overlap was taken out by time */
+    bool is_partial;  /* some step outside the others has no figure */
+};
+
+/* Of the rows listed, or if `rows` is NULL of the first `count`. */
+struct total_energy frame_total(const struct frame *frame, const size_t *rows, size_t count);
+
+/* Fills a source's scope, times and meters from its record. */
+void total_describe_source(struct frame *frame, const cJSON *record, struct frame_source *source);
+
+#endif

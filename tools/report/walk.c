@@ -1,0 +1,238 @@
+#include "tools/report/walk.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/result/record.h"
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+#include "tools/memory.h"
+#include "tools/plan/campaign.h"
+#include "tools/plan/outcome.h"
+
+struct walker {
+    struct frame *frame;
+    struct found *found;
+};
+
+struct listing {
+    struct words files, dirs;
+};
+
+static bool is_step_dir(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    uint64_t number;
+
+    return *name >= '0' && *name <= '9' && dot &&
+           (parse_unsigned(dot + 1, &number) || strcmp(dot, ".batch") == 0 ||
+            strcmp(dot, ".interactive") == 0);
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static const char *join(struct walker *walker, const char *dir, const char *name)
+{
+    char *path = pool_alloc(&walker->frame->store->strings, strlen(dir) + strlen(name) + 2);
+
+    stpcpy(stpcpy(stpcpy(path, dir), str_ends(dir, "/") ? "" : "/"), name);
+    return path;
+}
+
+static bool claims_to_be_a_record(const char *path)
+{
+    struct text content = {0};
+    bool claims = file_load(path, RECORD_MAX_BYTES, &content) == 0 && content.length &&
+                  memmem(content.data, content.length, "\"smeter.result/", 15);
+
+    text_free(&content);
+    return claims;
+}
+
+/* Outside a step's directory, only the file itself tells which step it belongs to. */
+static void add_stray_file(struct walker *walker, struct found_file file)
+{
+    struct error unused;
+    cJSON *record = record_load(file.path, &unused);
+    const cJSON *job = json_get(record, "job");
+    char *step = must_format("%s.%s", json_string(job, "id"), json_string(job, "step"));
+
+    file.step = frame_string(walker->frame, step);
+    *APPEND(walker->found->files, walker->found->file_count) = file;
+    free(step);
+    cJSON_Delete(record);
+}
+
+static bool is_directory(DIR *entries, const struct dirent *entry)
+{
+    struct stat info;
+
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+    return fstatat(dirfd(entries), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISDIR(info.st_mode);
+}
+
+static int list(const char *dir, struct listing *listing)
+{
+    DIR *entries = opendir(dir);
+
+    if (!entries)
+        return -1;
+    for (const struct dirent *entry; errno = 0, entry = readdir(entries);) {
+        const char *name = entry->d_name;
+
+        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+            continue;
+        if (is_directory(entries, entry))
+            words_add(&listing->dirs, name);
+        else if (record_is_file_name(name))
+            words_add(&listing->files, name);
+    }
+    int cause = errno;
+    closedir(entries);
+    errno = cause;
+    return cause ? -1 : 0;
+}
+
+/* The N of a directory tryN that has an outcome; else 0. */
+static uint64_t try_number(const char *dir, const char *name)
+{
+    char outcome[PATH_MAX];
+    struct stat info;
+    uint64_t number;
+
+    if (!str_starts(name, CAMPAIGN_TRY_PREFIX) ||
+        !parse_unsigned(name + strlen(CAMPAIGN_TRY_PREFIX), &number))
+        return 0;
+    str_format(outcome, sizeof outcome, "%s/%s/" OUTCOME_FILE, dir, name);
+    return stat(outcome, &info) == 0 ? number : 0;
+}
+
+/* Somebody else's program may write a run.json too. */
+static bool is_try_dir(const char *dir, const struct listing *listing)
+{
+    struct error unused;
+
+    if (!words_have(&listing->files, OUTCOME_FILE))
+        return false;
+    if (str_starts(base_name(dir), CAMPAIGN_TRY_PREFIX))
+        return true;
+    cJSON *outcome = outcome_load(dir, &unused);
+    bool is_ours = strcmp(json_string(outcome, "schema"), OUTCOME_SCHEMA) == 0;
+    cJSON_Delete(outcome);
+    return is_ours;
+}
+
+static int walk_dir(struct walker *walker, const char *dir, struct found_run *run);
+
+static void walk_below(struct walker *walker, const char *dir, const struct words *names,
+                       struct found_run *run)
+{
+    uint64_t last_try = 0;
+
+    for (size_t i = 0; names->count > 1 && i < names->count; i++) {
+        uint64_t number = try_number(dir, names->items[i]);
+        last_try = number > last_try ? number : last_try;
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        uint64_t number = last_try ? try_number(dir, names->items[i]) : 0;
+
+        if (number && number < last_try) {
+            walker->frame->earlier_tries++;
+        } else if (strcmp(names->items[i], CAMPAIGN_STATE_DIR) != 0) {
+            const char *path = join(walker, dir, names->items[i]);
+            if (walk_dir(walker, path, run) < 0)
+                walker->frame->damaged +=
+                    frame_add_problem(walker->frame, "cannot read '%s': %s", path, strerror(errno));
+        }
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static int walk_dir(struct walker *walker, const char *dir, struct found_run *run)
+{
+    struct listing listing = {0};
+    bool is_step = is_step_dir(base_name(dir));
+    int status = list(dir, &listing);
+    int cause = errno;
+
+    if (!is_step && is_try_dir(dir, &listing)) {
+        run = pool_alloc(&walker->frame->store->strings, sizeof *run);
+        run->dir = dir;
+        *APPEND(walker->found->runs, walker->found->run_count) = run;
+    }
+    if (run && is_step && listing.files.count)
+        run->step_count++;
+    for (size_t i = 0; i < listing.files.count; i++) {
+        const char *name = listing.files.items[i];
+        struct found_file file = {join(walker, dir, name), dir, base_name(dir), run};
+
+        if (is_step)
+            *APPEND(walker->found->files, walker->found->file_count) = file;
+        else if (!(run && strcmp(name, OUTCOME_FILE) == 0) && claims_to_be_a_record(file.path))
+            add_stray_file(walker, file);
+    }
+    if (listing.dirs.count)
+        qsort(listing.dirs.items, listing.dirs.count, sizeof(char *), compare_names);
+    walk_below(walker, dir, &listing.dirs, run);
+    words_free(&listing.files);
+    words_free(&listing.dirs);
+    errno = cause;
+    return status;
+}
+
+int walk(struct frame *frame, const char *path, struct found *found, struct error *err)
+{
+    struct walker walker = {frame, found};
+    char *copy = must_copy(path);
+
+    for (size_t end = strlen(copy); end > 1 && copy[end - 1] == '/'; end--)
+        copy[end - 1] = '\0';
+    path = frame_string(frame, copy);
+    copy[base_name(copy) - copy - (base_name(copy) > copy + 1)] = '\0';
+    const char *dir = frame_string(frame, *copy ? copy : ".");
+    free(copy);
+    if (walk_dir(&walker, path, NULL) == 0)
+        return 0;
+    if (errno != ENOTDIR)
+        return FAIL(err, "cannot read '%s': %s", path, strerror(errno));
+    add_stray_file(&walker, (struct found_file){.path = path, .dir = dir});
+    return 0;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct found_file *a = left;
+    const struct found_file *b = right;
+    int order = strverscmp(a->step, b->step);
+
+    if (!order)
+        order = strverscmp(a->dir, b->dir);
+    return order ? order : strverscmp(a->path, b->path);
+}
+
+void found_sort(struct found *found)
+{
+    if (found->file_count)
+        qsort(found->files, found->file_count, sizeof *found->files, compare_files);
+}
+
+void found_free(struct found *found)
+{
+    free(found->files);
+    free(found->runs);
+}

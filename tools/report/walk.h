@@ -1,0 +1,36 @@
+/* Finding the records, and the runs of campaigns, below result directories. */
+#ifndef SMETER_TOOLS_REPORT_WALK_H
+#define SMETER_TOOLS_REPORT_WALK_H
+
+#include "tools/report/build.h"
+
+/* The last try of a campaign's run. */
+struct found_run {
+    const char *dir;
+    size_t step_count; /* its JOB.STEP directories */
+    bool has_record;   /* for the reader to set */
+};
+
+struct found_file {
+    const char *path;
+    const char *dir;  /* one address for the files of a directory */
+    const char *step; /* JOB.STEP */
+    struct found_run *run;
+};
+
+/* {0} is empty. Its strings and runs belong to the frame. */
+struct found {
+    struct found_file *files;
+    size_t file_count;
+    struct found_run **runs;
+    size_t run_count;
+};
+
+/* Fails if `path` cannot be read. What cannot be read below it becomes a problem of the frame. */
+int walk(struct frame *frame, const char *path, struct found *found, struct error *err);
+
+/* By step, directory and name. */
+void found_sort(struct found *found);
+void found_free(struct found *found);
+
+#endif

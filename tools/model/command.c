@@ -3,17 +3,12 @@
 #include <string.h>
 
 #include "tools/cli.h"
+#include "tools/model/dgemm.h"
+#include "tools/model/dvfs/dvfs.h"
 #include "tools/model/predict.h"
 #include "tools/suggest.h"
-#if __has_include("tools/model/dgemm.h")
-#include "tools/model/dgemm.h"
-#endif
 
-static const struct model_kind *const kinds[] = {
-#if __has_include("tools/model/dgemm.h")
-    &dgemm_kind,
-#endif
-    NULL};
+static const struct model_kind *const kinds[] = {&dgemm_kind, &dvfs_kind, NULL};
 
 static void print_help(void)
 {
@@ -61,5 +56,5 @@ int command_model(int argc, char **argv)
     for (size_t i = 0; kinds[i]; i++)
         if (strcmp(name, kinds[i]->name) == 0)
             return kinds[i]->command(argc, argv);
-    return fail_unknown(name);
+    return strcmp(name, "predict") == 0 ? command_predict(argc, argv, kinds) : fail_unknown(name);
 }

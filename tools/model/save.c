@@ -14,7 +14,8 @@ int model_target_check(const struct model_target *target, const char *input, str
     for (size_t i = 0; i < COUNT_OF(paths) && paths[i]; i++) {
         if (output_would_replace(paths[i], input))
             return FAIL(err, "'%s' is an input; give the output another name", paths[i]);
-        if (str_ends(paths[i], ".csv") || str_ends(paths[i], ".tsv") || str_ends(paths[i], ".json"))
+        if (str_ends(paths[i], ".csv") || str_ends(paths[i], ".tsv") ||
+            str_ends(paths[i], ".zip") || str_ends(paths[i], ".json"))
             return FAIL(err, "'%s' looks like an input; name the file to write, such as %s",
                         paths[i], i ? "fit.html" : "model.yaml, last");
     }
@@ -24,11 +25,14 @@ int model_target_check(const struct model_target *target, const char *input, str
     return 0;
 }
 
+static bool is_stdout(const char *path)
+{
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
 FILE *model_summary_stream(const struct model_target *target)
 {
-    bool is_taken = strcmp(target->path, "-") == 0 || (target->html && !strcmp(target->html, "-"));
-
-    return is_taken ? stderr : stdout;
+    return is_stdout(target->path) || is_stdout(target->html) ? stderr : stdout;
 }
 
 void model_write_rounded(struct yaml_out *out, const char *key, double value, int digits)

@@ -14,6 +14,7 @@ static const struct {
     [LEFT_OUT_FAILED] = {"failed", "that did not complete"},
     [LEFT_OUT_MISSING] = {"missing-value", "with a value missing"},
     [LEFT_OUT_UNDEFINED] = {"undefined", "where a logarithm, power or quotient is undefined"},
+    [LEFT_OUT_OTHER_KIND] = {"other-kind", "of another kind than the rest"},
 };
 
 const char *left_out_key(enum left_out reason)

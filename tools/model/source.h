@@ -12,6 +12,7 @@ enum left_out {
     LEFT_OUT_FAILED,
     LEFT_OUT_MISSING,
     LEFT_OUT_UNDEFINED,
+    LEFT_OUT_OTHER_KIND,
     LEFT_OUT_REASONS
 };
 

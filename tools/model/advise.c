@@ -1,0 +1,332 @@
+#include "tools/model/advise.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+#include "tools/cli.h"
+#include "tools/csv_out.h"
+#include "tools/model/dvfs/advice.h"
+#include "tools/model/dvfs/dvfs.h"
+#include "tools/model/dvfs/fit.h"
+#include "tools/model/dvfs/read.h"
+#include "tools/model/dvfs/store.h"
+#include "tools/model/file.h"
+#include "tools/suggest.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_CSV,
+    FORMAT_FLAG
+};
+
+static const char *const formats[] = {"text", "csv", "flag", NULL};
+static const char *const goals[] = {[GOAL_ENERGY] = "energy", [GOAL_EDP] = "edp", NULL};
+static const char *const bases[] = {"measured", "fitted", "predicted"};
+
+struct request {
+    struct dvfs_sources sources;
+    bool keeps_noted;
+    const char *app, *args, *clocks_path;
+    int format;
+    struct advice_wish wish;
+    struct dvfs_model model;
+};
+
+static void print_help(void)
+{
+    puts(
+        "Usage: smeter advise [OPTIONS] INPUT\n\n"
+        "Names the --gpu-freq (and --gpu-power-cap) at which each program uses the least GPU\n"
+        "energy. INPUT is a model of `smeter model dvfs`, or what that takes: a sweep's directory\n"
+        "or a CSV. Savings are against the highest clocks that were measured.\n");
+    cli_print_option("--goal=energy|edp", "least energy (default), or least energy times time");
+    cli_print_option("--max-slowdown=PERCENT", "among settings that are at most so much slower");
+    cli_print_option("--max-power=WATTS", "among settings whose mean power is at most this");
+    cli_print_option("--app=NAME, --args=TEXT", "only this program, or these arguments");
+    cli_print_option("--clocks=FILE", "the card's clocks, so that some not measured can be named: "
+                                      "nvidia-smi --query-supported-clocks=mem,gr --format=csv");
+    cli_print_option("--format=text|csv|flag", "flag prints one program's options alone");
+    cli_print_option("--history=INPUT", HISTORY_OPTION_HELP);
+    cli_print_option("--keep-noted", KEEP_NOTED_HELP);
+    puts("\nExample: srun $(smeter advise gpu.yaml --max-slowdown=5 --format=flag) ./app");
+}
+
+/* Its place among the names, or -1 after a message. */
+static int parse_choice(const char *option, const char *const *names)
+{
+    struct words known = {0};
+
+    for (int i = 0; names[i]; i++)
+        if (strcmp(optarg, names[i]) == 0)
+            return i;
+    words_add_list(&known, names);
+    cli_error("unknown %s '%s'; %s", option, optarg, suggest(optarg, &known).text);
+    words_free(&known);
+    return -1;
+}
+
+static bool parse_limit(const char *option, const char *unit, double *limit)
+{
+    const char *rest = scan_decimal(optarg, limit);
+
+    if (rest && (!*rest || strcmp(rest, unit) == 0))
+        return true;
+    cli_error("%s is '%s'; give a number of %s, such as %s", option, optarg,
+              *unit == 'W' ? "watts" : "percent", *unit == 'W' ? "250" : "5");
+    return false;
+}
+
+static bool take_option(struct request *request, int option)
+{
+    int goal = option == 'g' ? parse_choice("--goal", goals) : (int)request->wish.goal;
+
+    request->wish.goal = goal == GOAL_EDP ? GOAL_EDP : GOAL_ENERGY;
+    request->format = option == 'f' ? parse_choice("--format", formats) : request->format;
+    request->app = option == 'a' ? optarg : request->app;
+    request->args = option == 'r' ? optarg : request->args;
+    request->clocks_path = option == 'l' ? optarg : request->clocks_path;
+    request->keeps_noted |= option == 'k';
+    if (option == 'i')
+        dvfs_sources_add_history(&request->sources, optarg);
+    if (option == 's')
+        return parse_limit("--max-slowdown", "%", &request->wish.max_slowdown_percent);
+    if (option == 'w')
+        return parse_limit("--max-power", "W", &request->wish.max_power_w);
+    return option != '?' && goal >= 0 && request->format >= 0;
+}
+
+/* Only a regular file is looked into: a pipe could not be read again. */
+static bool is_model(const char *path)
+{
+    char start[4096];
+    struct stat status;
+
+    if (str_ends(path, ".yaml") || str_ends(path, ".yml"))
+        return true;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           file_read_string(path, start, sizeof start) >= 0 && strstr(start, "smeter.model/");
+}
+
+static int load_model(struct request *request, struct error *err)
+{
+    const char *path = request->sources.items[0].path;
+
+    if (!is_model(path))
+        return dvfs_build(&request->model, &request->sources, request->keeps_noted, err);
+    if (request->sources.count > 1 || request->keeps_noted)
+        return FAIL(err,
+                    "'%s' is fitted already; give --history and --keep-noted to `smeter "
+                    "model dvfs`",
+                    path);
+    cJSON *file = model_file_read(path, err);
+    if (!file)
+        return -1;
+    int status = strcmp(json_string(file, "kind"), dvfs_kind.name) == 0
+                     ? dvfs_load(&request->model, file, err)
+                     : FAIL(err, "it knows no GPU clocks; give a model of `smeter model dvfs`");
+    cJSON_Delete(file);
+    return status < 0 ? FAIL(err, "%s: %s", path, err->text) : 0;
+}
+
+/* Whether it is asked for, and the first of those that share an advice. */
+static bool is_wanted(const struct request *request, const struct dvfs_program *program)
+{
+    for (const struct dvfs_program *other = request->model.programs; other < program; other++)
+        if (advice_is_shared(other, program))
+            return false;
+    return (!request->app || strcmp(program->app, request->app) == 0) &&
+           (!request->args || strcmp(program->args, request->args) == 0);
+}
+
+static void add_change(struct text *line, double percent, double margin, const char *above,
+                       const char *below)
+{
+    int decimals = fabs(percent) < 9.95;
+
+    text_add(line, "%.*f%% %s", decimals, fabs(percent), percent <= -0.05 ? below : above);
+    if (!isnan(margin))
+        text_add(line, " (+-%.*f)", margin < 9.95, fmax(margin, 0.1));
+}
+
+static void print_text(const struct advice *advice, const char *name, int name_width)
+{
+    struct error flags = setting_flags(&advice->best), baseline = setting_flags(&advice->baseline);
+    struct text line = {0};
+
+    if (name_width) {
+        text_add_printable(&line, name);
+        text_add(&line, "%*s", name_width - (int)strlen(name) + 2, "");
+    }
+    text_add(&line, "%-27s  ", *flags.text ? flags.text : "no flag");
+    if (advice_keeps_baseline(advice)) {
+        text_add(&line, "no saving: the highest setting is the best");
+    } else {
+        add_change(&line, advice->saving_percent, advice->saving_margin, "less energy",
+                   "more energy");
+        text_add(&line, ", ");
+        add_change(&line, advice->slowdown_percent, advice->slowdown_margin, "slower", "faster");
+        text_add(&line, " than %s", *baseline.text ? baseline.text : "with no flag");
+    }
+    text_add(&line, "; %s",
+             advice->best.basis == BASIS_MEASURED ? "the best measured point, noise unknown"
+                                                  : bases[advice->best.basis]);
+    if (fabs(advice->saving_percent) < advice->saving_margin)
+        text_add(&line, ", within the uncertainty");
+    puts(text_str(&line));
+    text_free(&line);
+}
+
+static void write_setting(struct csv_out *csv, const struct setting *setting)
+{
+    const double set[] = {setting->at.mhz[CLOCK_CORE], setting->at.mhz[CLOCK_MEM],
+                          setting->program->cap_w};
+
+    for (size_t i = 0; i < COUNT_OF(set); i++)
+        csv_out_number(csv, set[i] ? set[i] : NAN);
+    csv_out_number(csv, setting->time_s);
+    csv_out_number(csv, setting->power_w);
+    csv_out_number(csv, setting->time_s * setting->power_w);
+}
+
+static const char *const csv_header[] = {"app",
+                                         "args",
+                                         "cpu_mhz",
+                                         "core_mhz",
+                                         "mem_mhz",
+                                         "cap_w",
+                                         "time_s",
+                                         "power_w",
+                                         "energy_j",
+                                         "basis",
+                                         "saving_pct",
+                                         "saving_margin_pct",
+                                         "slowdown_pct",
+                                         "slowdown_margin_pct",
+                                         "baseline_core_mhz",
+                                         "baseline_mem_mhz",
+                                         "baseline_cap_w",
+                                         "baseline_time_s",
+                                         "baseline_power_w",
+                                         "baseline_energy_j",
+                                         NULL};
+
+static void print_csv(const struct advice *advice)
+{
+    const struct dvfs_program *program = advice->best.program;
+    const double percents[] = {advice->saving_percent, advice->saving_margin,
+                               advice->slowdown_percent, advice->slowdown_margin};
+    struct csv_out csv = {.stream = stdout};
+
+    csv_out_text(&csv, program->app);
+    csv_out_text(&csv, program->args);
+    csv_out_number(&csv, program->cpu_mhz ? program->cpu_mhz : NAN);
+    write_setting(&csv, &advice->best);
+    csv_out_text(&csv, bases[advice->best.basis]);
+    for (size_t i = 0; i < COUNT_OF(percents); i++)
+        csv_out_number(&csv, round(percents[i] * 100) / 100);
+    write_setting(&csv, &advice->baseline);
+    csv_out_end_row(&csv);
+}
+
+static bool advise(const struct request *request, const struct dvfs_program *program,
+                   int name_width)
+{
+    struct error name = dvfs_program_name(&request->model, program, false), err;
+    struct advice advice;
+
+    fflush(stdout);
+    if (advice_find(&advice, &request->model, program, &request->wish, &err) < 0) {
+        cli_error("%s: %s", name.text, err.text);
+        return false;
+    }
+    const struct dvfs_program *chosen = advice.best.program;
+    struct error warning = dvfs_program_warning(&request->model, chosen);
+    if (*warning.text && (chosen->notes.count || grid_size(&chosen->grid)))
+        cli_say("warning: %s", warning.text);
+    if (request->format == FORMAT_TEXT)
+        print_text(&advice, name.text, name_width);
+    else if (request->format == FORMAT_CSV)
+        print_csv(&advice);
+    else
+        puts(setting_flags(&advice.best).text);
+    return true;
+}
+
+static int advise_all(const struct request *request)
+{
+    const struct dvfs_model *model = &request->model;
+    size_t wanted = 0, width = 0;
+    int status = EXIT_DONE;
+
+    for (size_t i = 0; i < model->warnings.count; i++)
+        cli_say("warning: %s", model->warnings.items[i]);
+    for (size_t i = 0; i < model->count; i++) {
+        if (!is_wanted(request, &model->programs[i]))
+            continue;
+        size_t length = strlen(dvfs_program_name(model, &model->programs[i], false).text);
+        width = length > width ? length : width;
+        wanted++;
+    }
+    if (!wanted)
+        return cli_error("no program was run with --args '%s'", request->args);
+    if (wanted > 1 && request->format == FORMAT_FLAG)
+        return cli_error("--format=flag is for one program, and there are %zu; choose with --app "
+                         "and --args",
+                         wanted);
+    if (request->format == FORMAT_CSV)
+        csv_out_row(&(struct csv_out){.stream = stdout}, csv_header);
+    for (size_t i = 0; i < model->count; i++)
+        if (is_wanted(request, &model->programs[i]) &&
+            !advise(request, &model->programs[i], wanted > 1 ? (int)width : 0))
+            status = EXIT_SOME_FAILED;
+    return status;
+}
+
+static int run(struct request *request, int argc, char **argv)
+{
+    static const struct option options[] = {{"goal", required_argument, NULL, 'g'},
+                                            {"max-slowdown", required_argument, NULL, 's'},
+                                            {"max-power", required_argument, NULL, 'w'},
+                                            {"app", required_argument, NULL, 'a'},
+                                            {"args", required_argument, NULL, 'r'},
+                                            {"clocks", required_argument, NULL, 'l'},
+                                            {"format", required_argument, NULL, 'f'},
+                                            {"history", required_argument, NULL, 'i'},
+                                            {"keep-noted", no_argument, NULL, 'k'},
+                                            {"config", required_argument, NULL, 'c'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct dvfs_model *model = &request->model;
+    struct error err;
+
+    for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
+        if (option == 'h')
+            print_help();
+        if (option == 'h' || !take_option(request, option))
+            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+    }
+    if (argc - optind != 1)
+        return cli_error("write `smeter advise MODEL.yaml` or `smeter advise SWEEP_DIR`");
+    request->sources.items[0].path = argv[optind];
+    request->wish.clocks = &model->clocks;
+    if (load_model(request, &err) < 0 ||
+        (request->app && dvfs_need_app(model, request->app, &err) < 0) ||
+        (request->clocks_path && dvfs_read_clocks(&model->clocks, request->clocks_path, &err) < 0))
+        return cli_error("%s", err.text);
+    return advise_all(request);
+}
+
+int command_advise(int argc, char **argv)
+{
+    struct request request = {.sources = dvfs_sources_create(),
+                              .wish = {.max_slowdown_percent = INFINITY, .max_power_w = INFINITY}};
+    int status = run(&request, argc, argv);
+
+    dvfs_model_free(&request.model);
+    free(request.sources.items);
+    return status;
+}

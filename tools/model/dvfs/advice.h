@@ -1,0 +1,51 @@
+/* Choosing the clocks and power cap at which a program does best. */
+#ifndef SMETER_MODEL_DVFS_ADVICE_H
+#define SMETER_MODEL_DVFS_ADVICE_H
+
+#include "tools/model/dvfs/model.h"
+
+enum advice_goal {
+    GOAL_ENERGY,
+    GOAL_EDP
+};
+
+struct advice_wish {
+    enum advice_goal goal;
+    double max_slowdown_percent, max_power_w; /* INFINITY for no limit */
+    const struct clock_list *clocks;          /* that may be named beside those measured */
+};
+
+enum advice_basis {
+    BASIS_MEASURED, /* the measurement itself, as there is no good fit */
+    BASIS_FITTED,   /* the fit's value at clocks that were measured */
+    BASIS_PREDICTED
+};
+
+struct setting {
+    const struct dvfs_program *program; /* has the power cap */
+    struct clocks at;
+    double time_s, power_w;
+    enum advice_basis basis;
+};
+
+struct advice {
+    struct setting best;
+    struct setting baseline; /* the measured one with the highest cap and clocks */
+    double saving_percent, slowdown_percent;
+    double saving_margin, slowdown_margin; /* in points, at about 90%; NAN if unknown */
+};
+
+/* Whether two programs differ in nothing but how the GPU was set, and so get one advice. */
+bool advice_is_shared(const struct dvfs_program *a, const struct dvfs_program *b);
+
+/* Fails if no setting is within the limits, or only one was measured. */
+int advice_find(struct advice *advice, const struct dvfs_model *model,
+                const struct dvfs_program *program, const struct advice_wish *wish,
+                struct error *err);
+
+bool advice_keeps_baseline(const struct advice *advice);
+
+/* Its options for srun, with a space between them; empty if it sets nothing. */
+struct error setting_flags(const struct setting *setting);
+
+#endif

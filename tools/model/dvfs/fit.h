@@ -1,0 +1,26 @@
+/* Fitting each program of a table, and judging the fit by cross-validation. */
+#ifndef SMETER_MODEL_DVFS_FIT_H
+#define SMETER_MODEL_DVFS_FIT_H
+
+#include "tools/model/dvfs/model.h"
+
+/* What a model is made from: first the measurements, then any history. */
+struct dvfs_sources {
+    struct model_source *items;
+    size_t count;
+};
+
+#define HISTORY_OPTION_HELP "learn from earlier, fuller sweeps of the same GPU; may be repeated"
+
+/* Starts with a place for the measurements' path. Free `items`. */
+struct dvfs_sources dvfs_sources_create(void);
+void dvfs_sources_add_history(struct dvfs_sources *sources, const char *path);
+
+/* Reads and fits. The caller frees the model, also after a failure. */
+int dvfs_build(struct dvfs_model *model, struct dvfs_sources *sources, bool keeps_noted,
+               struct error *err);
+
+/* `history` may be empty. Fails if it is not, and spans the clocks of no program. */
+int dvfs_fit(struct dvfs_model *model, const struct dvfs_model *history, struct error *err);
+
+#endif

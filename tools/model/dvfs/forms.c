@@ -1,0 +1,190 @@
+/*
+ * With x and y the core and memory clock over their highest:
+ *
+ *   time  = a + b/x + c/y + d * smooth maximum of 1/x and balance/y
+ *   power = a + b*V + c*x*V^2 + d*y + u*(e + f*V^2)
+ *
+ * The voltage V stays at its floor up to a knee in x and then rises in a line, and u is the rate
+ * of work. The balance and sharpness of the maximum, and V's knee and slope, are the shapes.
+ */
+#include "tools/model/dvfs/forms.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/memory.h"
+#include "tools/model/dvfs/nonnegative.h"
+
+enum {
+    TIME_TERMS = 4,
+    POWER_TERMS = 6,
+    BALANCES = 48,
+    SHARPNESSES = 5,
+    KNEES = 12
+};
+
+static const double VOLTAGE_SLOPES[] = {0.4, 0.7, 1, 1.5};
+
+/* Balances reach this far, as a logarithm, beyond those at which the points change sides. */
+static const double BALANCE_MARGIN = 0.1;
+
+/* No measurement is taken to be better than this, so no shape wins by fitting the noise. */
+static const double NOISE_FLOOR = 0.005;
+static const double NEGLIGIBLE_WEIGHT = 1e-3;
+
+struct form_shape {
+    double balance;
+    int sharpness; /* the maximum is the p-norm with p = 2^sharpness */
+    double knee, slope;
+    double coefficients[NONNEGATIVE_MAX_TERMS];
+    double weight;
+};
+
+struct place {
+    double x, y, u;
+};
+
+static struct place place_of(const struct dvfs_forms *forms, struct clocks at, double time_s)
+{
+    double relative[CLOCK_AXES];
+
+    for (int axis = 0; axis < CLOCK_AXES; axis++)
+        relative[axis] =
+            range_varies(&forms->range, axis) ? at.mhz[axis] / forms->range.high.mhz[axis] : 1;
+    return (struct place){relative[CLOCK_CORE], relative[CLOCK_MEM], forms->shortest_time / time_s};
+}
+
+static double smooth_maximum(double a, double b, int sharpness)
+{
+    double ratio = a < b ? a / b : b / a;
+
+    for (int i = 0; i < sharpness; i++)
+        ratio *= ratio;
+    double excess = 1 + ratio;
+    for (int i = 0; i < sharpness; i++)
+        excess = sqrt(excess);
+    return (a < b ? b : a) * excess;
+}
+
+static int find_terms(enum dvfs_figure figure, const struct form_shape *shape, struct place at,
+                      double *terms)
+{
+    terms[0] = 1;
+    if (figure == FIGURE_TIME) {
+        terms[1] = 1 / at.x;
+        terms[2] = 1 / at.y;
+        terms[3] = smooth_maximum(1 / at.x, shape->balance / at.y, shape->sharpness);
+        return TIME_TERMS;
+    }
+    double voltage = 1 + shape->slope * fmax(0, at.x - shape->knee);
+    terms[1] = voltage;
+    terms[2] = at.x * voltage * voltage;
+    terms[3] = at.y;
+    terms[4] = at.u;
+    terms[5] = at.u * voltage * voltage;
+    return POWER_TERMS;
+}
+
+static struct form_shape *add_shape(struct dvfs_forms *forms, enum dvfs_figure figure)
+{
+    return APPEND(forms->shapes[figure], forms->shape_count[figure]);
+}
+
+static void list_shapes(struct dvfs_forms *forms, const struct dvfs_points *points)
+{
+    double lowest_x = place_of(forms, forms->range.low, 1).x;
+    double low = INFINITY, high = -INFINITY;
+
+    for (size_t i = 0; i < points->count; i++) {
+        struct place at = place_of(forms, points->items[i].at, 1);
+        low = fmin(low, log(at.y / at.x) - BALANCE_MARGIN);
+        high = fmax(high, log(at.y / at.x) + BALANCE_MARGIN);
+    }
+    for (int i = 0; i < BALANCES; i++)
+        for (int sharpness = 1; sharpness <= SHARPNESSES; sharpness++)
+            *add_shape(forms, FIGURE_TIME) = (struct form_shape){
+                .balance = exp(low + (high - low) * i / (BALANCES - 1)), .sharpness = sharpness};
+    for (int i = 0; i < KNEES; i++)
+        for (size_t j = 0; j < sizeof VOLTAGE_SLOPES / sizeof *VOLTAGE_SLOPES; j++)
+            *add_shape(forms, FIGURE_POWER) = (struct form_shape){
+                .knee = lowest_x + (1 - lowest_x) * i / KNEES, .slope = VOLTAGE_SLOPES[j]};
+}
+
+/* Returns the logarithm of its likelihood, the size of the noise being unknown. */
+static double fit_shape(const struct dvfs_forms *forms, enum dvfs_figure figure,
+                        struct form_shape *shape, const struct dvfs_points *points)
+{
+    struct nonnegative problem = {0};
+    double terms[NONNEGATIVE_MAX_TERMS];
+    double count = (double)points->count;
+
+    for (size_t i = 0; i < points->count; i++) {
+        const struct dvfs_point *point = &points->items[i];
+        struct place at = place_of(forms, point->at, point->value[FIGURE_TIME]);
+
+        problem.terms = find_terms(figure, shape, at, terms);
+        nonnegative_add(&problem, terms, point->value[figure]);
+    }
+    double squares = nonnegative_solve(&problem, shape->coefficients);
+    return -count / 2 * log(squares / count + NOISE_FLOOR * NOISE_FLOOR);
+}
+
+static void fit_shapes(struct dvfs_forms *forms, enum dvfs_figure figure,
+                       const struct dvfs_points *points)
+{
+    struct form_shape *shapes = forms->shapes[figure];
+    double best = -INFINITY;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < forms->shape_count[figure]; i++) {
+        shapes[i].weight = fit_shape(forms, figure, &shapes[i], points);
+        best = fmax(best, shapes[i].weight);
+    }
+    for (size_t i = 0; i < forms->shape_count[figure]; i++) {
+        shapes[i].weight = exp(shapes[i].weight - best);
+        if (shapes[i].weight > NEGLIGIBLE_WEIGHT)
+            shapes[kept++] = shapes[i];
+    }
+    forms->shape_count[figure] = kept;
+}
+
+void forms_fit(struct dvfs_forms *forms, const struct dvfs_points *points)
+{
+    *forms = (struct dvfs_forms){.range = points_range(points), .shortest_time = INFINITY};
+    for (size_t i = 0; i < points->count; i++)
+        forms->shortest_time = fmin(forms->shortest_time, points->items[i].value[FIGURE_TIME]);
+    list_shapes(forms, points);
+    for (int figure = 0; figure < DVFS_FIGURES; figure++)
+        fit_shapes(forms, figure, points);
+}
+
+void forms_free(struct dvfs_forms *forms)
+{
+    for (int figure = 0; figure < DVFS_FIGURES; figure++)
+        free(forms->shapes[figure]);
+}
+
+static double log_average(const struct dvfs_forms *forms, enum dvfs_figure figure, struct place at)
+{
+    double sum = 0, weights = 0;
+
+    for (size_t i = 0; i < forms->shape_count[figure]; i++) {
+        const struct form_shape *shape = &forms->shapes[figure][i];
+        double terms[NONNEGATIVE_MAX_TERMS];
+
+        for (int j = find_terms(figure, shape, at, terms); j-- > 0;)
+            sum += shape->weight * shape->coefficients[j] * terms[j];
+        weights += shape->weight;
+    }
+    return log(sum / weights);
+}
+
+double forms_log_time(const struct dvfs_forms *forms, struct clocks at)
+{
+    return log_average(forms, FIGURE_TIME, place_of(forms, at, 1));
+}
+
+double forms_log_power(const struct dvfs_forms *forms, struct clocks at, double time_s)
+{
+    return log_average(forms, FIGURE_POWER, place_of(forms, at, time_s));
+}

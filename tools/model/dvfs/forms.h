@@ -1,0 +1,28 @@
+/*
+ * The physical forms of time and power. A few points cannot settle a form's shape, so each is
+ * fitted in many shapes, and these are averaged by how likely each makes the points.
+ */
+#ifndef SMETER_MODEL_DVFS_FORMS_H
+#define SMETER_MODEL_DVFS_FORMS_H
+
+#include "tools/model/dvfs/points.h"
+
+struct form_shape;
+
+struct dvfs_forms {
+    struct clock_range range;
+    double shortest_time;
+    struct form_shape *shapes[DVFS_FIGURES];
+    size_t shape_count[DVFS_FIGURES];
+};
+
+/* To at least one point. A clock that is the same in all of them has no effect on the forms. */
+void forms_fit(struct dvfs_forms *forms, const struct dvfs_points *points);
+void forms_free(struct dvfs_forms *forms);
+
+double forms_log_time(const struct dvfs_forms *forms, struct clocks at);
+
+/* Power depends on how fast the work is done there. */
+double forms_log_power(const struct dvfs_forms *forms, struct clocks at, double time_s);
+
+#endif

@@ -1,0 +1,28 @@
+/* A fit as it is stored: its values on a fine grid of clocks, whatever method gave them. */
+#ifndef SMETER_MODEL_DVFS_GRID_H
+#define SMETER_MODEL_DVFS_GRID_H
+
+#include "tools/model/dvfs/points.h"
+
+/* {0} is none. */
+struct dvfs_grid {
+    double *levels[CLOCK_AXES]; /* ascending */
+    size_t level_count[CLOCK_AXES];
+    double *values[DVFS_FIGURES]; /* a row for each memory clock */
+};
+
+/* Levels across the range, among them those of `anchors` unless they are very many. */
+void grid_create(struct dvfs_grid *grid, const struct clock_range *range,
+                 const struct clock_list *anchors);
+void grid_free(struct dvfs_grid *grid);
+
+size_t grid_size(const struct dvfs_grid *grid);
+struct clocks grid_node(const struct dvfs_grid *grid, size_t index);
+
+/*
+ * Linear in the logarithms between the nodes, and beyond them with the slope of the grid's edge.
+ * The clock of an axis with one level is ignored.
+ */
+double grid_at(const struct dvfs_grid *grid, enum dvfs_figure figure, struct clocks at);
+
+#endif

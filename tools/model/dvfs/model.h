@@ -1,0 +1,60 @@
+/* A model of time and power against GPU clocks: the measurements, and what was fitted to them. */
+#ifndef SMETER_MODEL_DVFS_MODEL_H
+#define SMETER_MODEL_DVFS_MODEL_H
+
+#include "tools/model/dvfs/grid.h"
+#include "tools/model/source.h"
+
+enum {
+    DVFS_MAX_PROGRAMS = 2000,
+    DVFS_MAX_POINTS = 1000, /* of a program */
+    DVFS_LEAST_POINTS = 3
+};
+
+/* Cross-validated mean absolute errors, in percent; NAN if no point could be held out. */
+struct dvfs_error {
+    double time, power, energy;
+    size_t count; /* of the points held out */
+};
+
+/* Runs that differ in nothing but the values of their clocks. */
+struct dvfs_program {
+    char *app, *args;
+    double cap_w, cpu_mhz; /* 0 if not set */
+    struct dvfs_points points;
+    struct words notes;
+
+    struct dvfs_grid grid; /* none with too few points */
+    struct dvfs_error error;
+    size_t history_count; /* of the sweeps that it learned from */
+    char *doubt;          /* why the fit is not to be relied on; NULL if it is good */
+};
+
+/* {0} is empty. */
+struct dvfs_model {
+    struct dvfs_program *programs;
+    size_t count;
+    struct clock_list clocks; /* pairs that the card is known to have */
+    struct words warnings;    /* from reading and fitting; not stored */
+};
+
+void dvfs_model_free(struct dvfs_model *model);
+
+/* Its app, and in brackets what tells it from the model's other programs of that name. */
+struct error dvfs_program_name(const struct dvfs_model *model, const struct dvfs_program *program,
+                               bool with_cap);
+
+/* Its name, and that its fit is poor or its measurements have notes; empty if neither. */
+struct error dvfs_program_warning(const struct dvfs_model *model,
+                                  const struct dvfs_program *program);
+
+/* Fails, with a suggestion, unless a program has this app. */
+int dvfs_need_app(const struct dvfs_model *model, const char *app, struct error *err);
+
+/* Turns sums over points into means. */
+struct dvfs_error dvfs_error_mean(struct dvfs_error sum);
+
+/* Over all programs. */
+struct dvfs_error dvfs_model_error(const struct dvfs_model *model);
+
+#endif

@@ -1,0 +1,108 @@
+/* The active-set method of Lawson and Hanson. */
+#include "tools/model/dvfs/nonnegative.h"
+
+#include <gsl/gsl_linalg.h>
+#include <math.h>
+#include <stdbool.h>
+
+/* Keeps the equations solvable when terms cannot be told apart. */
+static const double RIDGE = 1e-10;
+static const double LEAST_GAIN = 1e-8;
+
+void nonnegative_add(struct nonnegative *problem, const double *terms, double y)
+{
+    for (int i = 0; i < problem->terms; i++) {
+        for (int j = 0; j < problem->terms; j++)
+            problem->products[i][j] += terms[i] / y * (terms[j] / y);
+        problem->moments[i] += terms[i] / y;
+    }
+    problem->squares++;
+}
+
+/* The best coefficients of any sign for the free terms, with the others at 0. */
+static void solve_free(const struct nonnegative *problem, const bool *is_free, double *solution)
+{
+    int n = problem->terms;
+    double cells[NONNEGATIVE_MAX_TERMS * NONNEGATIVE_MAX_TERMS];
+    gsl_matrix_view matrix = gsl_matrix_view_array(cells, n, n);
+    gsl_vector_view vector = gsl_vector_view_array(solution, n);
+
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j < n; j++)
+            cells[i * n + j] = is_free[i] && is_free[j] ? problem->products[i][j] : i == j;
+        cells[i * n + i] *= 1 + RIDGE;
+        solution[i] = is_free[i] ? problem->moments[i] : 0;
+    }
+    gsl_linalg_cholesky_decomp1(&matrix.matrix);
+    gsl_linalg_cholesky_svx(&matrix.matrix, &vector.vector);
+}
+
+/* Half the rate at which the squared error falls as a coefficient grows. */
+static double descent(const struct nonnegative *problem, const double *coefficients, int term)
+{
+    double rate = problem->moments[term];
+
+    for (int j = 0; j < problem->terms; j++)
+        rate -= problem->products[term][j] * coefficients[j];
+    return rate;
+}
+
+static int most_useful_term(const struct nonnegative *problem, const double *coefficients,
+                            const bool *is_free)
+{
+    double best_gain = LEAST_GAIN;
+    int best = -1;
+
+    for (int i = 0; i < problem->terms; i++) {
+        double gain = descent(problem, coefficients, i) / sqrt(problem->products[i][i]);
+        if (!is_free[i] && gain > best_gain) {
+            best = i;
+            best_gain = gain;
+        }
+    }
+    return best;
+}
+
+/* Moves toward the free terms' best. If a coefficient reaches 0 first, holds it and says so. */
+static bool step_is_blocked(const struct nonnegative *problem, double *coefficients, bool *is_free)
+{
+    double target[NONNEGATIVE_MAX_TERMS];
+    double step = 1;
+    int blocker = -1;
+
+    solve_free(problem, is_free, target);
+    for (int i = 0; i < problem->terms; i++) {
+        if (target[i] < 0 && coefficients[i] / (coefficients[i] - target[i]) <= step) {
+            step = coefficients[i] / (coefficients[i] - target[i]);
+            blocker = i;
+        }
+    }
+    for (int i = 0; i < problem->terms; i++)
+        coefficients[i] = fmax(0, coefficients[i] + step * (target[i] - coefficients[i]));
+    if (blocker >= 0) {
+        coefficients[blocker] = 0;
+        is_free[blocker] = false;
+    }
+    return blocker >= 0;
+}
+
+double nonnegative_solve(const struct nonnegative *problem, double *coefficients)
+{
+    bool is_free[NONNEGATIVE_MAX_TERMS] = {0};
+    double squares = problem->squares;
+
+    for (int i = 0; i < problem->terms; i++)
+        coefficients[i] = 0;
+    /* Rounding could make a term come and go for ever. */
+    for (int round = 0; round < 4 * problem->terms; round++) {
+        int term = most_useful_term(problem, coefficients, is_free);
+        if (term < 0)
+            break;
+        is_free[term] = true;
+        while (step_is_blocked(problem, coefficients, is_free))
+            continue;
+    }
+    for (int i = 0; i < problem->terms; i++)
+        squares -= coefficients[i] * (problem->moments[i] + descent(problem, coefficients, i));
+    return fmax(squares, 0);
+}

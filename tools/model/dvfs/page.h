@@ -1,0 +1,10 @@
+/* The page of a model against GPU clocks: each program's fit and residuals. */
+#ifndef SMETER_MODEL_DVFS_PAGE_H
+#define SMETER_MODEL_DVFS_PAGE_H
+
+#include "tools/html/page.h"
+#include "tools/model/dvfs/model.h"
+
+struct page *dvfs_page(const struct dvfs_model *model, const char *input);
+
+#endif

@@ -1,0 +1,71 @@
+/* Time and power at pairs of clocks. */
+#ifndef SMETER_MODEL_DVFS_POINTS_H
+#define SMETER_MODEL_DVFS_POINTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum dvfs_axis {
+    CLOCK_CORE,
+    CLOCK_MEM,
+    CLOCK_AXES
+};
+
+enum dvfs_figure {
+    FIGURE_TIME,
+    FIGURE_POWER,
+    DVFS_FIGURES
+};
+
+/* Their columns: core_mhz and mem_mhz, time_s and power_w. */
+extern const char *const dvfs_axis_names[CLOCK_AXES];
+extern const char *const dvfs_figure_names[DVFS_FIGURES];
+
+/* Whole numbers; 0 for a clock that was not set. */
+struct clocks {
+    double mhz[CLOCK_AXES];
+};
+
+struct dvfs_point {
+    struct clocks at;
+    double value[DVFS_FIGURES];    /* the mean of its rows */
+    double held_out[DVFS_FIGURES]; /* as predicted from other points alone, or NAN */
+    size_t rows;
+};
+
+struct dvfs_points {
+    struct dvfs_point *items;
+    size_t count;
+};
+
+struct clock_range {
+    struct clocks low, high;
+};
+
+struct clock_list {
+    struct clocks *items;
+    size_t count;
+};
+
+bool clock_is_plausible(double mhz);
+
+/* By memory clock, then core clock. For qsort, of clocks or of points. */
+int clocks_compare(const void *a, const void *b);
+
+/* Sorts, and leaves each pair once. */
+void clock_list_tidy(struct clock_list *list);
+
+/* NULL if none is there. */
+struct dvfs_point *points_find(const struct dvfs_points *points, struct clocks at);
+
+/* Of at least one point. */
+struct clock_range points_range(const struct dvfs_points *points);
+
+/* Whether the clocks lie within the points' convex hull, or on its edge. They are not one of them.
+ */
+bool points_surround(const struct dvfs_points *points, struct clocks at);
+
+bool range_varies(const struct clock_range *range, enum dvfs_axis axis);
+bool range_holds(const struct clock_range *range, struct clocks at);
+
+#endif

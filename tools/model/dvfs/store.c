@@ -1,0 +1,213 @@
+#include "tools/model/dvfs/store.h"
+
+#include <math.h>
+
+#include "tools/memory.h"
+#include "tools/model/file.h"
+#include "tools/model/save.h"
+
+enum {
+    MEASURED_DIGITS = 10,
+    FITTED_DIGITS = 6,
+    ERROR_DIGITS = 3
+};
+
+static void write_error(struct yaml_out *out, struct dvfs_error error, const char *method)
+{
+    yaml_out_mapping(out, "error");
+    if (method)
+        yaml_out_string(out, "method", method);
+    model_write_rounded(out, "time_percent", error.time, ERROR_DIGITS);
+    model_write_rounded(out, "power_percent", error.power, ERROR_DIGITS);
+    model_write_rounded(out, "energy_percent", error.energy, ERROR_DIGITS);
+    yaml_out_integer(out, "points_held_out", (long long)error.count);
+    yaml_out_end(out);
+}
+
+static void write_clocks(struct yaml_out *out, const double *mhz, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        yaml_out_integer(out, NULL, (long long)mhz[i]);
+}
+
+static void write_values(struct yaml_out *out, const double *values, size_t count, int digits)
+{
+    for (size_t i = 0; i < count; i++)
+        model_write_rounded(out, NULL, values[i], digits);
+}
+
+static void write_grid(struct yaml_out *out, const struct dvfs_grid *grid)
+{
+    size_t columns = grid->level_count[CLOCK_CORE];
+
+    yaml_out_mapping(out, "grid");
+    for (int axis = 0; axis < CLOCK_AXES; axis++) {
+        yaml_out_row(out, dvfs_axis_names[axis]);
+        write_clocks(out, grid->levels[axis], grid->level_count[axis]);
+        yaml_out_end(out);
+    }
+    for (int figure = 0; figure < DVFS_FIGURES; figure++) {
+        yaml_out_list(out, dvfs_figure_names[figure]);
+        for (size_t row = 0; row < grid->level_count[CLOCK_MEM]; row++) {
+            yaml_out_row(out, NULL);
+            write_values(out, grid->values[figure] + row * columns, columns, FITTED_DIGITS);
+            yaml_out_end(out);
+        }
+        yaml_out_end(out);
+    }
+    yaml_out_end(out);
+}
+
+static void write_program(struct yaml_out *out, const struct dvfs_program *program)
+{
+    yaml_out_mapping(out, NULL);
+    yaml_out_string(out, "app", program->app);
+    yaml_out_string(out, "args", program->args);
+    yaml_out_float(out, "cap_w", program->cap_w ? program->cap_w : NAN);
+    yaml_out_float(out, "cpu_mhz", program->cpu_mhz ? program->cpu_mhz : NAN);
+    model_write_notes(out, &program->notes);
+    write_error(out, program->error, NULL);
+    yaml_out_string(out, "poor_fit", program->doubt);
+    yaml_out_integer(out, "history_sweeps", (long long)program->history_count);
+    yaml_out_list(out, "measured");
+    for (size_t i = 0; i < program->points.count; i++) {
+        yaml_out_row(out, NULL);
+        write_clocks(out, program->points.items[i].at.mhz, CLOCK_AXES);
+        write_values(out, program->points.items[i].value, DVFS_FIGURES, MEASURED_DIGITS);
+        yaml_out_end(out);
+    }
+    yaml_out_end(out);
+    if (grid_size(&program->grid))
+        write_grid(out, &program->grid);
+    yaml_out_end(out);
+}
+
+void dvfs_write(struct yaml_out *out, const struct dvfs_model *model)
+{
+    write_error(out, dvfs_model_error(model), "cross-validated mean absolute error");
+    yaml_out_list(out, "clocks");
+    for (size_t i = 0; i < model->clocks.count; i++) {
+        yaml_out_row(out, NULL);
+        write_clocks(out, model->clocks.items[i].mhz, CLOCK_AXES);
+        yaml_out_end(out);
+    }
+    yaml_out_end(out);
+    yaml_out_list(out, "programs");
+    for (size_t i = 0; i < model->count; i++)
+        write_program(out, &model->programs[i]);
+    yaml_out_end(out);
+}
+
+static bool are_clocks(const double *mhz, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (mhz[i] && !clock_is_plausible(mhz[i]))
+            return false;
+    return true;
+}
+
+static bool are_positive(const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i] <= 0)
+            return false;
+    return true;
+}
+
+static bool load_levels(struct dvfs_grid *grid, enum dvfs_axis axis, const cJSON *list)
+{
+    size_t count = grid->level_count[axis] = (size_t)cJSON_GetArraySize(list);
+    double *levels = grid->levels[axis] = must_alloc(count, sizeof *levels);
+
+    if (!count || !model_file_numbers(list, levels, count) || !are_clocks(levels, count))
+        return false;
+    for (size_t i = 1; i < count; i++)
+        if (!levels[i - 1] || levels[i] <= levels[i - 1])
+            return false;
+    return true;
+}
+
+static bool load_values(struct dvfs_grid *grid, enum dvfs_figure figure, const cJSON *rows)
+{
+    const cJSON *row, *cell;
+    size_t count = 0;
+
+    cJSON_ArrayForEach(row, rows) {
+        if ((size_t)cJSON_GetArraySize(row) != grid->level_count[CLOCK_CORE])
+            return false;
+        cJSON_ArrayForEach(cell, row)
+            *APPEND(grid->values[figure], count) = cJSON_IsNumber(cell) ? cell->valuedouble : 0;
+    }
+    return count == grid_size(grid) && are_positive(grid->values[figure], count);
+}
+
+static bool load_grid(struct dvfs_grid *grid, const cJSON *stored)
+{
+    for (int axis = 0; axis < CLOCK_AXES; axis++)
+        if (!load_levels(grid, axis, json_get(stored, dvfs_axis_names[axis])))
+            return false;
+    for (int figure = 0; figure < DVFS_FIGURES; figure++)
+        if (!load_values(grid, figure, json_get(stored, dvfs_figure_names[figure])))
+            return false;
+    return true;
+}
+
+static bool load_points(struct dvfs_points *points, const cJSON *rows)
+{
+    const cJSON *row;
+    double cells[CLOCK_AXES + DVFS_FIGURES];
+
+    cJSON_ArrayForEach(row, rows) {
+        if (!model_file_numbers(row, cells, COUNT_OF(cells)) || !are_clocks(cells, CLOCK_AXES) ||
+            !are_positive(cells + CLOCK_AXES, DVFS_FIGURES))
+            return false;
+        *APPEND(points->items, points->count) =
+            (struct dvfs_point){.at = {{cells[0], cells[1]}}, .value = {cells[2], cells[3]}};
+    }
+    return points->count > 0 && points->count <= DVFS_MAX_POINTS;
+}
+
+/* Returns the key that is damaged, or NULL. */
+static const char *load_program(struct dvfs_program *program, const cJSON *stored)
+{
+    const cJSON *error = json_get(stored, "error");
+    const char *doubt = json_string(stored, "poor_fit");
+
+    *program = (struct dvfs_program){
+        .app = must_copy(json_string(stored, "app")),
+        .args = must_copy(json_string(stored, "args")),
+        .cap_w = fmax(json_number(stored, "cap_w"), 0),
+        .cpu_mhz = fmax(json_number(stored, "cpu_mhz"), 0),
+        .error = {json_number(error, "time_percent"), json_number(error, "power_percent"),
+                  json_number(error, "energy_percent"),
+                  (size_t)fmin(fmax(json_number(error, "points_held_out"), 1), DVFS_MAX_POINTS)},
+        .doubt = *doubt ? must_copy(doubt) : NULL};
+    model_file_notes(stored, &program->notes);
+    if (!*program->app)
+        return "app";
+    if (!load_points(&program->points, json_get(stored, "measured")))
+        return "measured";
+    if ((json_get(stored, "grid") || !*doubt) &&
+        !load_grid(&program->grid, json_get(stored, "grid")))
+        return "grid";
+    return NULL;
+}
+
+int dvfs_load(struct dvfs_model *model, const cJSON *file, struct error *err)
+{
+    const cJSON *clocks = json_get(file, "clocks"), *programs = json_get(file, "programs");
+    const cJSON *item;
+    const char *damaged = NULL;
+
+    cJSON_ArrayForEach(item, clocks) {
+        double *mhz = APPEND(model->clocks.items, model->clocks.count)->mhz;
+        if (!model_file_numbers(item, mhz, CLOCK_AXES) || !are_clocks(mhz, CLOCK_AXES))
+            damaged = "clocks";
+    }
+    cJSON_ArrayForEach(item, programs)
+        if (!damaged)
+            damaged = load_program(APPEND(model->programs, model->count), item);
+    if (!damaged && (!model->count || model->count > DVFS_MAX_PROGRAMS))
+        damaged = "programs";
+    return damaged ? FAIL(err, "'%s' is missing or damaged; fit the model again", damaged) : 0;
+}

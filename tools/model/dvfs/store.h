@@ -1,0 +1,15 @@
+/* A model of time and power against GPU clocks, in its file. docs/models.md has the keys. */
+#ifndef SMETER_MODEL_DVFS_STORE_H
+#define SMETER_MODEL_DVFS_STORE_H
+
+#include "lib/result/json.h"
+#include "tools/model/dvfs/model.h"
+#include "tools/yaml_out.h"
+
+/* All but the head. */
+void dvfs_write(struct yaml_out *out, const struct dvfs_model *model);
+
+/* The caller frees the model, also after a failure, and adds the path to the message. */
+int dvfs_load(struct dvfs_model *model, const cJSON *file, struct error *err);
+
+#endif

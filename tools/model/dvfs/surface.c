@@ -1,0 +1,132 @@
+/* The misfits are a Gaussian process whose correlation falls exponentially with distance. */
+#include "tools/model/dvfs/surface.h"
+
+#include <gsl/gsl_linalg.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "lib/util/error.h"
+#include "tools/memory.h"
+
+/* As a part of the range of the clocks. */
+static const double CORRELATION_LENGTH = 0.5;
+
+/* The noise's variance over the process's. Beforehand, each is ten times as likely as the next. */
+static const double NOISE_SHARES[] = {0.01, 0.1, 1, 10};
+static const double NO_NOISE = 1e-9;
+
+static struct clocks place_of(const struct clock_range *range, struct clocks at)
+{
+    struct clocks place = {0};
+
+    for (int axis = 0; axis < CLOCK_AXES; axis++)
+        if (range_varies(range, axis))
+            place.mhz[axis] = log(at.mhz[axis]) / log(range->high.mhz[axis] / range->low.mhz[axis]);
+    return place;
+}
+
+static double correlation(struct clocks a, struct clocks b)
+{
+    double core = a.mhz[CLOCK_CORE] - b.mhz[CLOCK_CORE], mem = a.mhz[CLOCK_MEM] - b.mhz[CLOCK_MEM];
+
+    return exp(-sqrt(core * core + mem * mem) / CORRELATION_LENGTH);
+}
+
+static void factorize(const struct surface *surface, double noise, gsl_matrix *factor)
+{
+    for (size_t i = 0; i < surface->count; i++)
+        for (size_t j = 0; j <= i; j++)
+            gsl_matrix_set(factor, i, j,
+                           correlation(surface->places[i], surface->places[j]) + noise * (i == j));
+    gsl_linalg_cholesky_decomp1(factor);
+}
+
+/* Returns the logarithm of the misfits' likelihood, their size being unknown. */
+static double solve(const gsl_matrix *factor, const double *misfits, gsl_vector *weights)
+{
+    gsl_vector_const_view known = gsl_vector_const_view_array(misfits, weights->size);
+    double squares = 1e-20, log_likelihood = 0;
+
+    gsl_linalg_cholesky_solve(factor, &known.vector, weights);
+    for (size_t i = 0; i < weights->size; i++) {
+        squares += misfits[i] * gsl_vector_get(weights, i);
+        log_likelihood -= log(gsl_matrix_get(factor, i, i));
+    }
+    return log_likelihood - (double)weights->size / 2 * log(squares);
+}
+
+double take_share(double *log_total, double log_odds)
+{
+    *log_total = fmax(*log_total, log_odds) + log1p(exp(-fabs(*log_total - log_odds)));
+    return exp(log_odds - *log_total);
+}
+
+/* The weights are the mean of those for each share of noise, by its probability. */
+static void spread_misfits(struct surface *surface, const double *noises, size_t noise_count)
+{
+    gsl_matrix *factor = gsl_matrix_calloc(surface->count, surface->count);
+    gsl_vector *weights = gsl_vector_alloc(surface->count);
+    double log_total[DVFS_FIGURES] = {-INFINITY, -INFINITY};
+
+    for (size_t k = 0; k < noise_count; k++) {
+        factorize(surface, noises[k], factor);
+        for (int figure = 0; figure < DVFS_FIGURES; figure++) {
+            double log_odds = solve(factor, surface->misfits[figure], weights) - log(noises[k]);
+            double share = take_share(&log_total[figure], log_odds);
+            double *mean = surface->weights[figure];
+
+            for (size_t i = 0; i < surface->count; i++)
+                mean[i] += share * (gsl_vector_get(weights, i) - mean[i]);
+        }
+    }
+    gsl_vector_free(weights);
+    gsl_matrix_free(factor);
+}
+
+void surface_fit(struct surface *surface, const struct dvfs_points *points, enum surface_kind kind)
+{
+    forms_fit(&surface->forms, points);
+    surface->count = points->count;
+    surface->places = must_alloc(points->count, sizeof *surface->places);
+    for (int figure = 0; figure < DVFS_FIGURES; figure++) {
+        surface->misfits[figure] = must_alloc(points->count, sizeof(double));
+        surface->weights[figure] = must_alloc(points->count, sizeof(double));
+    }
+    for (size_t i = 0; i < points->count; i++) {
+        const struct dvfs_point *point = &points->items[i];
+        double time_s = point->value[FIGURE_TIME];
+
+        surface->places[i] = place_of(&surface->forms.range, point->at);
+        surface->misfits[FIGURE_TIME][i] = log(time_s) - forms_log_time(&surface->forms, point->at);
+        surface->misfits[FIGURE_POWER][i] =
+            log(point->value[FIGURE_POWER]) - forms_log_power(&surface->forms, point->at, time_s);
+    }
+    if (kind == SURFACE_EXACT)
+        spread_misfits(surface, &NO_NOISE, 1);
+    else
+        spread_misfits(surface, NOISE_SHARES, COUNT_OF(NOISE_SHARES));
+}
+
+void surface_free(struct surface *surface)
+{
+    forms_free(&surface->forms);
+    free(surface->places);
+    for (int figure = 0; figure < DVFS_FIGURES; figure++) {
+        free(surface->misfits[figure]);
+        free(surface->weights[figure]);
+    }
+}
+
+struct log_figures surface_at(const struct surface *surface, struct clocks at)
+{
+    struct clocks place = place_of(&surface->forms.range, at);
+    struct log_figures logs = {{forms_log_time(&surface->forms, at), 0}};
+
+    for (size_t i = 0; i < surface->count; i++) {
+        double nearness = correlation(place, surface->places[i]);
+        for (int figure = 0; figure < DVFS_FIGURES; figure++)
+            logs.of[figure] += nearness * surface->weights[figure][i];
+    }
+    logs.of[FIGURE_POWER] += forms_log_power(&surface->forms, at, exp(logs.of[FIGURE_TIME]));
+    return logs;
+}

@@ -1,0 +1,32 @@
+/* One program's time and power from its own points: the forms, and what they leave, spread out. */
+#ifndef SMETER_MODEL_DVFS_SURFACE_H
+#define SMETER_MODEL_DVFS_SURFACE_H
+
+#include "tools/model/dvfs/forms.h"
+
+enum surface_kind {
+    SURFACE_SMOOTH, /* takes some of what the forms leave for noise */
+    SURFACE_EXACT   /* passes through each point */
+};
+
+struct surface {
+    struct dvfs_forms forms;
+    size_t count;
+    struct clocks *places;         /* of the points, on a scale on which their range is 1 */
+    double *misfits[DVFS_FIGURES]; /* of each point: log(measured / form) */
+    double *weights[DVFS_FIGURES];
+};
+
+struct log_figures {
+    double of[DVFS_FIGURES];
+};
+
+void surface_fit(struct surface *surface, const struct dvfs_points *points, enum surface_kind kind);
+void surface_free(struct surface *surface);
+
+struct log_figures surface_at(const struct surface *surface, struct clocks at);
+
+/* For a running mean by odds: adds to their total, at first -INFINITY, and returns their share. */
+double take_share(double *log_total, double log_odds);
+
+#endif

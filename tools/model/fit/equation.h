@@ -1,0 +1,55 @@
+/*
+ * The formula of a regression, such as "log(energy_j) ~ log(nnz) + rows*cols + misses/elapsed_s".
+ * A term is made of columns and numbers with * / ^ log() and parentheses.
+ */
+#ifndef SMETER_MODEL_FIT_EQUATION_H
+#define SMETER_MODEL_FIT_EQUATION_H
+
+#include "tools/words.h"
+
+enum {
+    EQUATION_MAX_BYTES = 4096,
+    EQUATION_MAX_TERMS = 48,
+    EQUATION_MAX_COLUMNS = 48
+};
+
+#define CONSTANT_TERM "(constant)"
+
+struct equation_node;
+
+struct term {
+    char *text;
+    size_t root; /* among the nodes */
+};
+
+struct equation {
+    const char *text; /* as given, and not copied */
+    struct term response;
+    struct term outcome; /* what is predicted: the response without a log() around it */
+    struct term *terms;  /* the constant is first, unless "0 +" leaves it out */
+    size_t term_count;
+    bool has_constant;
+    struct words columns; /* first those of the terms, then any that only the response has */
+    size_t input_count;   /* how many the first are */
+    struct equation_node *nodes;
+    size_t node_count;
+};
+
+/* The caller frees it, also after a failure. */
+int equation_parse(struct equation *equation, const char *text, struct error *err);
+void equation_free(struct equation *equation);
+
+/* `cells` follow the columns. NAN where the term is undefined. */
+double equation_value(const struct equation *equation, const struct term *term,
+                      const double *cells);
+
+/* Fills a value for each term. Returns the first that is undefined, or NULL. */
+const struct term *equation_terms(const struct equation *equation, const double *cells,
+                                  double *values);
+
+bool equation_is_logarithmic(const struct equation *equation);
+
+/* The outcome at which the response has this value. */
+double equation_outcome(const struct equation *equation, double response);
+
+#endif

@@ -1,0 +1,183 @@
+#include "tools/model/fit/observations.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tools/csv.h"
+#include "tools/memory.h"
+#include "tools/report/frame.h"
+
+enum {
+    MAX_ROWS = 1000000
+};
+
+struct reader {
+    struct observations *data;
+    const struct equation *equation;
+    struct model_source *source;
+    bool uses_energy;
+};
+
+struct row {
+    double cells[EQUATION_MAX_COLUMNS];
+    const char *notes, *scope;
+    bool is_completed;
+};
+
+static int check_scope(struct reader *r, const char *scope, struct error *err)
+{
+    if (!r->uses_energy || !*scope)
+        return 0;
+    if (!r->data->scope)
+        r->data->scope = must_copy(scope);
+    if (strcmp(r->data->scope, scope) == 0)
+        return 0;
+    return FAIL(err,
+                "%s: the energy of some runs covers %.40s, and of others %.40s; fit them "
+                "apart, or on a part such as cpu_j",
+                r->source->path, r->data->scope, scope);
+}
+
+static void keep(struct reader *r, const struct row *row, const double *terms, double response)
+{
+    struct observations *data = r->data;
+    size_t width = r->equation->term_count;
+
+    for (size_t i = 0; i < r->equation->input_count; i++) {
+        data->low[i] = data->count ? fmin(data->low[i], row->cells[i]) : row->cells[i];
+        data->high[i] = data->count ? fmax(data->high[i], row->cells[i]) : row->cells[i];
+    }
+    data->x = must_grow(data->x, data->count, width * sizeof *terms);
+    memcpy(data->x + data->count * width, terms, width * sizeof *terms);
+    *APPEND(data->y, data->count) = response;
+    model_keep_notes(&data->notes, row->notes);
+    r->source->rows++;
+}
+
+static int add_row(struct reader *r, const struct row *row, struct error *err)
+{
+    double terms[EQUATION_MAX_TERMS];
+    double response = equation_value(r->equation, &r->equation->response, row->cells);
+    bool is_whole = true;
+
+    for (size_t i = 0; i < r->equation->columns.count; i++)
+        is_whole &= !isnan(row->cells[i]);
+    if (!model_source_admits(r->source, row->notes))
+        return 0;
+    if (!row->is_completed || !is_whole) {
+        r->source->left_out[row->is_completed ? LEFT_OUT_MISSING : LEFT_OUT_FAILED]++;
+        return 0;
+    }
+    if (isnan(response) || equation_terms(r->equation, row->cells, terms)) {
+        r->source->left_out[LEFT_OUT_UNDEFINED]++;
+        return 0;
+    }
+    if (r->data->count == MAX_ROWS)
+        return FAIL(err, "%s: more than the limit of %d rows", r->source->path, MAX_ROWS);
+    keep(r, row, terms, response);
+    return check_scope(r, row->scope, err);
+}
+
+/* The columns of a report that are made from the total energy, whose scope may vary. */
+static bool has_scope(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    struct words totals = {0};
+
+    words_split(&totals,
+                "energy_j mean_w idle_w above_idle_j job_share_estimate_j edp_js kwh cost "
+                "co2_g gflop_per_s_per_w j_per_nnz j_per_nnz_iter",
+                " ");
+    bool is_total = words_have(&totals, dot ? dot + 1 : name);
+    words_free(&totals);
+    return is_total;
+}
+
+static int read_csv_rows(struct reader *r, struct csv *csv, struct error *err)
+{
+    const struct words *names = &r->equation->columns;
+    int columns[EQUATION_MAX_COLUMNS];
+    int notes = csv_find(csv, "notes"), scope = csv_find(csv, "scope");
+    int state = csv_find(csv, "step") >= 0 ? csv_find(csv, "state") : -1;
+    int status;
+
+    for (size_t i = 0; i < names->count; i++)
+        if ((columns[i] = csv_need(csv, names->items[i], err)) < 0)
+            return -1;
+    while ((status = csv_next(csv, err)) > 0) {
+        struct row row = {.notes = csv_text(csv, notes),
+                          .scope = csv_text(csv, scope),
+                          .is_completed = state < 0 || !strcmp(csv_text(csv, state), "completed")};
+
+        for (size_t i = 0; i < names->count; i++)
+            if (csv_number(csv, columns[i], &row.cells[i], err) < 0)
+                return -1;
+        if (add_row(r, &row, err) < 0)
+            return -1;
+    }
+    return status;
+}
+
+static int read_frame_rows(struct reader *r, const struct frame *frame, struct error *err)
+{
+    const struct words *names = &r->equation->columns;
+    const struct frame_column *columns[EQUATION_MAX_COLUMNS];
+    const struct frame_column *notes = frame_column(frame, "notes");
+
+    for (size_t i = 0; i < names->count; i++) {
+        if (!(columns[i] = frame_need_column(frame, names->items[i], err)))
+            return FAIL(err, "%s: %s", r->source->path, err->text);
+        if (columns[i]->type != FRAME_NUMBER)
+            return FAIL(err, "%s: the column '%s' holds text; a formula takes numbers",
+                        r->source->path, names->items[i]);
+    }
+    for (size_t index = 0; index < frame->row_count; index++) {
+        struct row row = {.notes = frame_text(notes, index),
+                          .scope = frame->rows[index].scope,
+                          .is_completed = frame->rows[index].is_usable};
+
+        for (size_t i = 0; i < names->count; i++)
+            row.cells[i] = frame_number(columns[i], index);
+        if (frame->rows[index].holds_steps)
+            r->source->left_out[LEFT_OUT_OTHER_KIND]++;
+        else if (add_row(r, &row, err) < 0)
+            return -1;
+    }
+    words_add_all(&r->data->problems, &frame->problems);
+    r->data->is_damaged |= frame->damaged > 0;
+    return 0;
+}
+
+int observations_read(struct observations *data, const struct equation *equation,
+                      struct model_source *source, struct error *err)
+{
+    struct reader r = {data, equation, source, false};
+    struct stat file;
+    int status;
+
+    for (size_t i = 0; i < equation->columns.count; i++)
+        r.uses_energy |= has_scope(equation->columns.items[i]);
+    if (str_ends(source->path, ".json") ||
+        (stat(source->path, &file) == 0 && S_ISDIR(file.st_mode))) {
+        struct frame *frame = frame_load(&source->path, 1, NULL, err);
+        if (!frame)
+            return -1;
+        status = read_frame_rows(&r, frame, err);
+        frame_destroy(frame);
+    } else {
+        struct csv *csv = csv_open(source->path, (const char *const *)equation->columns.items, err);
+        status = csv ? read_csv_rows(&r, csv, err) : -1;
+        csv_close(csv);
+    }
+    return status;
+}
+
+void observations_free(struct observations *data)
+{
+    free(data->x);
+    free(data->y);
+    free(data->scope);
+    words_free(&data->notes);
+    words_free(&data->problems);
+}

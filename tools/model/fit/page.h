@@ -1,0 +1,9 @@
+/* The page of a regression: its terms, fit and residuals. */
+#ifndef SMETER_MODEL_FIT_PAGE_H
+#define SMETER_MODEL_FIT_PAGE_H
+
+#include "tools/html/page.h"
+
+struct page *regression_page(const void *regression);
+
+#endif

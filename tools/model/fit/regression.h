@@ -1,0 +1,29 @@
+/* A regression, its cross-validated error, and what there is to say against it. */
+#ifndef SMETER_MODEL_FIT_REGRESSION_H
+#define SMETER_MODEL_FIT_REGRESSION_H
+
+#include "tools/model/fit/observations.h"
+#include "tools/model/least_squares.h"
+
+/* Start with {0}, and fill `equation` and `data`. */
+struct regression {
+    struct equation equation;
+    struct observations data;
+    struct least_squares fit;
+    double r_squared; /* of the response, about its mean */
+
+    /* A row's outcome as predicted without it and its repeats; NAN if the others cannot tell. */
+    double *held_out;
+    double error_percent; /* mean absolute; NAN if an outcome is 0 */
+    double error_rms;
+    struct words warnings;
+};
+
+/* Fails if the data cannot determine the coefficients. */
+int regression_fit(struct regression *regression, struct error *err);
+void regression_free(struct regression *regression);
+
+/* Whether the term's coefficient differs from 0 at 95% confidence. */
+bool regression_is_clear(const struct regression *regression, size_t term);
+
+#endif

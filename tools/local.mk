@@ -17,6 +17,7 @@ libtools_a_SOURCES = \
 	tools/list/list.c tools/list/list.h \
 	tools/list/sensors.c \
 	tools/memory.c tools/memory.h \
+	tools/path.c tools/path.h \
 	tools/run/launch.c tools/run/launch.h \
 	tools/run/run.c \
 	tools/suggest.c tools/suggest.h \

@@ -39,10 +39,11 @@ struct stage {
     struct limits limits;
     unsigned repeats, warmups;
     double rest_s;
-    bool is_series;   /* steps of one allocation, in order; with a pool, of one on each node */
-    bool shares_node; /* else a run that measures energy has its node to itself */
-    bool keeps_going; /* later stages start even if a run of this one failed */
-    bool is_local;    /* on the driver's machine, also under Slurm */
+    bool is_series;    /* steps of one allocation, in order; with a pool, of one on each node */
+    bool shares_node;  /* else a run that measures energy has its node to itself */
+    bool keeps_going;  /* later stages start even if a run of this one failed */
+    bool is_local;     /* on the driver's machine, also under Slurm */
+    bool shows_output; /* each run's stdout is copied to the driver's */
 };
 
 /* One command. Each list adds to the stage's. Only `argv` is needed. */
@@ -50,7 +51,7 @@ struct run {
     const char *label; /* any text; a tame form of it is part of the directory's name */
     const char *node;  /* the one node that it must run on */
     struct words argv;
-    struct words measure, tags, environment;
+    struct words measure, tags, environment, sbatch;
     struct words srun;  /* other options of its step, such as --cpu-freq; refused without Slurm */
     bool is_unmeasured; /* leaves out the stage's `measure` */
 

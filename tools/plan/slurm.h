@@ -3,6 +3,7 @@
 #define SMETER_TOOLS_PLAN_SLURM_H
 
 #include "tools/plan/plan.h"
+#include "tools/plan/spawn.h"
 
 /* Runs a command from PATH and collects stdout. Fails with its stderr if its status is not 0. */
 int slurm_ask(const struct words *argv, struct text *answer, struct error *err);
@@ -12,5 +13,21 @@ int slurm_expand_nodes(const char *list, struct words *nodes, struct error *err)
 
 /* Adds all nodes of the partition that the sbatch options choose, or of the default one. */
 int slurm_partition_nodes(const struct words *sbatch, struct words *nodes, struct error *err);
+
+/* Adds NODE=STATE for each node of that partition; STATE is empty if the node can take jobs. */
+int slurm_node_states(const struct words *sbatch, struct words *states, struct error *err);
+
+/* slurm_ask with the caller's patience. */
+int slurm_call(const struct words *argv, struct capture *capture, struct error *err);
+
+struct cluster {
+    bool exists; /* false if Slurm is not installed or not configured */
+    size_t max_array_tasks, max_jobs;
+};
+
+/* Asks once, and keeps the answer. NULL if there is a Slurm that does not answer. */
+const struct cluster *slurm_cluster(struct error *err);
+
+bool slurm_has_plugin(void);
 
 #endif

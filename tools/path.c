@@ -1,0 +1,66 @@
+#include "tools/path.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/memory.h"
+#include "tools/words.h"
+
+char *path_absolute(const char *path)
+{
+    char *absolute = realpath(path, NULL);
+
+    if (absolute)
+        return absolute;
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    absolute = here ? must_format("%s/%s", here, path) : must_copy(path);
+    free(here);
+    return absolute;
+}
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static bool is_program(const char *path)
+{
+    struct stat info;
+
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+}
+
+char *path_find_program(const char *name)
+{
+    const char *search = getenv("PATH");
+    struct words dirs = {0};
+    char *found = NULL;
+
+    if (strchr(name, '/'))
+        return is_program(name) ? must_copy(name) : NULL;
+    words_split(&dirs, search ? search : "/usr/bin:/bin", ":");
+    for (size_t i = 0; i < dirs.count && !found; i++) {
+        char *path = must_format("%s/%s", dirs.items[i], name);
+        found = is_program(path) ? must_copy(path) : NULL;
+        free(path);
+    }
+    words_free(&dirs);
+    return found;
+}
+
+void path_remove_flat_dir(const char *path)
+{
+    DIR *entries = opendir(path);
+
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
+    rmdir(path);
+}

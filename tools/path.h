@@ -1,0 +1,17 @@
+/* File names. Results are for free(). */
+#ifndef SMETER_TOOLS_PATH_H
+#define SMETER_TOOLS_PATH_H
+
+/* Without links where it exists; else behind the working directory, as it was written. */
+char *path_absolute(const char *path);
+
+/* The last part, inside `path`. */
+const char *path_base(const char *path);
+
+/* The file that execvp would run, or NULL. */
+char *path_find_program(const char *name);
+
+/* Removes a directory of ours that holds only files. */
+void path_remove_flat_dir(const char *path);
+
+#endif

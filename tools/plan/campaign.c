@@ -1,0 +1,322 @@
+/* A plan's directory: storing the plan, opening it, and where each run keeps its files. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/plan/document.h"
+#include "tools/plan/parts.h"
+
+#define HEAD_FILE "plan.json"
+#define COMMANDS_FILE "commands.jsonl"
+#define CANCELLED_FILE "cancelled"
+
+enum {
+    MAX_COMMANDS_BYTES = INT_MAX,
+    MAX_LABEL_BYTES = 60
+};
+
+struct campaign *campaign_create(const char *dir, struct plan *plan)
+{
+    struct campaign *campaign = must_alloc(1, sizeof *campaign);
+
+    campaign->plan = plan;
+    campaign->dir = path_absolute(dir);
+    campaign->shown_dir = must_copy(dir);
+    for (size_t end = strlen(dir); end > 1 && dir[end - 1] == '/'; end--)
+        campaign->shown_dir[end - 1] = '\0';
+    campaign->state_dir = must_format("%s/" CAMPAIGN_STATE_DIR, campaign->dir);
+    return campaign;
+}
+
+void campaign_close(struct campaign *campaign)
+{
+    if (!campaign)
+        return;
+    plan_destroy(campaign->plan);
+    free(campaign->dir);
+    free(campaign->shown_dir);
+    free(campaign->state_dir);
+    free(campaign);
+}
+
+struct campaign *campaign_open_head(const char *dir, struct error *err)
+{
+    struct campaign *campaign = campaign_create(dir, must_alloc(1, sizeof(struct plan)));
+    cJSON *head = document_load(campaign->state_dir, HEAD_FILE, PLAN_SCHEMA, err);
+    int status = head ? plan_from_json(campaign->plan, head, err) : -1;
+
+    if (head && status < 0)
+        error_set(err, "%s/" HEAD_FILE ": damaged: %s", campaign->state_dir, err->text);
+    if (access(campaign->state_dir, F_OK) < 0 && errno == ENOENT)
+        error_set(err, "'%s' holds no campaign; name the directory that was given to -o", dir);
+    cJSON_Delete(head);
+    if (status == 0)
+        return campaign;
+    campaign_close(campaign);
+    return NULL;
+}
+
+static int index_commands(struct plan *plan, struct error *err)
+{
+    const struct planned_stage *last = &plan->stages[plan->stage_count - 1];
+    const char *start = text_str(&plan->commands);
+
+    for (const char *line = start, *end; (end = strchr(line, '\n')); line = end + 1) {
+        struct command command;
+        int status = command_parse(&command, line, err);
+
+        plan_index_command(plan, (size_t)(line - start), &command.run);
+        command_free(&command);
+        if (status < 0)
+            return -1;
+    }
+    if (plan->command_count != last->first_command + last->command_count)
+        return FAIL(err, "the plan has %zu commands", last->first_command + last->command_count);
+    return 0;
+}
+
+struct campaign *campaign_open(const char *dir, struct error *err)
+{
+    struct campaign *campaign = campaign_open_head(dir, err);
+
+    if (!campaign)
+        return NULL;
+    struct plan *plan = campaign->plan;
+    char *path = must_format("%s/" COMMANDS_FILE, campaign->state_dir);
+    int status = file_load(path, MAX_COMMANDS_BYTES, &plan->commands);
+
+    if (status < 0)
+        error_set(err, "%s: cannot be read: %s", path, strerror(errno));
+    else if ((status = index_commands(plan, err)) < 0)
+        error_set(err, "%s:%zu: damaged: %s", path, plan->command_count, err->text);
+    free(path);
+    if (status == 0)
+        return campaign;
+    campaign_close(campaign);
+    return NULL;
+}
+
+int campaign_read_command(const struct campaign *campaign, size_t offset, struct command *command,
+                          struct error *err)
+{
+    if (offset < campaign->plan->commands.length)
+        return command_parse(command, campaign->plan->commands.data + offset, err);
+    char *path = must_format("%s/" COMMANDS_FILE, campaign->state_dir);
+    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    size_t size = 0;
+    bool is_read =
+        file && fseeko(file, (off_t)offset, SEEK_SET) == 0 && getline(&line, &size, file) > 0;
+    int status = command_parse(command, is_read ? line : "", err);
+
+    if (status < 0)
+        error_set(err, "%s: damaged, or cannot be read", path);
+    if (file)
+        fclose(file);
+    free(line);
+    free(path);
+    return status;
+}
+
+/* 1 if the file has this content, 0 if there is no such file, and -1 otherwise. */
+static int compare_file(const char *dir, const char *name, const struct text *content)
+{
+    char *path = must_format("%s/%s", dir, name);
+    struct text found = {0};
+    int verdict = -1;
+
+    if (file_load(path, content->length, &found) < 0)
+        verdict = errno == ENOENT ? 0 : -1;
+    else if (found.length == content->length)
+        verdict = memcmp(text_str(&found), text_str(content), found.length) == 0 ? 1 : -1;
+    text_free(&found);
+    free(path);
+    return verdict;
+}
+
+static bool is_same_plan(const struct campaign *stored, const struct plan *plan)
+{
+    cJSON *theirs = plan_to_json(stored->plan, PLAN_IDENTITY);
+    cJSON *ours = plan_to_json(plan, PLAN_IDENTITY);
+    bool is_same = cJSON_Compare(theirs, ours, true) &&
+                   compare_file(stored->state_dir, COMMANDS_FILE, &plan->commands) == 1;
+
+    for (size_t i = 0; is_same && i < plan->file_count; i++)
+        is_same = compare_file(stored->dir, plan->files[i].name, &plan->files[i].content) == 1;
+    cJSON_Delete(theirs);
+    cJSON_Delete(ours);
+    return is_same;
+}
+
+/* Tries that are left from a plan whose state was deleted would pass for this one's. */
+static int check_is_free(const struct campaign *campaign, struct error *err)
+{
+    const struct plan *plan = campaign->plan;
+    const char *taken = NULL;
+
+    for (size_t i = 0; i < plan->stage_count; i++) {
+        char *path = must_format("%s/%s", campaign->dir, plan->stages[i].stage.name);
+        taken = access(path, F_OK) == 0 ? plan->stages[i].stage.name : taken;
+        free(path);
+    }
+    for (size_t i = 0; i < plan->file_count; i++)
+        if (compare_file(campaign->dir, plan->files[i].name, &plan->files[i].content) < 0)
+            taken = plan->files[i].name;
+    /* A driver that started at the same moment may have made them. */
+    if (!taken || access(campaign->state_dir, F_OK) == 0)
+        return 0;
+    return FAIL(err, "'%s/%s' is in the way, and was left as it is; choose another directory",
+                campaign->shown_dir, taken);
+}
+
+int campaign_compare(struct campaign *campaign, struct error *err)
+{
+    if (access(campaign->state_dir, F_OK) < 0)
+        return check_is_free(campaign, err);
+    struct campaign *stored = campaign_open_head(campaign->dir, err);
+    int verdict = stored && is_same_plan(stored, campaign->plan) ? 1 : -1;
+
+    if (verdict == 1)
+        must_replace(&campaign->plan->token, stored->plan->token);
+    else if (stored)
+        error_set(err,
+                  "'%s' holds a different plan (%s), whose results were left as they are; choose "
+                  "another directory, or finish that plan with `smeter campaign resume`",
+                  campaign->shown_dir, stored->plan->title);
+    campaign_close(stored);
+    return verdict;
+}
+
+static int save_head(const char *dir, const struct plan *plan, struct error *err)
+{
+    cJSON *head = plan_to_json(plan, PLAN_WHOLE);
+    int status = document_save(dir, HEAD_FILE, head, true, err);
+
+    cJSON_Delete(head);
+    return status;
+}
+
+int campaign_save_head(const struct campaign *campaign, struct error *err)
+{
+    return save_head(campaign->state_dir, campaign->plan, err);
+}
+
+static int save_file(const char *dir, const struct plan_file *file, struct error *err)
+{
+    char *path = must_format("%s/%s", dir, file->name);
+    char *slash = strrchr(path, '/');
+
+    *slash = '\0';
+    file_make_dirs(path, 0777);
+    int status = document_save_text(path, slash + 1, &file->content, true, err);
+    free(path);
+    return status;
+}
+
+int campaign_store(struct campaign *campaign, struct error *err)
+{
+    struct plan *plan = campaign->plan;
+    unsigned token = (unsigned)getpid();
+    int status = 0;
+
+    if (getrandom(&token, sizeof token, 0) < 0 || file_make_dirs(campaign->dir, 0777) < 0)
+        return FAIL(err, "cannot make '%s': %s", campaign->shown_dir, strerror(errno));
+    free(plan->token);
+    plan->token = must_format("%08x", token);
+    char *draft = must_format("%s/." CAMPAIGN_STATE_DIR "-%s", campaign->dir, plan->token);
+    if (mkdir(draft, 0777) < 0)
+        status = FAIL(err, "cannot write to '%s': %s", campaign->shown_dir, strerror(errno));
+    for (size_t i = 0; status == 0 && i < plan->file_count; i++)
+        status = save_file(campaign->dir, &plan->files[i], err);
+    if (status == 0 && (document_save_text(draft, COMMANDS_FILE, &plan->commands, true, err) < 0 ||
+                        save_head(draft, plan, err) < 0))
+        status = -1;
+    if (status == 0 && rename(draft, campaign->state_dir) < 0) {
+        error_set(err, "cannot write '%s': %s", campaign->state_dir, strerror(errno));
+        status = campaign_compare(campaign, err) == 1 ? 0 : -1;
+    }
+    path_remove_flat_dir(draft);
+    free(draft);
+    return status;
+}
+
+size_t campaign_run_count(const struct campaign *campaign)
+{
+    return campaign->plan->run_count;
+}
+
+char *campaign_run_name(const struct campaign *campaign, size_t run, const char *label)
+{
+    struct place place = plan_locate(campaign->plan, run);
+    int digits = snprintf(NULL, 0, "%zu", place.planned->run_count);
+    char tame[MAX_LABEL_BYTES + 1];
+
+    STR_COPY(tame, label);
+    for (char *c = tame; *c; c++)
+        if (!str_is_word((char[]){*c, '\0'}, "_-=+,."))
+            *c = '_';
+    return must_format("%s/%0*zu%s%s", place.planned->stage.name, digits, place.position + 1,
+                       *tame ? "-" : "", tame);
+}
+
+unsigned campaign_count_tries(const char *run_dir)
+{
+    DIR *entries = opendir(run_dir);
+    uint64_t last = 0;
+
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        uint64_t number;
+        if (str_starts(entry->d_name, CAMPAIGN_TRY_PREFIX) &&
+            parse_unsigned(entry->d_name + strlen(CAMPAIGN_TRY_PREFIX), &number) && number > last &&
+            number < INT_MAX)
+            last = number;
+    }
+    if (entries)
+        closedir(entries);
+    return (unsigned)last;
+}
+
+unsigned campaign_last_try(const struct campaign *campaign, size_t run, char dir[PATH_MAX])
+{
+    const struct plan *plan = campaign->plan;
+    char *name =
+        campaign_run_name(campaign, run, plan->entries[plan_locate(plan, run).command].label);
+
+    str_format(dir, PATH_MAX, "%s/%s", campaign->dir, name);
+    unsigned last = campaign_count_tries(dir);
+    str_format(dir, PATH_MAX, "%s/%s/" CAMPAIGN_TRY_PREFIX "%u", campaign->dir, name, last);
+    free(name);
+    return last;
+}
+
+bool campaign_is_cancelled(const struct campaign *campaign)
+{
+    /* Opening the directory makes an NFS client look afresh. */
+    int dir_fd = open(campaign->state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_cancelled = dir_fd >= 0 && faccessat(dir_fd, CANCELLED_FILE, F_OK, 0) == 0;
+
+    file_close(&dir_fd);
+    return is_cancelled;
+}
+
+int campaign_set_cancelled(const struct campaign *campaign, bool is_cancelled, struct error *err)
+{
+    if (is_cancelled)
+        return document_save_text(campaign->state_dir, CANCELLED_FILE, &(struct text){0}, false,
+                                  err);
+    char *path = must_format("%s/" CANCELLED_FILE, campaign->state_dir);
+    int status = unlink(path) < 0 && errno != ENOENT
+                     ? FAIL(err, "cannot remove '%s': %s", path, strerror(errno))
+                     : 0;
+    free(path);
+    return status;
+}

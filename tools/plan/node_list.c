@@ -1,0 +1,66 @@
+/* Slurm's way to write many nodes: "rack[1-2]n[01-04,09],login1". */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/parse.h"
+#include "tools/memory.h"
+#include "tools/plan/slurm.h"
+
+enum {
+    MAX_NODES = 65536,
+    MAX_NODE_NAME = 127
+};
+
+/* `name` is settled; `rest` is the part of the item behind it. */
+static bool expand(const char *name, const char *rest, struct words *nodes)
+{
+    int plain = (int)strcspn(rest, "[");
+    char longer[MAX_NODE_NAME + 1];
+
+    if (!rest[plain]) {
+        if (!str_format(longer, sizeof longer, "%s%s", name, rest) || !str_is_word(longer, "._-") ||
+            nodes->count == MAX_NODES)
+            return false;
+        words_add(nodes, longer);
+        return true;
+    }
+    const char *close = strchr(rest, ']');
+    if (!close || close <= rest + plain + 1)
+        return false;
+    char *ranges = must_format("%.*s", (int)(close - rest) - plain - 1, rest + plain + 1);
+    bool is_good = true;
+    for (const char *range = ranges; is_good && *range;) {
+        int width = (int)strspn(range, "0123456789");
+        uint64_t number = 0, last = 0;
+
+        is_good = (range = scan_range(range, &number, &last));
+        for (; is_good && number <= last; number++)
+            is_good = str_format(longer, sizeof longer, "%s%.*s%0*u", name, plain, rest, width,
+                                 (unsigned)number) &&
+                      expand(longer, close + 1, nodes);
+    }
+    free(ranges);
+    return is_good;
+}
+
+int slurm_expand_nodes(const char *list, struct words *nodes, struct error *err)
+{
+    size_t before = nodes->count;
+    bool is_good = true;
+
+    for (const char *next = list; is_good && *(next += strspn(next, ", "));) {
+        size_t length = 0;
+
+        for (bool is_inside = false; next[length] && (is_inside || !strchr(", ", next[length]));
+             length++)
+            is_inside = next[length] == '[' || (is_inside && next[length] != ']');
+        char *item = must(strndup(next, length));
+        is_good = expand("", item, nodes);
+        free(item);
+        next += length;
+    }
+    if (is_good && nodes->count > before)
+        return 0;
+    return FAIL(err, "'%.80s' is no list of up to %d nodes; write one such as n[01-04],login1",
+                list, MAX_NODES);
+}

@@ -1,0 +1,119 @@
+/* The inside of a plan, shared by the executor's files. */
+#ifndef SMETER_TOOLS_PLAN_PARTS_H
+#define SMETER_TOOLS_PLAN_PARTS_H
+
+#include "lib/result/json.h"
+#include "lib/session/request.h"
+#include "tools/plan/campaign.h"
+
+#define PLAN_SCHEMA "smeter.plan/1"
+
+struct planned_stage {
+    struct stage stage;
+    bool measures, measures_node_energy; /* in any of its runs */
+    size_t first_command, command_count;
+    size_t first_run, run_count; /* a run is one repeat of a command */
+};
+
+/* What the driver needs of each command; the rest stays text until it is run. */
+struct command_entry {
+    size_t offset; /* of its line in `commands` */
+    char *label;
+    char *node;      /* or NULL */
+    char *resources; /* its own sbatch options, joined; or NULL */
+};
+
+struct plan {
+    char *title, *cwd;
+    char *config_path; /* or NULL */
+    char *token;       /* in the names of its jobs, by which they are found in the queue */
+    bool is_local;
+    struct words closing;
+    struct planned_stage *stages;
+    size_t stage_count, run_count;
+
+    struct text commands; /* a line of JSON each */
+    struct command_entry *entries;
+    size_t command_count;
+
+    /* Only while it is being built. */
+    struct plan_file {
+        char *name;
+        struct text content;
+    } * files;
+    size_t file_count;
+    struct error needs_slurm, needs_local; /* why it cannot run in the other place, if so */
+};
+
+/* A run that owns its strings. */
+struct command {
+    struct run run;
+    char *label, *node;
+};
+
+/* A run's place in the plan. */
+struct place {
+    const struct planned_stage *planned;
+    size_t position; /* in its stage */
+    size_t command;
+    unsigned repeat; /* from 1 */
+};
+
+struct place plan_locate(const struct plan *plan, size_t run);
+
+/* Adds an entry for the command whose line starts at `offset`. */
+void plan_index_command(struct plan *plan, size_t offset, const struct run *run);
+
+/* Parses options of the form of `measure`. Call request_free in any case. */
+int plan_parse_measure(const struct words *measure, struct request *request, struct error *err);
+
+/* Whether its runs get their nodes to themselves. */
+bool stage_is_exclusive(const struct planned_stage *planned);
+
+/* plan_json.c. The identity leaves out what may change when the same plan is run again. */
+enum plan_view {
+    PLAN_WHOLE,
+    PLAN_IDENTITY
+};
+cJSON *plan_to_json(const struct plan *plan, enum plan_view view);
+int plan_from_json(struct plan *plan, const cJSON *head, struct error *err);
+void command_print(const struct run *run, struct text *lines);
+
+/* Reads up to the newline. Call command_free in any case. */
+int command_parse(struct command *command, const char *line, struct error *err);
+void command_free(struct command *command);
+
+/* campaign.c */
+struct campaign {
+    struct plan *plan;
+    char *dir;       /* absolute */
+    char *shown_dir; /* as the user wrote it */
+    char *state_dir;
+};
+
+/* For a plan that is not stored yet. It stays the caller's: take it back before closing. */
+struct campaign *campaign_create(const char *dir, struct plan *plan);
+
+/* Without the commands, of which a job needs only its own. */
+struct campaign *campaign_open_head(const char *dir, struct error *err);
+int campaign_read_command(const struct campaign *campaign, size_t offset, struct command *command,
+                          struct error *err);
+
+/* Whether the directory holds this very plan (1), none (0), or another or a damaged one (-1). */
+int campaign_compare(struct campaign *campaign, struct error *err);
+
+/* Stores a new plan, or finds that another driver just has. */
+int campaign_store(struct campaign *campaign, struct error *err);
+int campaign_save_head(const struct campaign *campaign, struct error *err);
+
+/* STAGE/NUMBER-LABEL, for free(). */
+char *campaign_run_name(const struct campaign *campaign, size_t run, const char *label);
+
+/* The highest try below a run's directory; 0 if there is none. */
+unsigned campaign_count_tries(const char *run_dir);
+
+/* `smeter campaign cancel` leaves a mark, which drivers and workers on any host can see. */
+bool campaign_is_cancelled(const struct campaign *campaign);
+int campaign_set_cancelled(const struct campaign *campaign, bool is_cancelled, struct error *err);
+
+#endif

@@ -1,0 +1,247 @@
+/* Building a plan, and the order of its runs. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/memory.h"
+#include "tools/plan/parts.h"
+#include "tools/plan/values.h"
+
+enum {
+    MAX_STAGE_NAME = 64,
+    /* Left for the executor's own, and for what `before` prints. */
+    SPARE_TAGS = 4,
+    MAX_PLAN_BYTES = 1 << 30
+};
+
+#define STAGE_LISTS(stage)                                                                         \
+    {                                                                                              \
+        &(stage)->measure, &(stage)->tags, &(stage)->sbatch, &(stage)->environment,                \
+            &(stage)->patterns, &(stage)->pool                                                     \
+    }
+
+void stage_copy(struct stage *copy, const struct stage *stage)
+{
+    const struct words *from[] = STAGE_LISTS(stage);
+    struct words *to[] = STAGE_LISTS(copy);
+
+    *copy = *stage;
+    copy->name = stage->name ? must_copy(stage->name) : NULL;
+    for (size_t i = 0; i < COUNT_OF(to); i++) {
+        *to[i] = (struct words){0};
+        words_add_all(to[i], from[i]);
+    }
+}
+
+void stage_free(struct stage *stage)
+{
+    struct words *lists[] = STAGE_LISTS(stage);
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        words_free(lists[i]);
+    free(stage->name);
+    *stage = (struct stage){0};
+}
+
+void run_free(struct run *run)
+{
+    struct words *lists[] = {&run->argv,   &run->measure, &run->tags,   &run->environment,
+                             &run->sbatch, &run->srun,    &run->before, &run->after};
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        words_free(lists[i]);
+    *run = (struct run){0};
+}
+
+struct plan *plan_create(const char *title)
+{
+    struct plan *plan = must_alloc(1, sizeof *plan);
+
+    plan->title = must_copy(title);
+    plan->cwd = getcwd(NULL, 0);
+    return plan;
+}
+
+void plan_destroy(struct plan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; i < plan->stage_count; i++)
+        stage_free(&plan->stages[i].stage);
+    for (size_t i = 0; i < plan->command_count; i++) {
+        free(plan->entries[i].label);
+        free(plan->entries[i].node);
+        free(plan->entries[i].resources);
+    }
+    for (size_t i = 0; i < plan->file_count; i++) {
+        free(plan->files[i].name);
+        text_free(&plan->files[i].content);
+    }
+    words_free(&plan->closing);
+    text_free(&plan->commands);
+    free(plan->stages);
+    free(plan->entries);
+    free(plan->files);
+    free(plan->title);
+    free(plan->cwd);
+    free(plan->config_path);
+    free(plan->token);
+    free(plan);
+}
+
+static enum option_id find_option(const char *word)
+{
+    size_t length = strcspn(word, "=");
+
+    for (enum option_id id = 0; id < OPTION_COUNT && str_starts(word, "--"); id++)
+        if (strlen(request_options[id].name) == length - 2 &&
+            str_starts(word + 2, request_options[id].name))
+            return id;
+    return OPTION_COUNT;
+}
+
+int plan_parse_measure(const struct words *measure, struct request *request, struct error *err)
+{
+    for (size_t i = 0; i < measure->count; i++) {
+        const char *word = measure->items[i];
+        const char *equals = strchr(word, '=');
+        enum option_id id = find_option(word);
+
+        if (id == OPTION_COUNT)
+            return FAIL(err, "'%s' is no measuring option", word);
+        if (request_set(request, id, equals ? equals + 1 : NULL, err) < 0)
+            return FAIL(err, "%s: %s", request_option_label(id).text, err->text);
+    }
+    return 0;
+}
+
+static int note_measuring(struct planned_stage *planned, const struct run *run, struct error *err)
+{
+    struct request request = {0};
+    int status =
+        run->is_unmeasured ? 0 : plan_parse_measure(&planned->stage.measure, &request, err);
+
+    if (status == 0)
+        status = plan_parse_measure(&run->measure, &request, err);
+    bool only_gpus = request.given[OPTION_ENERGY] && !(request.sources.wanted & ~SOURCES_OF_GPUS);
+    planned->measures |= request_wants_anything(&request);
+    planned->measures_node_energy |= request_wants_energy(&request) && !only_gpus;
+    request_free(&request);
+    return status;
+}
+
+bool stage_is_exclusive(const struct planned_stage *planned)
+{
+    return planned->measures_node_energy && !planned->stage.shares_node;
+}
+
+static int check_tags(const struct words *tags, size_t others, struct error *err)
+{
+    if (tags->count + others > MAX_TAGS - SPARE_TAGS)
+        return FAIL(err, "more than %d tags and parameters", MAX_TAGS - SPARE_TAGS);
+    for (size_t i = 0; i < tags->count; i++) {
+        const char *tag = tags->items[i];
+        int length = (int)strcspn(tag, "=");
+        char key[MAX_TAG_KEY + 1];
+
+        if (!tag[length] || !str_format(key, sizeof key, "%.*s", length, tag) ||
+            !str_is_word(key, "_.-"))
+            return FAIL(err, "'%s' cannot name a tag; use up to %d letters, digits, _ . and -", key,
+                        MAX_TAG_KEY);
+        if (strlen(tag + length + 1) > MAX_TAG_VALUE)
+            return FAIL(err, "the value of %s is longer than %d bytes", key, MAX_TAG_VALUE);
+    }
+    return 0;
+}
+
+int plan_add_stage(struct plan *plan, const struct stage *stage, struct error *err)
+{
+    const char *name = stage->name ? stage->name : "";
+
+    if (!str_is_word(name, "_-") || strchr("_-", *name) || strlen(name) > MAX_STAGE_NAME)
+        return FAIL(err,
+                    "'%.80s' cannot name a directory; use up to %d letters, digits, _ and -, and "
+                    "start with a letter or digit",
+                    name, MAX_STAGE_NAME);
+    for (size_t i = 0; i < plan->stage_count; i++)
+        if (strcmp(plan->stages[i].stage.name, name) == 0)
+            return FAIL(err, "the name '%s' is used twice; choose another", name);
+    for (size_t i = 0; i < stage->patterns.count; i++)
+        if (values_check_pattern(stage->patterns.items[i], err) < 0)
+            return -1;
+    if (check_tags(&stage->tags, 0, err) < 0)
+        return -1;
+    struct planned_stage *planned = APPEND(plan->stages, plan->stage_count);
+    stage_copy(&planned->stage, stage);
+    planned->stage.repeats += !stage->repeats;
+    planned->first_command = plan->command_count;
+    planned->first_run = plan->run_count;
+    return 0;
+}
+
+void plan_index_command(struct plan *plan, size_t offset, const struct run *run)
+{
+    struct command_entry *entry = APPEND(plan->entries, plan->command_count);
+    struct text resources = {0};
+
+    for (size_t i = 0; i < run->sbatch.count; i++)
+        text_join(&resources, "\n", run->sbatch.items[i]);
+    entry->offset = offset;
+    entry->label = must_copy(run->label ? run->label : "");
+    entry->node = run->node ? must_copy(run->node) : NULL;
+    entry->resources = resources.data;
+}
+
+int plan_add_run(struct plan *plan, const struct run *run, struct error *err)
+{
+    struct planned_stage *planned = &plan->stages[plan->stage_count - 1];
+
+    if (!run->argv.count)
+        return FAIL(err, "there is no command to run");
+    if (plan->run_count + planned->stage.repeats > PLAN_MAX_RUNS)
+        return FAIL(err, "more than the limit of %d runs; split the campaign", PLAN_MAX_RUNS);
+    if (plan->commands.length > MAX_PLAN_BYTES)
+        return FAIL(err, "the commands take more than the limit of 1 GiB; split the campaign");
+    if (check_tags(&run->tags, planned->stage.tags.count, err) < 0 ||
+        note_measuring(planned, run, err) < 0)
+        return -1;
+    if (run->srun.count)
+        error_set(&plan->needs_slurm, "%s needs Slurm", run->srun.items[0]);
+    if (words_have(&run->argv, ":") && !planned->stage.is_local)
+        error_set(&plan->needs_local, "srun would split the command at the argument ':'; put the "
+                                      "command into a script");
+    plan_index_command(plan, plan->commands.length, run);
+    command_print(run, &plan->commands);
+    planned->command_count++;
+    planned->run_count += planned->stage.repeats;
+    plan->run_count += planned->stage.repeats;
+    return 0;
+}
+
+void plan_add_file(struct plan *plan, const char *name, const struct text *content)
+{
+    struct plan_file *file = APPEND(plan->files, plan->file_count);
+
+    file->name = must_copy(name);
+    text_add_bytes(&file->content, text_str(content), content->length);
+}
+
+void plan_set_closing(struct plan *plan, const struct words *argv)
+{
+    words_free(&plan->closing);
+    words_add_all(&plan->closing, argv);
+}
+
+/* Repeats go there and back (A B B A), so that a steady drift meets every command alike. */
+struct place plan_locate(const struct plan *plan, size_t run)
+{
+    const struct planned_stage *planned = plan->stages;
+
+    while (run >= planned->first_run + planned->run_count)
+        planned++;
+    size_t position = run - planned->first_run;
+    size_t round = position / planned->command_count;
+    size_t turn = position % planned->command_count;
+    size_t command = round % 2 ? planned->command_count - 1 - turn : turn;
+    return (struct place){planned, position, planned->first_command + command, (unsigned)round + 1};
+}

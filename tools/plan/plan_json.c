@@ -1,0 +1,185 @@
+/* A plan as it is stored: plan.json, and a line of commands.jsonl for each command. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/plan/document.h"
+#include "tools/plan/parts.h"
+
+enum field_type {
+    FIELD_WORDS,
+    FIELD_COUNT,
+    FIELD_SECONDS,
+    FIELD_FLAG
+};
+
+struct field {
+    const char *key;
+    enum field_type type;
+    size_t offset;
+};
+
+#define OF_STAGE(member) offsetof(struct planned_stage, member)
+
+static const struct field stage_fields[] = {
+    {"measure", FIELD_WORDS, OF_STAGE(stage.measure)},
+    {"tags", FIELD_WORDS, OF_STAGE(stage.tags)},
+    {"sbatch", FIELD_WORDS, OF_STAGE(stage.sbatch)},
+    {"environment", FIELD_WORDS, OF_STAGE(stage.environment)},
+    {"patterns", FIELD_WORDS, OF_STAGE(stage.patterns)},
+    {"pool", FIELD_WORDS, OF_STAGE(stage.pool)},
+    {"repeats", FIELD_COUNT, OF_STAGE(stage.repeats)},
+    {"warmups", FIELD_COUNT, OF_STAGE(stage.warmups)},
+    {"rest_s", FIELD_SECONDS, OF_STAGE(stage.rest_s)},
+    {"series", FIELD_FLAG, OF_STAGE(stage.is_series)},
+    {"shares_node", FIELD_FLAG, OF_STAGE(stage.shares_node)},
+    {"local", FIELD_FLAG, OF_STAGE(stage.is_local)},
+    {"shows_output", FIELD_FLAG, OF_STAGE(stage.shows_output)},
+    {"measures", FIELD_FLAG, OF_STAGE(measures)},
+    {"measures_node_energy", FIELD_FLAG, OF_STAGE(measures_node_energy)},
+    {0},
+};
+
+/* These change no result. */
+static const struct field limit_fields[] = {
+    {"max_running", FIELD_COUNT, OF_STAGE(stage.limits.max_running)},
+    {"submit_batch", FIELD_COUNT, OF_STAGE(stage.limits.submit_batch)},
+    {"retries", FIELD_COUNT, OF_STAGE(stage.limits.retries)},
+    {"time_limit_s", FIELD_SECONDS, OF_STAGE(stage.limits.time_limit_s)},
+    {"keeps_going", FIELD_FLAG, OF_STAGE(stage.keeps_going)},
+    {0},
+};
+
+static const struct field run_fields[] = {
+    {"argv", FIELD_WORDS, offsetof(struct run, argv)},
+    {"measure", FIELD_WORDS, offsetof(struct run, measure)},
+    {"tags", FIELD_WORDS, offsetof(struct run, tags)},
+    {"environment", FIELD_WORDS, offsetof(struct run, environment)},
+    {"sbatch", FIELD_WORDS, offsetof(struct run, sbatch)},
+    {"srun", FIELD_WORDS, offsetof(struct run, srun)},
+    {"before", FIELD_WORDS, offsetof(struct run, before)},
+    {"after", FIELD_WORDS, offsetof(struct run, after)},
+    {"unmeasured", FIELD_FLAG, offsetof(struct run, is_unmeasured)},
+    {0},
+};
+
+static void put_fields(cJSON *object, const struct field *field, const void *owner)
+{
+    for (; field->key; field++) {
+        const void *member = (const char *)owner + field->offset;
+
+        if (field->type == FIELD_WORDS)
+            document_put_words(object, field->key, member);
+        else if (field->type == FIELD_COUNT)
+            document_put_number(object, field->key, *(const unsigned *)member);
+        else if (field->type == FIELD_SECONDS)
+            document_put_number(object, field->key, *(const double *)member);
+        else
+            document_put_flag(object, field->key, *(const bool *)member);
+    }
+}
+
+static void get_fields(const cJSON *object, const struct field *field, void *owner)
+{
+    for (; field->key; field++) {
+        void *member = (char *)owner + field->offset;
+
+        if (field->type == FIELD_WORDS)
+            document_words(object, field->key, member);
+        else if (field->type == FIELD_COUNT)
+            *(unsigned *)member = document_count(object, field->key);
+        else if (field->type == FIELD_SECONDS)
+            *(double *)member = document_number(object, field->key);
+        else
+            *(bool *)member = document_flag(object, field->key);
+    }
+}
+
+cJSON *plan_to_json(const struct plan *plan, enum plan_view view)
+{
+    cJSON *head = document_create(PLAN_SCHEMA);
+
+    document_put_string(head, "title", plan->title);
+    document_put_string(head, "cwd", plan->cwd);
+    document_put_string(head, "config", plan->config_path);
+    document_put_string(head, "token", view == PLAN_WHOLE ? plan->token : NULL);
+    document_put_flag(head, "local", plan->is_local);
+    document_put_words(head, "closing", &plan->closing);
+    cJSON *stages = must(cJSON_AddArrayToObject(head, "stages"));
+    for (size_t i = 0; i < plan->stage_count; i++) {
+        cJSON *stage = must(json_append_object(stages));
+
+        document_put_string(stage, "name", plan->stages[i].stage.name);
+        document_put_number(stage, "commands", (double)plan->stages[i].command_count);
+        put_fields(stage, stage_fields, &plan->stages[i]);
+        if (view == PLAN_WHOLE)
+            put_fields(stage, limit_fields, &plan->stages[i]);
+    }
+    return head;
+}
+
+int plan_from_json(struct plan *plan, const cJSON *head, struct error *err)
+{
+    size_t commands = 0;
+    const cJSON *stage;
+
+    plan->title = must_copy(json_string(head, "title"));
+    plan->cwd = document_string(head, "cwd");
+    plan->config_path = document_string(head, "config");
+    plan->token = document_string(head, "token");
+    plan->is_local = document_flag(head, "local");
+    document_words(head, "closing", &plan->closing);
+    cJSON_ArrayForEach(stage, json_get(head, "stages")) {
+        struct planned_stage *planned = APPEND(plan->stages, plan->stage_count);
+
+        planned->stage.name = must_copy(json_string(stage, "name"));
+        get_fields(stage, stage_fields, planned);
+        get_fields(stage, limit_fields, planned);
+        planned->command_count = document_count(stage, "commands");
+        planned->run_count = planned->command_count * planned->stage.repeats;
+        planned->first_command = commands;
+        planned->first_run = plan->run_count;
+        commands += planned->command_count;
+        plan->run_count += planned->run_count;
+        if (!str_is_word(planned->stage.name, "_-") || !planned->stage.repeats ||
+            plan->run_count > PLAN_MAX_RUNS)
+            return FAIL(err, "stage %zu has no usable name, repeats or size", plan->stage_count);
+    }
+    if (!plan->cwd || !plan->token || !str_is_word(plan->token, "") || !plan->run_count)
+        return FAIL(err, "it lacks cwd, token or stages");
+    return 0;
+}
+
+void command_print(const struct run *run, struct text *lines)
+{
+    cJSON *command = must(cJSON_CreateObject());
+
+    document_put_string(command, "label", run->label);
+    document_put_string(command, "node", run->node);
+    put_fields(command, run_fields, run);
+    char *line = must(cJSON_PrintUnformatted(command));
+    text_add(lines, "%s\n", line);
+    free(line);
+    cJSON_Delete(command);
+}
+
+int command_parse(struct command *command, const char *line, struct error *err)
+{
+    cJSON *object = cJSON_ParseWithLength(line, strcspn(line, "\n"));
+
+    *command = (struct command){.label = must_copy(json_string(object, "label")),
+                                .node = document_string(object, "node")};
+    command->run.label = command->label;
+    command->run.node = command->node;
+    get_fields(object, run_fields, &command->run);
+    cJSON_Delete(object);
+    return command->run.argv.count ? 0 : FAIL(err, "a line is no JSON object with an argv");
+}
+
+void command_free(struct command *command)
+{
+    run_free(&command->run);
+    free(command->label);
+    free(command->node);
+    *command = (struct command){0};
+}

@@ -2,7 +2,11 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "tools/memory.h"
+#include "tools/suggest.h"
 
 enum {
     FORM_COLUMNS = 32,
@@ -24,10 +28,30 @@ int cli_error(const char *format, ...)
     return EXIT_BAD_INPUT;
 }
 
-int cli_next_option(int argc, char **argv, const char *letters, const struct option *options)
+static void explain_unknown(const char *word, const struct option *options, const char *command)
+{
+    char *typed = must_format("%.*s", (int)strcspn(word, "="), word);
+    struct words names = {0};
+
+    for (; options->name; options++)
+        words_add_format(&names, "--%s", options->name);
+    const char *nearest = suggest_nearest(typed, &names);
+    if (words_have(&names, typed))
+        cli_error("%s takes no value; see `smeter %s --help`", typed, command);
+    else if (nearest)
+        cli_error("unknown option %s; did you mean %s?", typed, nearest);
+    else
+        cli_error("unknown option %s; see `smeter %s --help`", typed, command);
+    words_free(&names);
+    free(typed);
+}
+
+int cli_next_option_at(int argc, char **argv, const char *letters, const struct option *options,
+                       int *long_index)
 {
     opterr = 0;
-    int option = getopt_long(argc, argv, letters, options, NULL);
+    *long_index = -1;
+    int option = getopt_long(argc, argv, letters, options, long_index);
     if (option != '?' && option != ':')
         return option;
     const char *word = argv[optind - 1];
@@ -36,8 +60,15 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
     else if (optopt > 0 && optopt < 128 && !str_starts(word, "--"))
         cli_error("unknown option -%c; see `smeter %s --help`", optopt, argv[0]);
     else
-        cli_error("unknown option %s; see `smeter %s --help`", word, argv[0]);
+        explain_unknown(word, options, argv[0]);
     return '?';
+}
+
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+    int unused;
+
+    return cli_next_option_at(argc, argv, letters, options, &unused);
 }
 
 void cli_print_option(const char *form, const char *help)

@@ -21,6 +21,10 @@ int cli_error(const char *format, ...) PRINTF_LIKE(1);
 /* getopt_long with "-h", which explains a mistake itself and then returns '?'. */
 int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
 
+/* The same; `long_index` gets the place of a long option in `options`, or -1. */
+int cli_next_option_at(int argc, char **argv, const char *letters, const struct option *options,
+                       int *long_index);
+
 /* One entry of a --help text, wrapped. */
 void cli_print_option(const char *form, const char *help);
 
@@ -29,6 +33,9 @@ int cli_load_config(struct config *config, const char *path);
 
 /* Returns `status`, or EXIT_SOME_FAILED if stdout could not be written. */
 int cli_flush(int status);
+
+/* Set where srun starts a `smeter run` for each task, for want of the plugin. */
+#define RUN_AS_TASK_VARIABLE "SMETER_RUN_AS_TASK"
 
 /* Each gets its own name as argv[0]. */
 int command_doctor(int argc, char **argv);

@@ -11,6 +11,7 @@ smeter_LDADD = $(TOOLS_LDADD)
 noinst_LIBRARIES += libtools.a
 libtools_a_SOURCES = \
 	tools/cli.c tools/cli.h \
+	tools/commands.c tools/commands.h \
 	tools/doctor/doctor.c \
 	tools/list/events.c \
 	tools/list/gpus.c \

@@ -2,86 +2,14 @@
 #include <string.h>
 
 #include "tools/cli.h"
-#if __has_include("tools/compare/compare.h")
-#include "tools/compare/compare.h"
-#endif
-#if __has_include("tools/batch/batch.h")
-#include "tools/batch/batch.h"
-#endif
-#if __has_include("tools/sweep/sweep.h")
-#include "tools/sweep/sweep.h"
-#endif
-#if __has_include("tools/shard/shard.h")
-#include "tools/shard/shard.h"
-#endif
-#if __has_include("tools/merge/merge.h")
-#include "tools/merge/merge.h"
-#endif
-#if __has_include("tools/campaign/command.h")
-#include "tools/campaign/command.h"
-#endif
-#if __has_include("tools/calibrate/calibrate.h")
-#include "tools/calibrate/calibrate.h"
-#endif
-#if __has_include("tools/model/command.h")
-#include "tools/model/command.h"
-#endif
-#if __has_include("tools/model/advise.h")
-#include "tools/model/advise.h"
-#endif
-#if __has_include("tools/mark/mark.h")
-#include "tools/mark/mark.h"
-#endif
-
-static const struct command {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *help;
-} commands[] = {
-    {"run", command_run, "measure a command, without Slurm"},
-    {"list", command_list, "show what can be measured on this machine"},
-    {"doctor", command_doctor, "find GPU settings that were left behind, and put them back"},
-    {"report", command_report,
-     "turn result directories into a table, CSV, JSON, HTML or a timeline"},
-#if __has_include("tools/compare/compare.h")
-    {"compare", command_compare, "say what changed between two result directories"},
-#endif
-#if __has_include("tools/batch/batch.h")
-    {"batch", command_batch, "measure a run for each matrix of a directory"},
-#endif
-#if __has_include("tools/sweep/sweep.h")
-    {"sweep", command_sweep, "measure programs across GPU clocks and power caps"},
-#endif
-#if __has_include("tools/shard/shard.h")
-    {"shard", command_shard, "split one tuning job across GPUs"},
-#endif
-#if __has_include("tools/merge/merge.h")
-    {"merge", command_merge, "join directories of Tensile's logic files"},
-#endif
-#if __has_include("tools/campaign/command.h")
-    {"campaign", command_campaign, "run a YAML campaign; show, resume or cancel any campaign"},
-#endif
-#if __has_include("tools/calibrate/calibrate.h")
-    {"calibrate", command_calibrate, "measure dgemm on each core of some nodes"},
-#endif
-#if __has_include("tools/model/command.h")
-    {"model", command_model, "fit a model to measurements, or predict with one"},
-#endif
-#if __has_include("tools/model/advise.h")
-    {"advise", command_advise, "name the --gpu-freq to use"},
-#endif
-#if __has_include("tools/mark/mark.h")
-    {"mark", command_mark, "begin or end a region, from a script"},
-#endif
-};
+#include "tools/commands.h"
 
 static void print_usage(FILE *out)
 {
     fputs("Usage: smeter COMMAND [OPTIONS]\n\n"
           "Counters and energy of any program. Under Slurm: srun --perf --power ./app\n\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-11s%s\n", commands[i].name, commands[i].help);
+    commands_print(out);
     fputs("\n`smeter COMMAND --help` says more; `smeter --version` gives the version.\n", out);
 }
 
@@ -100,8 +28,7 @@ int main(int argc, char **argv)
         puts(PACKAGE_STRING);
         return cli_flush(EXIT_DONE);
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(argv[1], commands[i].name) == 0)
-            return cli_flush(commands[i].run(argc - 1, argv + 1));
-    return cli_error("unknown command '%s'; see `smeter --help`", argv[1]);
+    struct error err;
+    const struct command_info *command = command_find(argv[1], &err);
+    return command ? cli_flush(command->run(argc - 1, argv + 1)) : cli_error("%s", err.text);
 }

@@ -39,12 +39,10 @@ static size_t distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
-struct error suggest(const char *typed, const struct words *names)
+const char *suggest_nearest(const char *typed, const struct words *names)
 {
     size_t nearest_distance = 2 + strlen(typed) / 6;
     const char *nearest = NULL;
-    struct text list = {0};
-    struct error advice;
 
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
@@ -54,8 +52,19 @@ struct error suggest(const char *typed, const struct words *names)
             nearest = name;
             nearest_distance = apart;
         }
+    }
+    return nearest;
+}
+
+struct error suggest(const char *typed, const struct words *names)
+{
+    const char *nearest = suggest_nearest(typed, names);
+    struct text list = {0};
+    struct error advice;
+
+    for (size_t i = 0; i < names->count; i++) {
         if (list.length < MAX_LISTED_BYTES)
-            text_join(&list, ", ", name);
+            text_join(&list, ", ", names->items[i]);
         else if (i + 1 == names->count)
             text_add(&list, ", ...");
     }

@@ -4,6 +4,9 @@
 
 #include "tools/words.h"
 
+/* NULL if no name is near. */
+const char *suggest_nearest(const char *typed, const struct words *names);
+
 /* "did you mean 'x'?" if a name is near, else "use one of a, b, c", cut to a line or two. */
 struct error suggest(const char *typed, const struct words *names);
 

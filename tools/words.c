@@ -69,6 +69,24 @@ const char *words_value(const struct words *words, const char *key)
     return NULL;
 }
 
+void words_drop(struct words *words, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    struct words kept = {0};
+
+    for (size_t i = 0; i < words->count; i++)
+        if (strcspn(words->items[i], "=") != length || strncmp(words->items[i], word, length) != 0)
+            words_add(&kept, words->items[i]);
+    words_free(words);
+    *words = kept;
+}
+
+void words_put(struct words *words, const char *word)
+{
+    words_drop(words, word);
+    words_add(words, word);
+}
+
 void words_show(const struct words *words, struct text *out)
 {
     struct text line = {0};

@@ -25,6 +25,10 @@ bool words_have(const struct words *words, const char *word);
 /* What follows "KEY=" in the last word that starts so, or NULL. */
 const char *words_value(const struct words *words, const char *key);
 
+/* Drops the words that have the same text as `word` before any '='; words_put then adds `word`. */
+void words_drop(struct words *words, const char *word);
+void words_put(struct words *words, const char *word);
+
 /* For people to read and paste: quoted as a shell needs it, and printable. */
 void words_show(const struct words *words, struct text *out);
 

@@ -1,7 +1,9 @@
 #include "lib/session/job.h"
 
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/util/parse.h"
 
@@ -20,6 +22,17 @@ void job_find_user_name(struct job *job)
         STR_COPY(job->user_name, entry->pw_name);
     else
         str_format(job->user_name, sizeof job->user_name, "%u", job->user.uid);
+}
+
+void job_find_node_name(struct job *job)
+{
+    const char *slurms = getenv("SLURMD_NODENAME");
+
+    if (slurms && str_is_word(slurms, "._-") && STR_COPY(job->node, slurms))
+        return;
+    if (gethostname(job->node, sizeof job->node - 1) < 0 || !str_is_word(job->node, "._-"))
+        STR_COPY(job->node, "localhost");
+    job->node[strcspn(job->node, ".")] = '\0';
 }
 
 static const char *field_for(const struct job *job, char letter)

@@ -34,6 +34,9 @@ struct job {
 /* Fills `user_name` from the user's id. */
 void job_find_user_name(struct job *job);
 
+/* Fills `node` outside the plugin: Slurm's name for this machine, or else its host name. */
+void job_find_node_name(struct job *job);
+
 /* Expands %j %x %u %A %a and %% as Slurm does in file names, with its zero padding (%4a). */
 int job_expand_pattern(const struct job *job, const char *pattern, char out[PATH_MAX],
                        struct error *err);

@@ -50,13 +50,17 @@ int tags_parse(struct tags *tags, const char *list, struct error *err)
     }
 }
 
+void tags_format_one(const char *key, const char *value, struct text *list)
+{
+    text_add(list, "%s%s=", list->length ? "," : "", key);
+    for (const char *c = value; *c; c++)
+        text_add(list, "%s%c", *c == ',' || *c == '\\' ? "\\" : "", *c);
+}
+
 void tags_format(const struct tags *tags, struct text *out)
 {
-    for (size_t i = 0; i < tags->count; i++) {
-        text_add(out, "%s%s=", i ? "," : "", tags->items[i].key);
-        for (const char *c = text_str(&tags->items[i].value); *c; c++)
-            text_add(out, "%s%c", *c == ',' || *c == '\\' ? "\\" : "", *c);
-    }
+    for (size_t i = 0; i < tags->count; i++)
+        tags_format_one(tags->items[i].key, text_str(&tags->items[i].value), out);
 }
 
 void tags_free(struct tags *tags)

@@ -21,6 +21,9 @@ struct tags {
 /* Adds to the tags; a key's later value replaces its earlier one. */
 int tags_parse(struct tags *tags, const char *list, struct error *err);
 
+/* Adds one tag to such a list. */
+void tags_format_one(const char *key, const char *value, struct text *list);
+
 /* A list that parses to the same tags. */
 void tags_format(const struct tags *tags, struct text *out);
 

@@ -1,21 +1,37 @@
 libtools_a_SOURCES += \
-	tools/plan/campaign.c \
-	tools/plan/campaign.h \
-	tools/plan/document.c \
-	tools/plan/document.h \
+	tools/campaign/command.c tools/campaign/command.h \
+	tools/campaign/expand.c \
+	tools/campaign/file.c \
+	tools/campaign/status.c \
+	tools/campaign/step.c tools/campaign/step.h \
+	tools/plan/campaign.c tools/plan/campaign.h \
+	tools/plan/document.c tools/plan/document.h \
+	tools/plan/driver.c tools/plan/driver.h \
+	tools/plan/dry_run.c \
+	tools/plan/execute.c \
+	tools/plan/jobs.c tools/plan/jobs.h \
+	tools/plan/local_workers.c tools/plan/local_workers.h \
+	tools/plan/lock.c \
 	tools/plan/node_list.c \
-	tools/plan/options.h \
-	tools/plan/outcome.c \
-	tools/plan/outcome.h \
+	tools/plan/options.c tools/plan/options.h \
+	tools/plan/outcome.c tools/plan/outcome.h \
 	tools/plan/parts.h \
-	tools/plan/plan.c \
-	tools/plan/plan.h \
+	tools/plan/picks.c tools/plan/picks.h \
+	tools/plan/plan.c tools/plan/plan.h \
 	tools/plan/plan_json.c \
-	tools/plan/signals.c \
-	tools/plan/signals.h \
-	tools/plan/slurm.c \
-	tools/plan/slurm.h \
-	tools/plan/spawn.c \
-	tools/plan/spawn.h \
-	tools/plan/values.c \
-	tools/plan/values.h
+	tools/plan/progress.c tools/plan/progress.h \
+	tools/plan/run_command.c \
+	tools/plan/settings.c tools/plan/settings.h \
+	tools/plan/signals.c tools/plan/signals.h \
+	tools/plan/slurm.c tools/plan/slurm.h \
+	tools/plan/spawn.c tools/plan/spawn.h \
+	tools/plan/stage_yaml.c tools/plan/stage_yaml.h \
+	tools/plan/submission.c tools/plan/submission.h \
+	tools/plan/submitter.c tools/plan/submitter.h \
+	tools/plan/survey.c \
+	tools/plan/template.c tools/plan/template.h \
+	tools/plan/tracker.c tools/plan/tracker.h \
+	tools/plan/try.c \
+	tools/plan/try_dir.c tools/plan/try_dir.h \
+	tools/plan/values.c tools/plan/values.h \
+	tools/plan/worker.c tools/plan/worker.h

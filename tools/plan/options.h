@@ -10,7 +10,8 @@ struct plan_options {
     struct launch_mode mode; /* -o, --dry-run, --local, --detach, --config */
     struct stage stage;      /* measuring and Slurm options, limits, repeats; it has no name yet */
     struct config config;
-    char *nodes; /* --nodelist as typed, or NULL; it is in `stage.sbatch` too */
+    char *nodes;        /* --nodelist as typed, or NULL; it is in `stage.sbatch` too */
+    struct words given; /* each setting as NAME or NAME=VALUE */
     int first_operand;
     int dashes; /* the first operand behind "--", or argc if there is none */
 };
@@ -35,6 +36,9 @@ enum {
 int plan_options_parse(struct plan_options *options, int argc, char **argv,
                        const struct own_options *own);
 void plan_options_free(struct plan_options *options);
+
+/* Puts the command line's settings on top of those that a stage has from elsewhere. */
+int plan_options_apply(const struct plan_options *options, struct stage *stage);
 
 /* For `print_help`. */
 void plan_options_print_help(void);

@@ -15,6 +15,9 @@
 #define PLAN_DIR "\1dir\1"         /* the plan's directory */
 #define PLAN_TRY_DIR "\1try_dir\1" /* where this try of this run keeps its files */
 
+/* If set, it stands for --local: so a campaign hands that on to the commands that it calls. */
+#define PLAN_LOCAL_VARIABLE "SMETER_LOCAL"
+
 enum {
     PLAN_MAX_RUNS = 1000000
 };

@@ -172,3 +172,24 @@ int slurm_partition_nodes(const struct words *sbatch, struct words *nodes, struc
     words_free(&states);
     return status;
 }
+
+int slurm_chosen_nodes(const struct words *sbatch, struct words *nodes, struct error *err)
+{
+    const char *listed = words_value(sbatch, "--nodelist");
+    const char *excluded = words_value(sbatch, "--exclude");
+    struct words all = {0};
+    struct words unwanted = {0};
+    int status =
+        listed ? slurm_expand_nodes(listed, &all, err) : slurm_partition_nodes(sbatch, &all, err);
+
+    if (status == 0 && excluded)
+        status = slurm_expand_nodes(excluded, &unwanted, err);
+    for (size_t i = 0; i < all.count; i++)
+        if (!words_have(&unwanted, all.items[i]))
+            words_add(nodes, all.items[i]);
+    if (status == 0 && !nodes->count)
+        status = FAIL(err, "--exclude leaves no node");
+    words_free(&all);
+    words_free(&unwanted);
+    return status;
+}

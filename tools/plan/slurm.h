@@ -14,6 +14,9 @@ int slurm_expand_nodes(const char *list, struct words *nodes, struct error *err)
 /* Adds all nodes of the partition that the sbatch options choose, or of the default one. */
 int slurm_partition_nodes(const struct words *sbatch, struct words *nodes, struct error *err);
 
+/* Adds those of --nodelist, or else of the partition, but for those of --exclude. */
+int slurm_chosen_nodes(const struct words *sbatch, struct words *nodes, struct error *err);
+
 /* Adds NODE=STATE for each node of that partition; STATE is empty if the node can take jobs. */
 int slurm_node_states(const struct words *sbatch, struct words *states, struct error *err);
 

@@ -120,12 +120,18 @@ static void describe_command(struct job *job, int argc, char **argv)
         strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", &local);
     str_format(job->id, sizeof job->id, "%s-%d", stamp, (int)getpid());
     STR_COPY(job->name, slash ? slash + 1 : argv[0]);
-    if (gethostname(job->node, sizeof job->node - 1) < 0 || !str_is_word(job->node, "._-"))
-        STR_COPY(job->node, "localhost");
-    job->node[strcspn(job->node, ".")] = '\0';
+    job_find_node_name(job);
     if (!getcwd(job->cwd, sizeof job->cwd))
         job->cwd[0] = '\0';
     job_find_user_name(job);
+}
+
+/* As one of several tasks on a node, only the first reads the meters that they all share. */
+static bool leaves_energy_to_another_task(void)
+{
+    const char *local_id = getenv("SLURM_LOCALID");
+
+    return getenv(RUN_AS_TASK_VARIABLE) && local_id && strcmp(local_id, "0") != 0;
 }
 
 static void report(struct session *session, bool has_run)
@@ -210,7 +216,7 @@ int command_run(int argc, char **argv)
         .request = &request,
         .job = &job,
         .counts = request.given[OPTION_PERF],
-        .shows_energy = request_wants_energy(&request),
+        .shows_energy = request_wants_energy(&request) && !leaves_energy_to_another_task(),
         .tasks_parent = getpid(),
         .site_dir_fd = -1,
         .marks_dir = request_wants_figures(&request) ? marks_dir.text : "",

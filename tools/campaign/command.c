@@ -1,0 +1,132 @@
+#include "tools/campaign/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/plan/driver.h"
+#include "tools/plan/settings.h"
+#include "tools/suggest.h"
+
+static void print_help(void)
+{
+    puts("Usage: smeter campaign run FILE.yaml [-o DIR] [OPTIONS]\n"
+         "       smeter campaign status [--runs] DIR\n"
+         "       smeter campaign resume DIR [OPTIONS]\n"
+         "       smeter campaign cancel DIR\n\n"
+         "run checks a file of steps, and runs them in order; options win over its keys.\n"
+         "status, resume and cancel take the directory of any campaign, batch, sweep, shard or\n"
+         "calibration. resume runs only what is not done, and may be given other limits and\n"
+         "Slurm options.\n");
+    cli_print_option("--runs", "status: a line for each run");
+    plan_options_print_help();
+    puts("\nExample: smeter campaign run scaling.yaml -o results --detach");
+}
+
+static int take_option(int option, const char *value, void *lists_runs)
+{
+    (void)option;
+    (void)value;
+    *(bool *)lists_runs = true;
+    return EXIT_DONE;
+}
+
+static int refuse_settings(const struct plan_options *options, const char *action)
+{
+    bool is_resume = strcmp(action, "resume") == 0;
+
+    for (size_t i = 0; i < options->given.count; i++) {
+        const char *given = options->given.items[i];
+        struct setting setting;
+        char name[64];
+
+        str_format(name, sizeof name, "%.*s", (int)strcspn(given, "="), given);
+        if (!is_resume)
+            return cli_error("--%s is not for `campaign %s`; leave it out", name, action);
+        if (setting_find(name, &setting) && setting.kind != SETTING_LIMIT)
+            return cli_error("--%s would make it another plan; run that into a new directory",
+                             name);
+    }
+    return EXIT_DONE;
+}
+
+static int resume(struct campaign *campaign, const struct plan_options *options)
+{
+    struct launch_mode mode = options->mode;
+    struct plan *plan = campaign->plan;
+
+    for (size_t i = 0; i < plan->stage_count; i++)
+        if (plan_options_apply(options, &plan->stages[i].stage) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
+    mode.is_local |= plan->is_local;
+    bool was_local = mode.is_local;
+    if (plan_settle_place(&mode) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    if (mode.is_local && !was_local)
+        return cli_error(
+            "its other runs went through Slurm; give --local to finish it here anyway");
+    if (!mode.is_local && words_value(&options->given, "sbatch") &&
+        driver_check(campaign) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    return driver_run(campaign, &mode, false);
+}
+
+static int act_on_directory(const char *action, const char *dir, const struct plan_options *options,
+                            bool lists_runs)
+{
+    struct error err;
+
+    if (refuse_settings(options, action) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    struct campaign *campaign = campaign_open(dir, &err);
+    if (!campaign)
+        return cli_error("%s", err.text);
+    int status;
+    if (strcmp(action, "resume") == 0)
+        status = resume(campaign, options);
+    else if (strcmp(action, "cancel") == 0 && !options->mode.is_dry_run)
+        status = driver_cancel(campaign);
+    else
+        status = campaign_print_status(campaign, lists_runs);
+    campaign_close(campaign);
+    return status;
+}
+
+static int act(const struct plan_options *options, char **operands, int count, bool lists_runs)
+{
+    struct words actions = {0};
+    int status;
+
+    words_add_list(&actions, WORDS("run", "status", "resume", "cancel"));
+    if (count == 0)
+        status = cli_error("write run, status, resume or cancel; see `smeter campaign --help`");
+    else if (!words_have(&actions, operands[0]))
+        status =
+            cli_error("unknown action '%s'; %s", operands[0], suggest(operands[0], &actions).text);
+    else if (count != 2)
+        status = cli_error("write `smeter campaign %s %s`", operands[0],
+                           strcmp(operands[0], "run") == 0 ? "FILE.yaml" : "DIR");
+    else if (strcmp(operands[0], "run") == 0)
+        status = campaign_run_file(operands[1], options);
+    else
+        status = act_on_directory(operands[0], operands[1], options, lists_runs);
+    words_free(&actions);
+    return status;
+}
+
+int command_campaign(int argc, char **argv)
+{
+    static const struct option own_options[] = {{"runs", no_argument, NULL, 'r'}, {0}};
+    static struct plan_options options;
+    bool lists_runs = false;
+    struct own_options own = {NULL, own_options, take_option, &lists_runs, print_help};
+
+    /* What the jobs run. Jobs in the queue outlive an upgrade, so this form has to stay. */
+    if (argc == 4 && strcmp(argv[1], "worker") == 0)
+        return worker_serve(argv[2], argv[3]);
+    int status = plan_options_parse(&options, argc, argv, &own);
+    if (status == EXIT_DONE)
+        status =
+            act(&options, argv + options.first_operand, argc - options.first_operand, lists_runs);
+    plan_options_free(&options);
+    return status == SHOWED_HELP ? EXIT_DONE : status;
+}

@@ -1,0 +1,216 @@
+/* A step's runs: the product of its parameters, files and nodes. */
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/session/job.h"
+#include "tools/campaign/step.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/plan/slurm.h"
+#include "tools/plan/template.h"
+
+#define NODE_AXIS "node"
+
+/* The stage's words that hold a placeholder, and so differ from run to run. */
+struct varying {
+    struct words environment, sbatch, tags;
+};
+
+static int compare_versions(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static int match_files(struct axis *axis, struct error *err)
+{
+    struct words files = {0};
+    int status = 0;
+
+    for (size_t i = 0; status == 0 && i < axis->values.count; i++) {
+        glob_t found;
+
+        if (glob(axis->values.items[i], GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, NULL, &found) != 0)
+            status = FAIL(err,
+                          "no file matches '%s' (line %zu); a pattern starts from the campaign "
+                          "file's directory, and is matched before any step runs",
+                          axis->values.items[i], axis->line);
+        else
+            qsort(found.gl_pathv, found.gl_pathc, sizeof(char *), compare_versions);
+        /* A program would take -x for an option. */
+        for (size_t j = 0; status == 0 && j < found.gl_pathc; j++)
+            words_add_format(&files, "%s%s", *found.gl_pathv[j] == '-' ? "./" : "",
+                             found.gl_pathv[j]);
+        globfree(&found);
+    }
+    words_free(&axis->values);
+    axis->values = files;
+    return status;
+}
+
+static int add_node_axis(struct campaign_step *step, bool is_local, struct error *err)
+{
+
+    struct axis *axis = APPEND(step->axes, step->axis_count);
+    struct job here;
+
+    axis->name = must_copy(NODE_AXIS);
+    if (is_local) {
+        job_find_node_name(&here);
+        words_add(&axis->values, here.node);
+        return 0;
+    }
+    words_add_all(&axis->values, &step->nodes);
+    return step->nodes.count ? 0 : slurm_chosen_nodes(&step->stage.sbatch, &axis->values, err);
+}
+
+/* The common keys are meant for programs; smeter's commands have options of their own. */
+static void strip_for_smeter(struct campaign_step *step)
+{
+    struct stage bare = {.name = step->stage.name,
+                         .environment = step->stage.environment,
+                         .keeps_going = step->stage.keeps_going,
+                         .is_local = true,
+                         .shows_output = true};
+
+    step->stage.name = NULL;
+    step->stage.environment = (struct words){0};
+    stage_free(&step->stage);
+    step->stage = bare;
+    step->is_for_each_node = step->is_distributed = false;
+    /* It runs once, but for the parameters that it names. */
+    for (struct axis *axis = step->axes; axis < step->axes + step->axis_count; axis++) {
+        char *placeholder = must_format("{%s}", axis->name);
+        bool is_named = false;
+
+        for (size_t i = 0; i < step->command.count; i++)
+            is_named |= strstr(step->command.items[i], placeholder) != NULL;
+        if (!is_named)
+            words_free(&axis->values);
+        free(placeholder);
+    }
+}
+
+static int settle_axes(struct campaign_step *step, bool is_local, struct error *err)
+{
+    double runs = 1;
+
+    if (step->is_for_each_node && step->is_distributed)
+        return FAIL(err, "keep one of each_node and distribute");
+    for (size_t i = 0; i < step->axis_count; i++)
+        if (step->axes[i].is_files && match_files(&step->axes[i], err) < 0)
+            return -1;
+    if (step->is_for_each_node && add_node_axis(step, is_local, err) < 0)
+        return -1;
+    if (step->is_distributed && !is_local && !step->stage.pool.count &&
+        slurm_chosen_nodes(&step->stage.sbatch, &step->stage.pool, err) < 0)
+        return -1;
+    for (size_t i = 0; i < step->axis_count; i++)
+        runs *= step->axes[i].values.count ? (double)step->axes[i].values.count : 1;
+    if (runs > PLAN_MAX_RUNS)
+        return FAIL(err, "its parameters make %.3g runs, and the limit is %d", runs, PLAN_MAX_RUNS);
+    return 0;
+}
+
+/* Fills `values`, the run's tags and its label for the combination of that number. */
+static bool combine(const struct campaign_step *step, size_t number, struct words *values,
+                    struct run *run, struct text *label)
+{
+    size_t stride = 1;
+
+    for (size_t i = 0; i < step->axis_count; i++)
+        stride *= step->axes[i].values.count ? step->axes[i].values.count : 1;
+    if (number >= stride)
+        return false;
+    words_add_list(values, WORDS("output=" PLAN_DIR, "run_dir=" PLAN_TRY_DIR));
+    for (const struct axis *axis = step->axes; axis < step->axes + step->axis_count; axis++) {
+        if (!axis->values.count)
+            continue;
+        stride /= axis->values.count;
+        const char *value = axis->values.items[number / stride % axis->values.count];
+        bool is_node = step->is_for_each_node && axis == &step->axes[step->axis_count - 1];
+
+        words_add_format(values, "%s=%s", axis->name, value);
+        if (is_node)
+            run->node = value;
+        else
+            words_add(&run->tags, values->items[values->count - 1]);
+        if (is_node || axis->is_files)
+            text_join(label, ",", path_base(value));
+        else if (axis->values.count > 1)
+            text_join(label, ",", values->items[values->count - 1]);
+    }
+    run->label = label->data;
+    return true;
+}
+
+static int take_varying(struct words *fixed, struct words *varying, const struct words *values,
+                        struct error *err)
+{
+    struct words all = *fixed;
+    int status = 0;
+
+    *fixed = (struct words){0};
+    for (size_t i = 0; i < all.count; i++) {
+        words_add(strchr(all.items[i], '{') ? varying : fixed, all.items[i]);
+        status = status < 0 ? status : template_check(all.items[i], values, err);
+    }
+    words_free(&all);
+    return status;
+}
+
+static int add_stage(struct campaign_step *step, struct plan *plan, const struct words *values,
+                     struct varying *varying, struct error *err)
+{
+    for (size_t i = 0; i < step->command.count; i++)
+        if (template_check(step->command.items[i], values, err) < 0)
+            return -1;
+    if (take_varying(&step->stage.environment, &varying->environment, values, err) < 0 ||
+        take_varying(&step->stage.sbatch, &varying->sbatch, values, err) < 0 ||
+        take_varying(&step->stage.tags, &varying->tags, values, err) < 0)
+        return -1;
+    return plan_add_stage(plan, &step->stage, err);
+}
+
+static void add_filled(const struct words *templates, const struct words *values,
+                       struct words *filled)
+{
+    for (size_t i = 0; i < templates->count; i++) {
+        char *word = template_fill(templates->items[i], values);
+        words_add(filled, word);
+        free(word);
+    }
+}
+
+int campaign_step_expand(struct campaign_step *step, struct plan *plan, bool is_local,
+                         struct error *err)
+{
+    struct varying varying = {0};
+
+    if (step->calls_smeter)
+        strip_for_smeter(step);
+    int status = settle_axes(step, is_local || step->stage.is_local, err);
+    for (size_t number = 0, has_more = 1; status == 0 && has_more; number++) {
+        struct words values = {0};
+        struct text label = {0};
+        struct run run = {0};
+
+        has_more = combine(step, number, &values, &run, &label);
+        if (number == 0)
+            status = add_stage(step, plan, &values, &varying, err);
+        if (status == 0 && has_more) {
+            add_filled(&varying.environment, &values, &run.environment);
+            add_filled(&varying.sbatch, &values, &run.sbatch);
+            add_filled(&varying.tags, &values, &run.tags);
+            template_fill_command(&step->command, &values, NULL, &run);
+            status = plan_add_run(plan, &run, err);
+        }
+        run_free(&run);
+        words_free(&values);
+        text_free(&label);
+    }
+    words_free(&varying.environment);
+    words_free(&varying.sbatch);
+    words_free(&varying.tags);
+    return status;
+}

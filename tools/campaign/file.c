@@ -1,0 +1,170 @@
+/* smeter campaign run: a YAML file of steps becomes a plan. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/campaign/command.h"
+#include "tools/campaign/step.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/suggest.h"
+
+enum {
+    MAX_STEPS = 1000
+};
+
+struct campaign_file {
+    struct yaml_file yaml;
+    const struct plan_options *options;
+    const yaml_node_t *common, *steps;
+    const char *output;
+    struct campaign_step *items;
+    size_t count;
+};
+
+static int read_top_key(struct yaml_file *yaml, const yaml_node_t *key, const yaml_node_t *value,
+                        void *context, struct error *err)
+{
+    struct campaign_file *file = context;
+    struct words keys = {0};
+    yaml_key_name name;
+
+    stage_yaml_name(key, name);
+    if (strcmp(name, "common") == 0) {
+        file->common = value;
+    } else if (strcmp(name, "steps") == 0) {
+        file->steps = value;
+    } else if (strcmp(name, "output") == 0) {
+        file->output = yaml_is_null(value) ? NULL : yaml_scalar(value);
+        return file->output ? 0 : yaml_fail(yaml, value, err, "output: name a directory");
+    } else {
+        words_add_list(&keys, WORDS("common", "steps", "output"));
+        yaml_fail(yaml, key, err, "unknown key '%.64s'; %s%s", yaml_scalar(key),
+                  suggest(name, &keys).text,
+                  suggest_nearest(name, &keys) ? "" : "; keys for all steps go under common");
+        words_free(&keys);
+        return -1;
+    }
+    return 0;
+}
+
+static int read_step(struct campaign_file *file, const struct campaign_step *common,
+                     const yaml_node_t *node, struct error *err)
+{
+    struct campaign_step *step = APPEND(file->items, file->count);
+
+    campaign_step_copy(step, common);
+    free(step->stage.name);
+    step->stage.name = must_format("step%zu", file->count);
+    if (campaign_step_read(step, &file->yaml, node, &file->options->config, err) < 0)
+        return -1;
+    if (!step->command.count)
+        return yaml_fail(&file->yaml, node, err,
+                         "this step needs one of command, shell and smeter");
+    return 0;
+}
+
+static int read_steps(struct campaign_file *file, struct error *err)
+{
+    struct campaign_step common = {.is_enabled = true};
+    const yaml_node_t *steps = file->steps;
+
+    if (!steps)
+        return FAIL(err, "%s: it has no steps; write `steps:` and a list of them", file->yaml.path);
+    if (steps->type != YAML_SEQUENCE_NODE ||
+        steps->data.sequence.items.top - steps->data.sequence.items.start > MAX_STEPS)
+        return yaml_fail(&file->yaml, steps, err,
+                         "steps: write a list of up to %d, each starting with '- '", MAX_STEPS);
+    int status = file->common ? campaign_step_read(&common, &file->yaml, file->common,
+                                                   &file->options->config, err)
+                              : 0;
+    for (const yaml_node_item_t *item = steps->data.sequence.items.start;
+         status == 0 && item < steps->data.sequence.items.top; item++)
+        status = read_step(file, &common, yaml_document_get_node(&file->yaml.document, *item), err);
+    campaign_step_free(&common);
+    return status;
+}
+
+static int build(struct campaign_file *file, struct plan *plan, bool is_local)
+{
+    struct error err;
+    bool has_steps = false;
+
+    for (struct campaign_step *step = file->items; step < file->items + file->count; step++) {
+        if (!step->is_enabled) {
+            cli_say("%s is not enabled, and is left out", step->stage.name);
+            continue;
+        }
+        has_steps = true;
+        if (plan_options_apply(file->options, &step->stage) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
+        if (campaign_step_expand(step, plan, is_local, &err) < 0)
+            return cli_error("%s:%zu: %s", file->yaml.path, step->line, err.text);
+    }
+    return has_steps ? EXIT_DONE : cli_error("%s: no step is enabled", file->yaml.path);
+}
+
+static char *choose_output(const struct campaign_file *file, const char *home)
+{
+    const char *base = path_base(file->yaml.path);
+    const char *dot = strrchr(base, '.');
+
+    if (file->options->mode.dir)
+        return must_copy(file->options->mode.dir);
+    if (!file->output)
+        return must_format("%.*s-results", (int)(dot ? (size_t)(dot - base) : strlen(base)), base);
+    return must_format("%s%s", *file->output == '/' ? "" : home, file->output);
+}
+
+static int enter(const char *dir)
+{
+    if (*dir && chdir(dir) < 0)
+        return cli_error("cannot enter '%s': %s", dir, strerror(errno));
+    return EXIT_DONE;
+}
+
+/* Paths in the file start from its directory, so it means the same from anywhere. */
+static int plan_and_run(struct campaign_file *file)
+{
+    const char *path = file->yaml.path;
+    char *home = must(strndup(path, (size_t)(path_base(path) - path)));
+    char *here = path_absolute(".");
+    char *title = must_format("campaign %s", path_base(path));
+    struct launch_mode mode = file->options->mode;
+    struct plan *plan = NULL;
+    struct error err;
+    int status = enter(home);
+
+    if (status == EXIT_DONE &&
+        (yaml_each_entry(&file->yaml, yaml_file_root(&file->yaml), read_top_key, file, &err) < 0 ||
+         read_steps(file, &err) < 0))
+        status = cli_error("%s", err.text);
+    if (status == EXIT_DONE && (status = plan_settle_place(&mode)) == EXIT_DONE)
+        status = build(file, plan = plan_create(title), mode.is_local);
+    char *output = choose_output(file, home);
+    mode.dir = output;
+    if (status == EXIT_DONE && (status = enter(here)) == EXIT_DONE)
+        status = plan_execute(plan, &mode);
+    plan_destroy(plan);
+    free(output);
+    free(title);
+    free(here);
+    free(home);
+    return status;
+}
+
+int campaign_run_file(const char *path, const struct plan_options *options)
+{
+    struct campaign_file file = {.options = options};
+    struct error err;
+
+    if (yaml_file_open(&file.yaml, path, &err) < 0)
+        return cli_error("%s", err.text);
+    int status = plan_and_run(&file);
+    for (size_t i = 0; i < file.count; i++)
+        campaign_step_free(&file.items[i]);
+    free(file.items);
+    yaml_file_close(&file.yaml);
+    return status;
+}

@@ -1,0 +1,98 @@
+/* smeter campaign status. It changes nothing, and takes no lock. */
+#include "lib/result/units.h"
+#include "tools/campaign/command.h"
+#include "tools/plan/driver.h"
+#include "tools/plan/progress.h"
+#include "tools/table.h"
+
+static const struct {
+    const char *heading, *word;
+    enum standing standing;
+} standings[] = {
+    {"DONE", "done", RUN_DONE},          {"FAILED", "failed", RUN_FAILED},
+    {"RUNNING", "running", RUN_RUNNING}, {"QUEUED", "queued", RUN_QUEUED},
+    {"TO DO", "to do", RUN_WAITING},
+};
+
+static void print_stages(const struct tracker *tracker)
+{
+    const struct plan *plan = tracker->campaign->plan;
+    struct table *table = table_create();
+
+    for (size_t i = 0; i < plan->stage_count; i++) {
+        table_add_row(table);
+        table_set(table, "STAGE", ALIGN_LEFT, plan->stages[i].stage.name);
+        table_set(table, "RUNS", ALIGN_RIGHT, show_count((double)plan->stages[i].run_count).text);
+        for (size_t j = 0; j < COUNT_OF(standings); j++)
+            table_set(table, standings[j].heading, ALIGN_RIGHT,
+                      show_count((double)tracker->stages[i].count[standings[j].standing]).text);
+    }
+    table_print(table, "", stdout);
+    table_destroy(table);
+}
+
+static void print_runs(const struct tracker *tracker)
+{
+    struct table *table = table_create();
+
+    for (size_t run = 0; run < campaign_run_count(tracker->campaign); run++) {
+        struct run_account account;
+
+        run_account_read(&account, tracker, run);
+        table_add_row(table);
+        table_set(table, "RUN", ALIGN_LEFT, account.name);
+        for (size_t j = 0; j < COUNT_OF(standings); j++)
+            if (standings[j].standing == tracker->runs[run].standing)
+                table_set(table, "STATE", ALIGN_LEFT, standings[j].word);
+        table_set(table, "TRIES", ALIGN_RIGHT, show_count(tracker->runs[run].last_try).text);
+        table_set(table, "NODE", ALIGN_LEFT, account.node);
+        table_set(table, "TIME", ALIGN_RIGHT, show_seconds(account.elapsed_s).text);
+        table_set(table, "WHY", ALIGN_LEFT, account.reason.text);
+        run_account_free(&account);
+    }
+    table_print(table, "", stdout);
+    table_destroy(table);
+}
+
+static void print_verdict(const struct survey *survey, const char *driver)
+{
+    const struct tracker *tracker = &survey->tracker;
+    const struct campaign *campaign = tracker->campaign;
+    struct text line = {0};
+    struct text shown = {0};
+
+    text_add(&line, "%s: ", campaign->plan->title);
+    progress_add_counts(tracker, &line);
+    if (*survey->jobs.reason)
+        text_add(&line, " (%s)", survey->jobs.reason);
+    if (*driver) {
+        text_add(&line, "; driven by %s", driver);
+    } else if (tracker_count(tracker, RUN_WAITING) + tracker_count(tracker, RUN_FAILED)) {
+        text_add(&line, "; %sto run the rest: smeter campaign resume ",
+                 campaign_is_cancelled(campaign) ? "cancelled; " : "");
+        words_show(&(struct words){(char *[]){campaign->shown_dir}, 1}, &line);
+    }
+    text_add_printable(&shown, text_str(&line));
+    printf("\n%s\n", text_str(&shown));
+    text_free(&shown);
+    text_free(&line);
+}
+
+int campaign_print_status(const struct campaign *campaign, bool lists_runs)
+{
+    struct error driver = lock_holder(campaign);
+    struct survey survey;
+    struct error err;
+
+    if (survey_open(&survey, campaign, false, -1, &err) < 0)
+        cli_say("%s; runs that are in the queue show as to do", err.text);
+    if (lists_runs)
+        print_runs(&survey.tracker);
+    else
+        print_stages(&survey.tracker);
+    print_verdict(&survey, driver.text);
+    if (!lists_runs)
+        progress_list_failures(&survey.tracker, stdout);
+    survey_close(&survey);
+    return EXIT_DONE;
+}

@@ -1,0 +1,298 @@
+#include "tools/plan/driver.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/plan/progress.h"
+#include "tools/plan/signals.h"
+#include "tools/plan/submitter.h"
+
+static const double MIN_TICK_S = 0.05;
+static const double MAX_TICK_S = 1;
+static const double DRIVER_STOP_WAIT_S = 30;
+
+#define DRIVER_LOG CAMPAIGN_STATE_DIR "/driver.log"
+
+struct driver {
+    const struct campaign *campaign;
+    const struct launch_mode *mode;
+    struct survey survey;
+    struct submitter submitter;
+    struct progress progress;
+    struct text dir; /* as it can be pasted */
+    int lock_fd;
+};
+
+static void announce(struct driver *d, bool *has_plugin)
+{
+    const struct plan *plan = d->campaign->plan;
+    size_t done = tracker_count(&d->survey.tracker, RUN_DONE);
+    bool submits = false, measures = false, is_slowed = false;
+
+    for (size_t i = 0; i < plan->stage_count; i++) {
+        bool is_submitted = stage_is_submitted(d->campaign, d->mode, i);
+
+        submits |= is_submitted;
+        measures |= is_submitted && plan->stages[i].measures;
+        is_slowed |= !is_submitted && stage_is_exclusive(&plan->stages[i]) &&
+                     plan->stages[i].stage.limits.max_running > 1;
+    }
+    if (done == plan->run_count)
+        return;
+    if (done)
+        cli_say("%s: resuming, with %zu of %zu runs done", plan->title, done, plan->run_count);
+    else
+        cli_say("%s: %zu run%s %s", plan->title, plan->run_count, plan->run_count == 1 ? "" : "s",
+                submits ? "through Slurm" : "on this machine");
+    *has_plugin = measures && slurm_has_plugin();
+    if (measures && !*has_plugin)
+        cli_say("this cluster lacks smeter's plugin, so `smeter run` measures the runs, with only "
+                "your own rights");
+    if (is_slowed)
+        cli_say("runs that measure node energy go one at a time; --share-node lets them overlap");
+}
+
+/* Returns whether anything is still to come. */
+static bool launch(struct driver *d, bool may_fork)
+{
+    struct tracker *tracker = &d->survey.tracker;
+    bool is_pending = false;
+
+    for (size_t i = 0; i < d->campaign->plan->stage_count && !signals_stop(); i++) {
+        enum readiness readiness = tracker_readiness(tracker, i);
+
+        if (!tracker->stages[i].count[RUN_WAITING] || readiness == STAGE_BLOCKED)
+            continue;
+        is_pending = true;
+        if (!stage_is_submitted(d->campaign, d->mode, i)) {
+            if (readiness == STAGE_READY && may_fork)
+                local_workers_launch(&d->survey.workers, i);
+        } else if (readiness == STAGE_READY ||
+                   (readiness == STAGE_BEHIND_JOBS && !d->survey.workers.count &&
+                    !d->survey.jobs.waits_for_ready[i])) {
+            progress_clear(&d->progress);
+            submitter_submit(&d->submitter, i);
+        }
+    }
+    return is_pending || tracker_count(tracker, RUN_QUEUED) ||
+           tracker_count(tracker, RUN_RUNNING) || d->survey.workers.count;
+}
+
+/* Returns false if it was told to stop. Looking takes at most a twentieth of the time. */
+static bool follow(struct driver *d)
+{
+    double began = clock_now();
+
+    for (double look_s = 0; !signals_stop() && !campaign_is_cancelled(d->campaign);) {
+        if (!launch(d, true))
+            return !signals_stop();
+        progress_show(&d->progress, d->survey.jobs.reason);
+        double tick_s = fmin(fmax(MIN_TICK_S, (clock_now() - began) / 200), MAX_TICK_S);
+        signals_wait(clock_now() + fmax(tick_s, 20 * look_s));
+        look_s = -clock_now();
+        local_workers_look(&d->survey.workers);
+        jobs_look(&d->survey.jobs);
+        look_s = fmin(look_s + clock_now(), MAX_TICK_S);
+    }
+    return false;
+}
+
+static int cancel_all(struct survey *survey)
+{
+    struct error err;
+    bool is_marked = campaign_set_cancelled(survey->tracker.campaign, true, &err) == 0;
+    bool is_cancelled = jobs_cancel_all(&survey->jobs, &err) == 0;
+
+    local_workers_stop(&survey->workers);
+    if (!is_marked || !is_cancelled)
+        cli_error("%s", err.text);
+    return is_cancelled ? EXIT_DONE : EXIT_SOME_FAILED;
+}
+
+/* Only Ctrl-C cancels. A logout, which sends SIGHUP or SIGTERM, leaves Slurm's jobs alone. */
+static int stop(struct driver *d)
+{
+    bool cancels = signals_stop() == SIGINT || campaign_is_cancelled(d->campaign);
+
+    progress_clear(&d->progress);
+    d->survey.tracker.on_end = NULL;
+    if (cancels)
+        cancel_all(&d->survey);
+    else if (signals_stop() == SIGTERM)
+        local_workers_stop(&d->survey.workers);
+    cli_say("%s with %zu of %zu runs done%s", cancels ? "cancelled" : "stopped",
+            tracker_count(&d->survey.tracker, RUN_DONE), campaign_run_count(d->campaign),
+            !cancels && d->survey.jobs.count ? "; the jobs that were submitted go on" : "");
+    cli_say("to go on: smeter campaign resume %s", d->dir.data);
+    return signals_stop() ? EXIT_BY_SIGNAL + signals_stop() : EXIT_SOME_FAILED;
+}
+
+static bool run_closing_command(const struct campaign *campaign)
+{
+    struct words argv = {0};
+    struct error err;
+    int status = 0;
+
+    run_expand(campaign, "", &campaign->plan->closing, &argv);
+    fflush(stdout);
+    pid_t pid = spawn_start(
+        &(struct spawn){&argv, NULL, campaign->plan->cwd, STDOUT_FILENO, STDERR_FILENO, true},
+        &err);
+    if (pid < 0)
+        cli_error("%s", err.text);
+    words_free(&argv);
+    return pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && status == 0;
+}
+
+static int finish(struct driver *d)
+{
+    const struct tracker *tracker = &d->survey.tracker;
+    const struct plan *plan = d->campaign->plan;
+    size_t blocked = tracker_count(tracker, RUN_WAITING);
+    bool is_whole = tracker_count(tracker, RUN_DONE) == plan->run_count;
+    struct text counts = {0};
+
+    progress_clear(&d->progress);
+    progress_add_counts(tracker, &counts);
+    if (blocked)
+        text_add(&counts, ", %zu not started because of that", blocked);
+    if (is_whole && !plan->closing.count)
+        text_add(&counts, "; see `smeter report %s`", d->dir.data);
+    cli_say("%s", text_str(&counts));
+    text_free(&counts);
+    progress_list_failures(tracker, stderr);
+    bool is_closed = !plan->closing.count || run_closing_command(d->campaign);
+    if (!is_whole)
+        cli_say("to run what is not done: smeter campaign resume %s", d->dir.data);
+    return is_whole && is_closed ? EXIT_DONE : EXIT_SOME_FAILED;
+}
+
+/* Returns true in the process that goes on; it keeps the lock. */
+static bool detach(struct driver *d, int *status)
+{
+    char *log = must_format("%s/" DRIVER_LOG, d->campaign->dir);
+    int log_fd = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+
+    fflush(NULL);
+    pid_t pid = log_fd < 0 ? -1 : fork();
+    if (pid < 0)
+        *status = cli_error("cannot go on in the background: %s: %s", log, strerror(errno));
+    else if (pid > 0)
+        cli_say("going on in the background; see `smeter campaign status %s`", d->dir.data);
+    free(log);
+    if (pid != 0) {
+        file_close(&log_fd);
+        return false;
+    }
+    setsid();
+    lock_take(d->lock_fd);
+    dup2(log_fd, STDOUT_FILENO);
+    dup2(log_fd, STDERR_FILENO);
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    /* Whoever waits for the end of a pipe that we inherited must not wait for the campaign. */
+    dup2(d->lock_fd, STDERR_FILENO + 1);
+    d->lock_fd = d->survey.workers.lock_fd = STDERR_FILENO + 1;
+    fcntl(d->lock_fd, F_SETFD, FD_CLOEXEC);
+    file_close_from(d->lock_fd + 1);
+    d->progress.is_terminal = false;
+    return true;
+}
+
+static int drive(struct driver *d, bool forgives)
+{
+    static const struct cluster none = {0};
+    int status = EXIT_DONE;
+    bool has_plugin = false;
+    struct error err;
+    const struct cluster *cluster = d->mode->is_local ? &none : slurm_cluster(&err);
+
+    if (survey_open(&d->survey, d->campaign, forgives, d->lock_fd, &err) < 0 || !cluster ||
+        campaign_set_cancelled(d->campaign, false, &err) < 0 ||
+        campaign_save_head(d->campaign, &err) < 0) {
+        survey_close(&d->survey);
+        return cli_error("%s", err.text);
+    }
+    announce(d, &has_plugin);
+    submitter_open(&d->submitter, &d->survey.jobs, cluster, SUBMIT_FOR_REAL, has_plugin);
+    progress_open(&d->progress, &d->survey.tracker);
+    /* The first jobs go out before it detaches, so that they are there when it returns. */
+    if (!d->mode->is_detached || !launch(d, false) || signals_stop() || detach(d, &status))
+        status = follow(d) ? finish(d) : stop(d);
+    progress_close(&d->progress);
+    submitter_close(&d->submitter);
+    survey_close(&d->survey);
+    return status;
+}
+
+/* What fails under the other driver has had its tries, so it is not run again here. */
+static int wait_then_drive(struct driver *d)
+{
+    cli_say("%s is already running this campaign%s", lock_holder(d->campaign).text,
+            d->mode->is_detached ? "" : "; waiting for it");
+    if (d->mode->is_detached)
+        return EXIT_DONE;
+    while (!signals_stop() && !lock_take(d->lock_fd))
+        signals_wait(clock_now() + 4 * MIN_TICK_S);
+    if (signals_stop()) {
+        cli_say("the campaign goes on; to stop it: smeter campaign cancel %s", d->dir.data);
+        return EXIT_BY_SIGNAL + signals_stop();
+    }
+    if (!campaign_is_cancelled(d->campaign))
+        return drive(d, false);
+    cli_say("it was cancelled; to go on: smeter campaign resume %s", d->dir.data);
+    return EXIT_SOME_FAILED;
+}
+
+int driver_run(struct campaign *campaign, const struct launch_mode *mode, bool is_new)
+{
+    struct driver d = {.campaign = campaign, .mode = mode};
+    struct error err;
+
+    if (mode->is_dry_run)
+        return driver_show(campaign, mode);
+    if (is_new && !mode->is_local && driver_check(campaign) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    signals_hold();
+    if ((is_new && campaign_store(campaign, &err) < 0) ||
+        (d.lock_fd = lock_open(campaign, &err)) < 0)
+        return cli_error("%s", err.text);
+    words_show(&(struct words){&campaign->shown_dir, 1}, &d.dir);
+    int status = lock_take(d.lock_fd) ? drive(&d, true) : wait_then_drive(&d);
+    file_close(&d.lock_fd);
+    text_free(&d.dir);
+    return status;
+}
+
+int driver_cancel(const struct campaign *campaign)
+{
+    double deadline = clock_now() + DRIVER_STOP_WAIT_S;
+    struct survey survey;
+    struct error err;
+    int lock_fd = lock_open(campaign, &err);
+
+    if (lock_fd < 0 || campaign_set_cancelled(campaign, true, &err) < 0) {
+        file_close(&lock_fd);
+        return cli_error("%s", err.text);
+    }
+    /* Again and again, since a driver that was just starting takes the mark away. */
+    while (!lock_take(lock_fd) && clock_now() < deadline)
+        campaign_set_cancelled(campaign, true, &err);
+    survey_open(&survey, campaign, false, lock_fd, &err);
+    int status = cancel_all(&survey);
+    if (status == EXIT_DONE)
+        cli_say("cancelled with %zu of %zu runs done; `smeter campaign resume` runs the rest",
+                tracker_count(&survey.tracker, RUN_DONE), campaign_run_count(campaign));
+    survey_close(&survey);
+    file_close(&lock_fd);
+    return status;
+}

@@ -1,0 +1,110 @@
+/* Going through a plan without running it. */
+#include <stdlib.h>
+
+#include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/plan/driver.h"
+#include "tools/plan/submitter.h"
+
+int driver_check(const struct campaign *campaign)
+{
+    static const struct launch_mode under_slurm = {0};
+    struct submitter submitter;
+    struct survey survey;
+    struct error err;
+    const struct cluster *cluster = slurm_cluster(&err);
+    int status = survey_open(&survey, campaign, true, -1, &err) < 0 || !cluster
+                     ? cli_error("%s", err.text)
+                     : EXIT_DONE;
+
+    for (size_t i = 0; status == EXIT_DONE && i < campaign->plan->stage_count; i++) {
+        submitter_open(&submitter, &survey.jobs, cluster, SUBMIT_TEST, true);
+        if (stage_is_submitted(campaign, &under_slurm, i))
+            submitter_submit(&submitter, i);
+        if (*submitter.refusal.text)
+            status = cli_error(
+                "%s%s%s; nothing was submitted",
+                campaign->plan->stage_count > 1 ? campaign->plan->stages[i].stage.name : "",
+                campaign->plan->stage_count > 1 ? ": " : "", submitter.refusal.text);
+        submitter_close(&submitter);
+    }
+    survey_close(&survey);
+    return status;
+}
+
+static void show_run(const struct workplace *workplace, const struct tracker *tracker, size_t run)
+{
+    const struct campaign *campaign = workplace->campaign;
+    const struct stage *stage = &plan_locate(campaign->plan, run).planned->stage;
+    struct errand errand = tracker_errand(tracker, run);
+    struct words argv = {0};
+    struct text line = {0};
+    struct command command;
+    struct error unused;
+
+    campaign_read_command(campaign, errand.offset, &command, &unused);
+    char *name = campaign_run_name(campaign, run, command.label);
+    char *dir =
+        must_format("%s/%s/" CAMPAIGN_TRY_PREFIX "%u", campaign->shown_dir, name, errand.first_try);
+    cJSON *outcome = try_dir_outcome(campaign->plan, run, &command.run, 1, NULL, NULL);
+    if (stage->environment.count + command.run.environment.count)
+        words_add(&argv, "env");
+    run_expand(campaign, dir, &stage->environment, &argv);
+    run_expand(campaign, dir, &command.run.environment, &argv);
+    run_command(workplace, stage, &command.run, dir, json_get(outcome, "tags"), &argv);
+    words_show(&argv, &line);
+    puts(text_str(&line));
+    cJSON_Delete(outcome);
+    command_free(&command);
+    words_free(&argv);
+    text_free(&line);
+    free(name);
+    free(dir);
+}
+
+static void show_stage(struct submitter *submitter, const struct launch_mode *mode, size_t stage)
+{
+    struct tracker *tracker = submitter->jobs->tracker;
+    const struct planned_stage *planned = &tracker->campaign->plan->stages[stage];
+    const size_t *waiting = &tracker->stages[stage].count[RUN_WAITING];
+    struct workplace workplace = {.campaign = tracker->campaign,
+                                  .in_slurm = stage_is_submitted(tracker->campaign, mode, stage),
+                                  .has_plugin = submitter->has_plugin};
+
+    printf("# %s: %zu run%s %s\n", planned->stage.name, *waiting, *waiting == 1 ? "" : "s",
+           workplace.in_slurm ? "through Slurm" : "on this machine");
+    for (size_t run = planned->first_run; run < planned->first_run + planned->run_count; run++)
+        if (tracker->runs[run].standing == RUN_WAITING)
+            show_run(&workplace, tracker, run);
+    while (workplace.in_slurm && submitter_submit(submitter, stage))
+        continue;
+}
+
+int driver_show(const struct campaign *campaign, const struct launch_mode *mode)
+{
+    static const struct cluster none = {0};
+    struct submitter submitter;
+    struct survey survey;
+    struct error err;
+    const struct cluster *cluster = mode->is_local ? &none : slurm_cluster(&err);
+    int status = survey_open(&survey, campaign, true, -1, &err) < 0 || !cluster
+                     ? cli_error("%s", err.text)
+                     : EXIT_DONE;
+
+    if (status == EXIT_DONE) {
+        size_t waiting = tracker_count(&survey.tracker, RUN_WAITING);
+
+        submitter_open(&submitter, &survey.jobs, cluster, SUBMIT_SHOW,
+                       cluster->exists && slurm_has_plugin());
+        for (size_t i = 0; i < campaign->plan->stage_count; i++)
+            show_stage(&submitter, mode, i);
+        fflush(stdout);
+        cli_say("dry run: %zu of %zu runs to do, in %u submissions; nothing was changed", waiting,
+                campaign_run_count(campaign), submitter.submissions);
+        if (*submitter.refusal.text)
+            status = cli_error("%s", submitter.refusal.text);
+        submitter_close(&submitter);
+    }
+    survey_close(&survey);
+    return status;
+}

@@ -1,0 +1,120 @@
+#include "tools/plan/local_workers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/util/clock.h"
+#include "tools/memory.h"
+#include "tools/plan/signals.h"
+
+static const double STOP_WAIT_S = 20;
+
+static bool has_worker(const struct tracker *tracker, size_t run)
+{
+    char dir[PATH_MAX];
+
+    return campaign_last_try(tracker->campaign, run, dir) && try_dir_has_worker(dir);
+}
+
+static bool adopt(struct local_workers *workers, size_t run)
+{
+    const struct tracked *tracked = &workers->tracker->runs[run];
+    struct errand errand = {.run = run, .first_try = tracked->last_try};
+
+    if (tracked->seen != TRY_BUSY || !has_worker(workers->tracker, run))
+        return false;
+    *APPEND(workers->items, workers->count) = (struct local_worker){0, errand};
+    tracker_hold(workers->tracker, errand, false);
+    return true;
+}
+
+void local_workers_open(struct local_workers *workers, struct tracker *tracker, int lock_fd)
+{
+    *workers = (struct local_workers){.tracker = tracker, .lock_fd = lock_fd};
+    for (size_t run = 0; run < campaign_run_count(tracker->campaign); run++)
+        adopt(workers, run);
+}
+
+void local_workers_close(struct local_workers *workers)
+{
+    free(workers->items);
+}
+
+static void launch(struct local_workers *workers, const struct stage *stage, size_t run)
+{
+    struct workplace workplace = {.campaign = workers->tracker->campaign,
+                                  .time_limit_s = stage->limits.time_limit_s};
+    struct errand errand = tracker_errand(workers->tracker, run);
+
+    fflush(NULL);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(workers->lock_fd);
+        setsid();
+        _exit(!worker_do(&workplace, errand));
+    }
+    if (pid < 0) {
+        tracker_give_up(workers->tracker, run, strerror(errno));
+        return;
+    }
+    *APPEND(workers->items, workers->count) = (struct local_worker){pid, errand};
+    tracker_hold(workers->tracker, errand, true);
+}
+
+void local_workers_launch(struct local_workers *workers, size_t stage)
+{
+    const struct planned_stage *planned = &workers->tracker->campaign->plan->stages[stage];
+    unsigned slots = planned->stage.limits.max_running;
+    size_t run;
+
+    if (!slots || stage_is_exclusive(planned) || planned->stage.is_series)
+        slots = 1;
+    while (workers->count < slots && (run = tracker_next_waiting(workers->tracker, stage, 0)) <
+                                         planned->first_run + planned->run_count)
+        launch(workers, &planned->stage, run);
+}
+
+void local_workers_look(struct local_workers *workers)
+{
+    for (size_t i = 0; i < workers->count;) {
+        struct local_worker *worker = &workers->items[i];
+        size_t run = worker->errand.run;
+
+        if (worker->pid && waitpid(worker->pid, NULL, WNOHANG) != 0)
+            worker->pid = 0;
+        /* Ours may have lost the try to an earlier driver's, which is then waited for. */
+        if (worker->pid || has_worker(workers->tracker, run)) {
+            if (workers->tracker->runs[run].standing == RUN_QUEUED)
+                tracker_look(workers->tracker, run);
+            i++;
+            continue;
+        }
+        tracker_let_go(workers->tracker, worker->errand, "its worker ended before it started");
+        *worker = workers->items[--workers->count];
+    }
+}
+
+static bool must_wait(const struct local_workers *workers)
+{
+    for (size_t i = 0; i < workers->count; i++)
+        if (workers->items[i].pid)
+            return true;
+    return workers->count && campaign_is_cancelled(workers->tracker->campaign);
+}
+
+void local_workers_stop(struct local_workers *workers)
+{
+    double deadline = clock_now() + STOP_WAIT_S;
+
+    for (size_t i = 0; i < workers->count; i++)
+        if (workers->items[i].pid)
+            kill(workers->items[i].pid, SIGTERM);
+    while (must_wait(workers) && clock_now() < deadline) {
+        signals_wait(clock_now() + 0.05);
+        local_workers_look(workers);
+    }
+}

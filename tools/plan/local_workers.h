@@ -1,0 +1,31 @@
+/* Runs on the driver's own machine. Each has a worker that outlives a driver that is killed. */
+#ifndef SMETER_TOOLS_PLAN_LOCAL_WORKERS_H
+#define SMETER_TOOLS_PLAN_LOCAL_WORKERS_H
+
+#include <sys/types.h>
+
+#include "tools/plan/tracker.h"
+
+struct local_workers {
+    struct tracker *tracker;
+    int lock_fd; /* the driver's, which a worker must not keep */
+    struct local_worker {
+        pid_t pid; /* 0 for an earlier driver's */
+        struct errand errand;
+    } * items;
+    size_t count;
+};
+
+/* Finds those that an earlier driver has left at work. */
+void local_workers_open(struct local_workers *workers, struct tracker *tracker, int lock_fd);
+void local_workers_close(struct local_workers *workers);
+
+void local_workers_launch(struct local_workers *workers, size_t stage);
+
+/* Notices those that have ended. */
+void local_workers_look(struct local_workers *workers);
+
+/* Ends our own, and waits for them; in a cancelled campaign for the others too. */
+void local_workers_stop(struct local_workers *workers);
+
+#endif

@@ -1,0 +1,252 @@
+#include "tools/plan/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "lib/result/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "tools/cli.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_REMARKS = 10,
+    BAR_COLUMNS = 20
+};
+
+static char *name_of(const struct tracker *tracker, size_t run)
+{
+    const struct plan *plan = tracker->campaign->plan;
+
+    return campaign_run_name(tracker->campaign, run,
+                             plan->entries[plan_locate(plan, run).command].label);
+}
+
+void run_account_read(struct run_account *account, const struct tracker *tracker, size_t run)
+{
+    const struct tracked *tracked = &tracker->runs[run];
+    cJSON *outcome = NULL;
+    char dir[PATH_MAX];
+    unsigned last = tracked->trouble ? 0 : campaign_last_try(tracker->campaign, run, dir);
+    enum try_state state = last ? try_dir_look(dir, &outcome) : TRY_NONE;
+    const char *reason = tracked->trouble ? tracked->trouble : json_string(outcome, "reason");
+
+    *account = (struct run_account){.name = name_of(tracker, run),
+                                    .elapsed_s = json_number(outcome, "elapsed_s")};
+    STR_COPY(account->node, json_string(outcome, "node"));
+    if (!*reason && state != TRY_NONE && state != TRY_DONE && !tracked->first_try)
+        reason = "its end was not seen: its node failed, or it was killed";
+    error_set(&account->reason, "%s", reason);
+    if (last)
+        account->log = must_format("%s/%s/" CAMPAIGN_TRY_PREFIX "%u/" OUTCOME_STDERR,
+                                   tracker->campaign->shown_dir, account->name, last);
+    if (last && access(account->log, F_OK) < 0)
+        must_replace(&account->log, NULL);
+    cJSON_Delete(outcome);
+}
+
+void run_account_free(struct run_account *account)
+{
+    free(account->name);
+    free(account->log);
+}
+
+void progress_clear(struct progress *progress)
+{
+    if (progress->has_line)
+        fputs("\r\033[K", stderr);
+    progress->has_line = false;
+}
+
+static void pass_on(struct progress *progress, size_t run)
+{
+    const struct campaign *campaign = progress->tracker->campaign;
+    char dir[PATH_MAX];
+    struct error unused;
+    cJSON *outcome = campaign_last_try(campaign, run, dir) ? outcome_load(dir, &unused) : NULL;
+    const cJSON *remark;
+
+    cJSON_ArrayForEach(remark, json_get(outcome, "remarks")) {
+        if (!cJSON_IsString(remark) || progress->remarks.count == MAX_REMARKS ||
+            words_have(&progress->remarks, remark->valuestring))
+            continue;
+        words_add(&progress->remarks, remark->valuestring);
+        progress_clear(progress);
+        cli_say("note: %s", remark->valuestring);
+    }
+    if (outcome && plan_locate(campaign->plan, run).planned->stage.shows_output) {
+        char *path = must_format("%s/" OUTCOME_STDOUT, dir);
+        struct text output = {0};
+
+        progress_clear(progress);
+        file_load(path, INT_MAX, &output);
+        fwrite(text_str(&output), 1, output.length, stdout);
+        fflush(stdout);
+        text_free(&output);
+        free(path);
+    }
+    cJSON_Delete(outcome);
+}
+
+static size_t count_ended(const struct tracker *tracker)
+{
+    return tracker_count(tracker, RUN_DONE) + tracker_count(tracker, RUN_FAILED);
+}
+
+static void announce_end(void *context, size_t run)
+{
+    struct progress *progress = context;
+    const struct tracker *tracker = progress->tracker;
+    const struct plan *plan = tracker->campaign->plan;
+    bool is_done = tracker->runs[run].standing == RUN_DONE;
+    bool is_for_a_node = plan->entries[plan_locate(plan, run).command].node;
+    struct run_account account;
+    struct text line = {0};
+
+    progress->ended++;
+    progress->last_end_at = clock_now();
+    /* Those that never started come by the thousand, and are listed at the end. */
+    if (tracker->runs[run].trouble)
+        return;
+    run_account_read(&account, tracker, run);
+    text_add(&line, "[%zu/%zu] %s %s", count_ended(tracker), plan->run_count, account.name,
+             is_done ? "done" : "failed");
+    if (*account.node)
+        text_add(&line, " on %s", account.node);
+    if (is_done)
+        text_add(&line, " in %s", show_seconds(account.elapsed_s).text);
+    else
+        text_add(&line, ": %s", account.reason.text);
+    if (!progress->is_terminal || !is_done || is_for_a_node) {
+        progress_clear(progress);
+        cli_say("%s", text_str(&line));
+    }
+    pass_on(progress, run);
+    run_account_free(&account);
+    text_free(&line);
+}
+
+void progress_open(struct progress *progress, struct tracker *tracker)
+{
+    const char *terminal = getenv("TERM");
+
+    *progress = (struct progress){
+        .tracker = tracker,
+        .is_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+        .began_at = clock_now(),
+    };
+    tracker->on_end = announce_end;
+    tracker->context = progress;
+}
+
+void progress_close(struct progress *progress)
+{
+    progress_clear(progress);
+    words_free(&progress->remarks);
+}
+
+static void add_count(struct text *out, size_t count, const char *what)
+{
+    if (count)
+        text_add(out, ", %zu %s", count, what);
+}
+
+void progress_add_counts(const struct tracker *tracker, struct text *out)
+{
+    text_add(out, "%zu of %zu done", tracker_count(tracker, RUN_DONE),
+             campaign_run_count(tracker->campaign));
+    add_count(out, tracker_count(tracker, RUN_FAILED), "failed");
+    add_count(out, tracker_count(tracker, RUN_RUNNING), "running");
+    add_count(out, tracker_count(tracker, RUN_QUEUED), "queued");
+}
+
+/* At the pace so far, counted down from the last run that ended. */
+static void add_eta(const struct progress *progress, struct text *out)
+{
+    size_t left = campaign_run_count(progress->tracker->campaign) - count_ended(progress->tracker);
+    double pace_s = (progress->last_end_at - progress->began_at) / (double)progress->ended;
+    double seconds = pace_s * (double)left - fmin(pace_s, clock_now() - progress->last_end_at);
+    long whole = (long)ceil(seconds);
+
+    if (whole >= 3600)
+        text_add(out, ", ETA %ldh%02ldm", whole / 3600, whole / 60 % 60);
+    else
+        text_add(out, ", ETA %ldm%02lds", whole / 60, whole % 60);
+}
+
+static void draw_line(struct progress *progress)
+{
+    const struct tracker *tracker = progress->tracker;
+    size_t filled = BAR_COLUMNS * count_ended(tracker) / campaign_run_count(tracker->campaign);
+    struct winsize size = {0};
+    struct text line = {0};
+
+    for (size_t i = 0; i < BAR_COLUMNS; i++)
+        text_add(&line, "%s%c", i ? "" : "[", i < filled ? '#' : '.');
+    text_add(&line, "] ");
+    progress_add_counts(tracker, &line);
+    if (*progress->reason) {
+        text_add(&line, ", waiting: ");
+        text_add_printable(&line, progress->reason);
+    } else if (progress->ended) {
+        add_eta(progress, &line);
+    }
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, text_str(&line));
+    progress->has_line = true;
+    text_free(&line);
+}
+
+void progress_show(struct progress *progress, const char *reason)
+{
+    if (tracker_count(progress->tracker, RUN_RUNNING))
+        reason = "";
+    if (!progress->is_terminal && *reason && strcmp(reason, progress->reason) != 0)
+        cli_say("the jobs are waiting: %s", reason);
+    if (*reason || progress->is_terminal)
+        STR_COPY(progress->reason, reason);
+    if (progress->is_terminal)
+        draw_line(progress);
+}
+
+static size_t count_alike(const struct tracker *tracker, size_t first)
+{
+    const struct tracked *runs = tracker->runs;
+    size_t end = first + 1;
+
+    while (runs[first].trouble && end < campaign_run_count(tracker->campaign) &&
+           runs[end].standing == RUN_FAILED && runs[end].trouble == runs[first].trouble)
+        end++;
+    return end - first;
+}
+
+void progress_list_failures(const struct tracker *tracker, FILE *out)
+{
+    for (size_t run = 0; run < campaign_run_count(tracker->campaign); run++) {
+        if (tracker->runs[run].standing != RUN_FAILED)
+            continue;
+        size_t alike = count_alike(tracker, run);
+        struct run_account account;
+        struct text lines = {0};
+
+        run_account_read(&account, tracker, run);
+        text_add(&lines, "  %s", account.name);
+        if (alike > 1)
+            text_add(&lines, " and the next %zu", alike - 1);
+        text_add(&lines, "%s", *account.node ? " on " : "");
+        text_add_printable(&lines, account.node);
+        text_add(&lines, ": ");
+        text_add_printable(&lines, account.reason.text);
+        if (account.log) {
+            text_add(&lines, "\n    log: ");
+            text_add_printable(&lines, account.log);
+        }
+        fprintf(out, "%s\n", text_str(&lines));
+        run_account_free(&account);
+        text_free(&lines);
+        run += alike - 1;
+    }
+}

@@ -1,0 +1,43 @@
+/* What a user sees of a campaign: one live line on a terminal, plain lines otherwise. */
+#ifndef SMETER_TOOLS_PLAN_PROGRESS_H
+#define SMETER_TOOLS_PLAN_PROGRESS_H
+
+#include "tools/plan/tracker.h"
+
+struct progress {
+    const struct tracker *tracker;
+    bool is_terminal, has_line;
+    double began_at, last_end_at;
+    size_t ended; /* since it began */
+    struct words remarks;
+    char reason[96];
+};
+
+/* Hooks itself into the tracker. */
+void progress_open(struct progress *progress, struct tracker *tracker);
+void progress_close(struct progress *progress);
+
+/* `reason` is why Slurm keeps the jobs waiting, or empty. */
+void progress_show(struct progress *progress, const char *reason);
+
+/* Call before anything else is printed. */
+void progress_clear(struct progress *progress);
+
+/* "12 done, 1 failed, 3 not run, of 16 runs" */
+void progress_add_counts(const struct tracker *tracker, struct text *out);
+
+/* One run, for people. */
+struct run_account {
+    char *name;
+    char node[128];
+    double elapsed_s;
+    struct error reason; /* empty if it is done, or has not been tried */
+    char *log;           /* NULL if there is none */
+};
+void run_account_read(struct run_account *account, const struct tracker *tracker, size_t run);
+void run_account_free(struct run_account *account);
+
+/* Each failed run, with its reason and its log. */
+void progress_list_failures(const struct tracker *tracker, FILE *out);
+
+#endif

@@ -1,0 +1,225 @@
+#include "tools/plan/stage_yaml.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/plan/settings.h"
+#include "tools/plan/slurm.h"
+#include "tools/suggest.h"
+
+void stage_yaml_name(const yaml_node_t *key, yaml_key_name name)
+{
+    str_format(name, sizeof(yaml_key_name), "%s", yaml_scalar(key));
+    for (char *c = name; *c; c++)
+        *c = (char)(*c == '_' ? '-' : tolower((unsigned char)*c));
+}
+
+/* 1 or 0; -1 for anything else. */
+static int truth_of(const yaml_node_t *node)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    const char *text = yaml_scalar(node);
+
+    for (size_t i = 0; text && i < COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return (int)(i % 2);
+    return -1;
+}
+
+int stage_yaml_flag(struct yaml_file *file, const yaml_node_t *node, bool *flag, struct error *err)
+{
+    *flag = truth_of(node) == 1;
+    return truth_of(node) < 0 ? yaml_fail(file, node, err, "write true or false") : 0;
+}
+
+static int add_scalar(struct yaml_file *file, const yaml_node_t *node, struct words *items,
+                      struct error *err)
+{
+    if (node->type == YAML_MAPPING_NODE)
+        return yaml_fail(file, node, err,
+                         "expected text; put it in quotes if it starts with { or holds ': '");
+    if (!yaml_scalar(node))
+        return yaml_fail(file, node, err, "expected text, not a list");
+    words_add(items, yaml_scalar(node));
+    return 0;
+}
+
+int stage_yaml_list(struct yaml_file *file, const yaml_node_t *node, struct words *items,
+                    struct error *err)
+{
+    if (node->type != YAML_SEQUENCE_NODE)
+        return yaml_is_null(node) ? 0 : add_scalar(file, node, items, err);
+    for (const yaml_node_item_t *item = node->data.sequence.items.start;
+         item < node->data.sequence.items.top; item++)
+        if (add_scalar(file, yaml_document_get_node(&file->document, *item), items, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_joined(struct yaml_file *file, const yaml_node_t *node, struct text *joined,
+                       struct error *err)
+{
+    struct words items = {0};
+    int status = stage_yaml_list(file, node, &items, err);
+
+    for (size_t i = 0; i < items.count; i++)
+        text_join(joined, ",", items.items[i]);
+    words_free(&items);
+    return status;
+}
+
+int stage_yaml_nodes(struct yaml_file *file, const yaml_node_t *node, struct words *nodes,
+                     struct error *err)
+{
+    struct text list = {0};
+    int status = read_joined(file, node, &list, err);
+
+    words_free(nodes);
+    if (status == 0 && slurm_expand_nodes(text_str(&list), nodes, err) < 0)
+        status = yaml_fail(file, node, err, "%s", err->text);
+    text_free(&list);
+    return status;
+}
+
+int stage_yaml_command(struct yaml_file *file, const yaml_node_t *node, struct words *argv,
+                       struct error *err)
+{
+    const char *line = yaml_is_null(node) ? NULL : yaml_scalar(node);
+    const char *special = line ? strpbrk(line, "|&;<>()$`\\\"'*?~") : NULL;
+
+    words_free(argv);
+    if (special)
+        return yaml_fail(file, node, err,
+                         "no shell reads a command, so %c would not work; write a list such as "
+                         "[./app, \"two words\"], or use `shell`",
+                         *special);
+    if (line)
+        words_split(argv, line, " \t\n");
+    else if (stage_yaml_list(file, node, argv, err) < 0)
+        return -1;
+    return argv->count ? 0 : yaml_fail(file, node, err, "the command is empty");
+}
+
+static int read_shell(struct yaml_file *file, const yaml_node_t *node, struct words *argv,
+                      struct error *err)
+{
+    words_free(argv);
+    words_add_list(argv, WORDS("sh", "-ec"));
+    return yaml_is_null(node) ? yaml_fail(file, node, err, "the script is empty")
+                              : add_scalar(file, node, argv, err);
+}
+
+/* The entries of `slurm`, `tags`, `env` and `extract`. */
+struct pairs {
+    const struct stage_reader *reader;
+    const char *name;
+};
+
+static int add_slurm_pair(struct words *sbatch, const yaml_node_t *key, const yaml_node_t *value,
+                          const char *text, struct error *err)
+{
+    bool is_bare = truth_of(value) == 1 || yaml_is_null(value);
+    yaml_key_name name;
+
+    stage_yaml_name(key, name);
+    char *option =
+        must_format("--%s%s%s", name + strspn(name, "-"), is_bare ? "" : "=", is_bare ? "" : text);
+    int status = setting_add_sbatch(sbatch, option, err);
+    if (truth_of(value) == 0)
+        words_drop(sbatch, option);
+    free(option);
+    return status;
+}
+
+static int read_pair(struct yaml_file *file, const yaml_node_t *key, const yaml_node_t *value,
+                     void *context, struct error *err)
+{
+    const struct pairs *pairs = context;
+    struct stage *stage = pairs->reader->stage;
+    struct text text = {0};
+    struct text pair = {0};
+    int status = read_joined(file, value, &text, err);
+    bool is_tag = strcmp(pairs->name, "tags") == 0;
+
+    if (is_tag)
+        tags_format_one(yaml_scalar(key), text_str(&text), &pair);
+    else
+        text_add(&pair, "%s=%s", yaml_scalar(key), text_str(&text));
+    if (status == 0) {
+        status = strcmp(pairs->name, "slurm") == 0
+                     ? add_slurm_pair(&stage->sbatch, key, value, text_str(&text), err)
+                     : setting_apply(stage, is_tag ? "meter-tag" : pairs->name, text_str(&pair),
+                                     pairs->reader->config, err);
+        if (status < 0)
+            yaml_fail(file, key, err, "%s: %s", pairs->name, err->text);
+    }
+    text_free(&text);
+    text_free(&pair);
+    return status;
+}
+
+static int read_setting(struct yaml_file *file, const struct setting *setting,
+                        const yaml_node_t *value, const struct stage_reader *reader,
+                        struct error *err)
+{
+    bool can_be_off = setting->argument != ARGUMENT_REQUIRED || setting->kind == SETTING_MEASURING;
+    bool is_bare = setting->argument != ARGUMENT_REQUIRED && truth_of(value) == 1;
+    struct text text = {0};
+
+    if (can_be_off && truth_of(value) == 0) {
+        setting_clear(reader->stage, setting->name);
+        return 0;
+    }
+    if (setting->argument == ARGUMENT_NONE && !is_bare)
+        return yaml_fail(file, value, err, "%s: write true or false", setting->name);
+    int status = read_joined(file, value, &text, err);
+    if (status == 0 && setting_apply(reader->stage, setting->name, is_bare ? NULL : text_str(&text),
+                                     reader->config, err) < 0)
+        status = yaml_fail(file, value, err, "%s: %s", setting->name, err->text);
+    text_free(&text);
+    return status;
+}
+
+static int refuse_key(struct yaml_file *file, const yaml_node_t *key, const char *name,
+                      const struct stage_reader *reader, struct error *err)
+{
+    struct words names = {0};
+    struct setting setting;
+
+    for (const struct slurm_option *option = slurm_options; option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            return yaml_fail(file, key, err, "'%s' is Slurm's; put it under `slurm:`", name);
+    words_add_list(&names, reader->other_keys);
+    words_add_list(&names, WORDS("command", "shell", "slurm", "tags"));
+    for (size_t i = 0; setting_at(i, &setting); i++)
+        if (strcmp(setting.name, "sbatch") != 0)
+            words_add(&names, setting.name);
+    for (size_t i = 0; i < names.count; i++)
+        for (char *dash = names.items[i]; (dash = strchr(dash, '-'));)
+            *dash = '_';
+    yaml_fail(file, key, err, "unknown key '%.64s'; %s", yaml_scalar(key),
+              suggest(yaml_scalar(key), &names).text);
+    words_free(&names);
+    return -1;
+}
+
+int stage_yaml_entry(struct yaml_file *file, const yaml_node_t *key, const yaml_node_t *value,
+                     const struct stage_reader *reader, struct error *err)
+{
+    struct setting setting;
+    yaml_key_name name;
+
+    stage_yaml_name(key, name);
+    for (const char *const *mapped = WORDS("slurm", "tags", "env", "extract"); *mapped; mapped++)
+        if (strcmp(name, *mapped) == 0)
+            return yaml_each_entry(file, value, read_pair, &(struct pairs){reader, name}, err);
+    if (strcmp(name, "command") == 0)
+        return stage_yaml_command(file, value, reader->command, err);
+    if (strcmp(name, "shell") == 0)
+        return read_shell(file, value, reader->command, err);
+    if (strcmp(name, "sbatch") != 0 && setting_find(name, &setting))
+        return read_setting(file, &setting, value, reader, err);
+    return refuse_key(file, key, name, reader, err);
+}

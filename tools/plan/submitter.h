@@ -1,0 +1,46 @@
+/* Hands waiting runs to Slurm, within the site's limits and the user's. */
+#ifndef SMETER_TOOLS_PLAN_SUBMITTER_H
+#define SMETER_TOOLS_PLAN_SUBMITTER_H
+
+#include "tools/plan/jobs.h"
+#include "tools/plan/slurm.h"
+
+enum submit_mode {
+    SUBMIT_FOR_REAL,
+    SUBMIT_TEST, /* Slurm says whether it would take them */
+    SUBMIT_SHOW  /* prints the commands */
+};
+
+struct submitter {
+    struct jobs *jobs;
+    const struct cluster *cluster;
+    enum submit_mode mode;
+    bool has_plugin;
+    unsigned next_number;
+    unsigned submissions;
+
+    size_t window; /* how many jobs Slurm is thought to take from us at once */
+    double widen_at, paused_until, pause_s;
+    unsigned *lanes; /* per stage */
+    struct words said;
+    struct error refusal; /* the first */
+};
+
+void submitter_open(struct submitter *submitter, struct jobs *jobs, const struct cluster *cluster,
+                    enum submit_mode mode, bool has_plugin);
+void submitter_close(struct submitter *submitter);
+
+/* Submits as much of the stage as there is room for. False if there was none. */
+bool submitter_submit(struct submitter *submitter, size_t stage);
+
+enum refusal {
+    REFUSED_FOR_GOOD,
+    REFUSED_FOR_NOW,  /* too many jobs */
+    REFUSED_NO_NODES, /* only --test-only minds that */
+    REFUSED_PERHAPS   /* the answer was lost */
+};
+
+/* What sbatch's message means. */
+enum refusal submitter_classify(const char *message);
+
+#endif

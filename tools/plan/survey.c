@@ -1,0 +1,30 @@
+#include "tools/plan/driver.h"
+
+int survey_open(struct survey *survey, const struct campaign *campaign, bool forgives, int lock_fd,
+                struct error *err)
+{
+    bool had_jobs = submission_exists(campaign);
+
+    tracker_open(&survey->tracker, campaign, forgives);
+    int status = jobs_open(&survey->jobs, &survey->tracker, err);
+    local_workers_open(&survey->workers, &survey->tracker, lock_fd);
+    /* A try may have ended between the look at its files and the one for its holder. */
+    for (size_t run = 0; run < campaign_run_count(campaign); run++)
+        if (survey->tracker.runs[run].standing == RUN_WAITING &&
+            (had_jobs || survey->tracker.runs[run].seen == TRY_BUSY))
+            tracker_look(&survey->tracker, run);
+    return status;
+}
+
+void survey_close(struct survey *survey)
+{
+    local_workers_close(&survey->workers);
+    jobs_close(&survey->jobs);
+    tracker_close(&survey->tracker);
+}
+
+bool stage_is_submitted(const struct campaign *campaign, const struct launch_mode *mode,
+                        size_t stage)
+{
+    return !mode->is_local && !campaign->plan->stages[stage].stage.is_local;
+}

@@ -1,0 +1,124 @@
+#include "tools/plan/template.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/session/tags.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/suggest.h"
+
+#define TAME "_-+=.,:/@%"
+
+typedef char name_buffer[MAX_TAG_KEY + 1];
+
+/* The length of the {word} at `at`, or 0. */
+static size_t read_placeholder(const char *text, const char *at, name_buffer name)
+{
+    size_t length = *at == '{' ? strcspn(at + 1, "{}") : 0;
+
+    if (!length || at[length + 1] != '}' || (at > text && at[-1] == '$') ||
+        !str_format(name, sizeof(name_buffer), "%.*s", (int)length, at + 1) ||
+        !str_is_word(name, "_.-"))
+        return 0;
+    return length + 2;
+}
+
+/* If the quoting is misjudged, the worst that can happen is a split word: a variable is never run.
+ */
+static void add_for_shell(struct text *out, const char *value, char quote,
+                          struct words *environment)
+{
+    const char *around = quote == '"' ? "" : "\"";
+    const char *outside = quote == '\'' ? "'" : "";
+    size_t number = environment->count + 1;
+
+    if (str_is_word(value, TAME)) {
+        text_add(out, "%s", value);
+        return;
+    }
+    words_add_format(environment, "SMETER_VALUE_%zu=%s", number, value);
+    text_add(out, "%s%s${SMETER_VALUE_%zu}%s%s", outside, around, number, around, outside);
+}
+
+/* With an `environment`, the text is a shell's script. */
+static char *fill(const char *text, const struct words *values, struct words *environment)
+{
+    struct text out = {0};
+    char quote = 0;
+
+    text_add_bytes(&out, "", 0);
+    for (const char *at = text; *at;) {
+        bool is_doubled = at[0] == '{' && at[1] == '{';
+        name_buffer name;
+        size_t length = read_placeholder(text, at + is_doubled, name);
+        const char *value = length ? words_value(values, name) : NULL;
+
+        if (value && is_doubled && at[length + 1] == '}') {
+            text_add_bytes(&out, at + 1, length);
+            length += 2;
+        } else if (value && !is_doubled && environment) {
+            add_for_shell(&out, value, quote, environment);
+        } else if (value && !is_doubled) {
+            text_add(&out, "%s", value);
+        } else {
+            length = environment && *at == '\\' && quote != '\'' && at[1] && at[1] != '{' ? 2 : 1;
+            if ((*at == '"' || *at == '\'') && (!quote || quote == *at))
+                quote = (char)(quote ? 0 : *at);
+            text_add_bytes(&out, at, length);
+        }
+        at += length;
+    }
+    return must(out.failed ? NULL : out.data);
+}
+
+char *template_fill(const char *text, const struct words *values)
+{
+    return fill(text, values, NULL);
+}
+
+/* The word behind a shell's options, if they include c. */
+static bool is_script(const struct words *command, size_t index)
+{
+    static const char *const shells[] = {"sh", "bash", "dash", "ksh", "zsh"};
+    bool has_c = false;
+
+    while (index > 0 && command->items[--index][0] == '-')
+        has_c |= command->items[index][1] != '-' && strchr(command->items[index], 'c');
+    for (size_t i = 0; has_c && i < COUNT_OF(shells); i++)
+        if (strcmp(path_base(command->items[index]), shells[i]) == 0)
+            return true;
+    return false;
+}
+
+void template_fill_command(const struct words *command, const struct words *values,
+                           const struct words *optional, struct run *run)
+{
+    for (size_t i = 0; i < command->count; i++) {
+        const char *word = command->items[i];
+        char *filled = fill(word, values, is_script(command, i) ? &run->environment : NULL);
+
+        if (*filled || !optional || !words_have(optional, word))
+            words_add(&run->argv, filled);
+        free(filled);
+    }
+}
+
+int template_check(const char *text, const struct words *values, struct error *err)
+{
+    struct words names = {0};
+    int status = 0;
+
+    for (size_t i = 0; i < values->count; i++)
+        words_add_format(&names, "%.*s", (int)strcspn(values->items[i], "="), values->items[i]);
+    for (const char *at = text; status == 0 && (at = strchr(at, '{')); at++) {
+        name_buffer name;
+        bool is_unknown = read_placeholder(text, at, name) && !words_have(&names, name);
+        const char *nearest = is_unknown && strlen(name) > 2 ? suggest_nearest(name, &names) : NULL;
+
+        if (nearest)
+            status = FAIL(err, "{%s} stands for nothing; did you mean {%s}?", name, nearest);
+    }
+    words_free(&names);
+    return status;
+}

@@ -1,0 +1,203 @@
+#include "tools/plan/tracker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+
+static const struct planned_stage *stage_of(const struct tracker *tracker, size_t run)
+{
+    return plan_locate(tracker->campaign->plan, run).planned;
+}
+
+static enum standing judge(const struct tracked *tracked, unsigned retries)
+{
+    unsigned tries = tracked->last_try - tracked->forgiven;
+
+    if (tracked->seen == TRY_DONE)
+        return RUN_DONE;
+    if (tracked->first_try)
+        return tracked->seen == TRY_BUSY && tracked->last_try >= tracked->first_try ? RUN_RUNNING
+                                                                                    : RUN_QUEUED;
+    /* A worker retries a failure itself; the driver only launches again what was lost. */
+    bool is_spent = tracked->launches > retries || (tracked->launches && tries > retries);
+    return is_spent || (tracked->seen == TRY_FAILED && tries) ? RUN_FAILED : RUN_WAITING;
+}
+
+static void update(struct tracker *tracker, size_t run)
+{
+    const struct planned_stage *planned = stage_of(tracker, run);
+    struct tally_of_runs *tally = &tracker->stages[planned - tracker->campaign->plan->stages];
+    struct tracked *tracked = &tracker->runs[run];
+    enum standing before = tracked->standing;
+
+    tracked->standing = judge(tracked, planned->stage.limits.retries);
+    tally->count[before]--;
+    tally->count[tracked->standing]++;
+    if (tracked->standing == RUN_WAITING && run < tally->first_waiting)
+        tally->first_waiting = run;
+    if (tracked->standing >= RUN_DONE && tracked->standing != before && tracker->on_end)
+        tracker->on_end(tracker->context, run);
+}
+
+static void read_files(struct tracker *tracker, size_t run)
+{
+    struct tracked *tracked = &tracker->runs[run];
+    char dir[PATH_MAX];
+
+    /* A failed try is let go only after the next is claimed, so a second look finds that one. */
+    for (unsigned looks = 0; looks < 2 && (looks == 0 || tracked->seen == TRY_FAILED); looks++) {
+        tracked->last_try = campaign_last_try(tracker->campaign, run, dir);
+        tracked->seen = tracked->last_try ? try_dir_look(dir, NULL) : TRY_NONE;
+    }
+    if (tracked->forgiven > tracked->last_try)
+        tracked->forgiven = tracked->last_try;
+}
+
+void tracker_open(struct tracker *tracker, const struct campaign *campaign, bool forgives)
+{
+    const struct plan *plan = campaign->plan;
+
+    *tracker = (struct tracker){
+        .campaign = campaign,
+        .runs = must_alloc(plan->run_count, sizeof *tracker->runs),
+        .stages = must_alloc(plan->stage_count, sizeof *tracker->stages),
+    };
+    for (size_t i = 0; i < plan->stage_count; i++) {
+        tracker->stages[i].count[RUN_WAITING] = plan->stages[i].run_count;
+        tracker->stages[i].first_waiting = plan->stages[i].first_run;
+    }
+    for (size_t run = 0; run < plan->run_count; run++) {
+        read_files(tracker, run);
+        tracker->runs[run].forgiven = forgives ? tracker->runs[run].last_try : 0;
+        update(tracker, run);
+    }
+}
+
+void tracker_close(struct tracker *tracker)
+{
+    free(tracker->runs);
+    free(tracker->stages);
+    words_free(&tracker->troubles);
+    *tracker = (struct tracker){0};
+}
+
+static bool has_last_word(const struct tracked *tracked, unsigned first_try)
+{
+    return tracked->seen == TRY_DONE ||
+           (tracked->seen == TRY_FAILED && tracked->last_try >= first_try);
+}
+
+void tracker_look(struct tracker *tracker, size_t run)
+{
+    struct tracked *tracked = &tracker->runs[run];
+
+    read_files(tracker, run);
+    if (has_last_word(tracked, tracked->first_try))
+        tracked->first_try = 0;
+    update(tracker, run);
+}
+
+struct errand tracker_errand(const struct tracker *tracker, size_t run)
+{
+    const struct plan *plan = tracker->campaign->plan;
+    const struct tracked *tracked = &tracker->runs[run];
+    struct place place = plan_locate(plan, run);
+    unsigned retries = place.planned->stage.limits.retries;
+    unsigned used = tracked->launches ? tracked->last_try - tracked->forgiven : 0;
+
+    return (struct errand){run, plan->entries[place.command].offset, tracked->last_try + 1,
+                           used < retries ? retries + 1 - used : 1};
+}
+
+void tracker_hold(struct tracker *tracker, struct errand errand, bool is_launched)
+{
+    struct tracked *tracked = &tracker->runs[errand.run];
+
+    if (has_last_word(tracked, errand.first_try) || errand.first_try < tracked->first_try)
+        return;
+    tracked->first_try = errand.first_try;
+    if (!tracked->launches)
+        tracked->forgiven = errand.first_try - 1;
+    tracked->launches += is_launched;
+    update(tracker, errand.run);
+}
+
+bool tracker_holds(const struct tracker *tracker, struct errand errand)
+{
+    return tracker->runs[errand.run].first_try == errand.first_try;
+}
+
+static const char *keep(struct tracker *tracker, const char *trouble)
+{
+    struct words *kept = &tracker->troubles;
+
+    if (!kept->count || strcmp(kept->items[kept->count - 1], trouble) != 0)
+        words_add(kept, trouble);
+    return kept->items[kept->count - 1];
+}
+
+void tracker_let_go(struct tracker *tracker, struct errand errand, const char *trouble)
+{
+    struct tracked *tracked = &tracker->runs[errand.run];
+
+    if (!tracker_holds(tracker, errand))
+        return;
+    read_files(tracker, errand.run);
+    tracked->first_try = 0;
+    tracked->trouble = NULL;
+    if (!trouble)
+        tracked->launches = 0;
+    else if (tracked->last_try < errand.first_try)
+        tracked->trouble = keep(tracker, trouble);
+    update(tracker, errand.run);
+}
+
+void tracker_give_up(struct tracker *tracker, size_t run, const char *trouble)
+{
+    tracker->runs[run].launches = UINT_MAX;
+    tracker->runs[run].trouble = keep(tracker, trouble);
+    update(tracker, run);
+}
+
+size_t tracker_next_waiting(struct tracker *tracker, size_t stage, size_t from)
+{
+    const struct planned_stage *planned = &tracker->campaign->plan->stages[stage];
+    size_t end = planned->first_run + planned->run_count;
+    size_t *first = &tracker->stages[stage].first_waiting;
+
+    while (*first < end && tracker->runs[*first].standing != RUN_WAITING)
+        ++*first;
+    size_t run = from > *first ? from : *first;
+    while (run < end && tracker->runs[run].standing != RUN_WAITING)
+        run++;
+    return run;
+}
+
+size_t tracker_count(const struct tracker *tracker, enum standing standing)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < tracker->campaign->plan->stage_count; i++)
+        count += tracker->stages[i].count[standing];
+    return count;
+}
+
+enum readiness tracker_readiness(const struct tracker *tracker, size_t stage)
+{
+    enum readiness readiness = STAGE_READY;
+
+    for (size_t i = 0; i < stage; i++) {
+        const struct stage *earlier = &tracker->campaign->plan->stages[i].stage;
+        const size_t *count = tracker->stages[i].count;
+        bool is_held = count[RUN_QUEUED] || count[RUN_RUNNING];
+
+        if (count[RUN_FAILED] && !earlier->keeps_going)
+            return STAGE_BLOCKED;
+        if (count[RUN_WAITING] || (is_held && earlier->is_local))
+            readiness = STAGE_NOT_YET;
+        else if (is_held && readiness == STAGE_READY)
+            readiness = STAGE_BEHIND_JOBS;
+    }
+    return readiness;
+}

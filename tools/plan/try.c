@@ -1,0 +1,306 @@
+/* One try of a run: the rest, the hooks, the warm-ups, the command, and what it printed. */
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/result/notes.h"
+#include "lib/result/units.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/plan/signals.h"
+#include "tools/plan/spawn.h"
+#include "tools/plan/values.h"
+#include "tools/plan/worker.h"
+
+static const double KILL_AFTER_S = 10;
+static const double CANCEL_POLL_S = 0.5;
+
+/* Slurm may end the step a moment before it tells the job's script. */
+static const double LATE_SIGNAL_S = 1;
+
+#define BEFORE_LOG "before.out"
+#define WARMUP_LOG "warmup.out"
+
+struct attempt {
+    const struct workplace *workplace;
+    const struct stage *stage;
+    const struct run *run;
+    struct try_dir *claim;
+    struct words environment;
+    struct request request;
+    struct error reason; /* empty while all is well */
+    bool is_interrupted;
+};
+
+static bool is_told_to_stop(struct attempt *a)
+{
+    a->is_interrupted |= signals_stop() ||
+                         (!a->workplace->in_slurm && campaign_is_cancelled(a->workplace->campaign));
+    return a->is_interrupted;
+}
+
+static bool goes_on(struct attempt *a)
+{
+    return !*a->reason.text && !is_told_to_stop(a);
+}
+
+static void pause_for(struct attempt *a, double seconds)
+{
+    for (double end = clock_now() + seconds; clock_now() < end && !is_told_to_stop(a);)
+        signals_wait(fmin(end, clock_now() + CANCEL_POLL_S));
+}
+
+/* A campaign inside this one cancels its own jobs only on SIGINT. */
+static int stop_signal(const struct attempt *a)
+{
+    bool is_smeter = !a->workplace->in_slurm && strcmp(a->run->argv.items[0], PLAN_SMETER) == 0;
+
+    return is_smeter && campaign_is_cancelled(a->workplace->campaign) ? SIGINT : SIGTERM;
+}
+
+/* Returns the exit code, or -1 if the command ran past `limit_s`. */
+static int wait_for(struct attempt *a, pid_t pid, double limit_s)
+{
+    double deadline = limit_s > 0 ? clock_now() + limit_s : INFINITY;
+    bool was_stopped = false;
+    int status = 0;
+
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        if (was_stopped && clock_now() >= deadline) {
+            kill(-pid, SIGKILL);
+            deadline = INFINITY;
+        } else if (!was_stopped && (is_told_to_stop(a) || clock_now() >= deadline)) {
+            /* Just after the fork it has no group of its own yet. */
+            if (kill(-pid, stop_signal(a)) < 0)
+                kill(pid, stop_signal(a));
+            was_stopped = true;
+            deadline = clock_now() + KILL_AFTER_S;
+        }
+        signals_wait(fmin(deadline, clock_now() + CANCEL_POLL_S));
+    }
+    int code = spawn_exit_code(status);
+    if (was_stopped && !a->workplace->in_slurm)
+        kill(-pid, SIGKILL);
+    if (!was_stopped && a->workplace->in_slurm && (code == 128 + SIGKILL || code == 128 + SIGTERM))
+        pause_for(a, LATE_SIGNAL_S);
+    return was_stopped ? -1 : code;
+}
+
+static int open_log(const struct attempt *a, const char *name)
+{
+    char *path = must_format("%s/%s", a->claim->path, name);
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+
+    free(path);
+    return fd;
+}
+
+/* The program's own last words, rather than srun's account of them. */
+static void add_last_words(struct attempt *a)
+{
+    struct text errors = {0};
+    struct words lines = {0};
+
+    values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
+    words_split(&lines, text_str(&errors), "\r\n");
+    size_t last = lines.count;
+    while (last > 0 && str_starts(lines.items[last - 1], "srun: ") &&
+           !strstr(lines.items[last - 1], "Unable to"))
+        last--;
+    if (last > 0)
+        error_set(&a->reason, "%s: %.300s", a->reason.text, str_trim(lines.items[last - 1]));
+    words_free(&lines);
+    text_free(&errors);
+}
+
+static void explain(struct attempt *a, const char *what, int code)
+{
+    if (code < 0)
+        error_set(&a->reason, "%sran past the time limit of %s", what,
+                  show_seconds(a->workplace->time_limit_s).text);
+    else if (code > 128 && code < 128 + SIGRTMIN)
+        error_set(&a->reason, "%sexit code %d (%s)", what, code, strsignal(code - 128));
+    else
+        error_set(&a->reason, "%sexit code %d", what, code);
+    if (code > 0)
+        add_last_words(a);
+}
+
+/* Returns the exit code, or -1. `what` leads the reason if that is not 0. */
+static int execute(struct attempt *a, const struct words *argv, const char *out_name,
+                   double limit_s, const char *what)
+{
+    struct spawn spawn = {.argv = argv,
+                          .environment = &a->environment,
+                          .cwd = a->workplace->campaign->plan->cwd,
+                          .out_fd = open_log(a, out_name),
+                          .error_fd = open_log(a, OUTCOME_STDERR)};
+    pid_t pid = spawn.out_fd < 0 || spawn.error_fd < 0
+                    ? FAIL(&a->reason, "cannot write its log: %s", strerror(errno))
+                    : spawn_start(&spawn, &a->reason);
+
+    file_close(&spawn.out_fd);
+    file_close(&spawn.error_fd);
+    int code = pid < 0 ? -1 : wait_for(a, pid, limit_s);
+    if (pid > 0 && code != 0)
+        explain(a, what, code);
+    return code;
+}
+
+static void run_hook(struct attempt *a, const struct words *hook, const char *out_name,
+                     const char *what)
+{
+    struct words argv = {0};
+
+    run_expand(a->workplace->campaign, a->claim->path, hook, &argv);
+    execute(a, &argv, out_name, 0, what);
+    words_free(&argv);
+}
+
+static void take_tags_from_hook(struct attempt *a)
+{
+    struct text output = {0};
+    struct words lines = {0};
+
+    run_hook(a, &a->run->before, BEFORE_LOG, "while it was prepared: ");
+    values_read_output(a->claim->path, BEFORE_LOG, &output);
+    words_split(&lines, text_str(&output), "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (strchr(lines.items[i], '='))
+            try_dir_tag(a->claim->outcome, lines.items[i]);
+    words_free(&lines);
+    text_free(&output);
+}
+
+static int run_program(struct attempt *a, bool is_warmup)
+{
+    const cJSON *tags = is_warmup ? NULL : json_get(a->claim->outcome, "tags");
+    double baseline_s = is_warmup ? 0 : a->request.baseline_s + a->request.baseline_delay_s;
+    double limit_s = a->workplace->time_limit_s;
+    struct words argv = {0};
+
+    run_command(a->workplace, a->stage, a->run, a->claim->path, tags, &argv);
+    int code = execute(a, &argv, is_warmup ? WARMUP_LOG : OUTCOME_STDOUT,
+                       limit_s > 0 ? limit_s + baseline_s : 0, is_warmup ? "in a warm-up: " : "");
+    words_free(&argv);
+    return code;
+}
+
+static void take_values(struct attempt *a, struct words *remarks)
+{
+    cJSON *values = must(cJSON_AddObjectToObject(a->claim->outcome, "values"));
+    const struct words *patterns = &a->stage->patterns;
+    struct text out = {0};
+    struct text errors = {0};
+
+    values_read_output(a->claim->path, OUTCOME_STDOUT, &out);
+    cJSON *object = a->stage->shows_output ? NULL : values_find_object(text_str(&out));
+    values_add_members(values, object);
+    if (patterns->count)
+        values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
+    for (size_t i = 0; i < patterns->count; i++)
+        if (!values_add_match(values, patterns->items[i], text_str(&out)) &&
+            !values_add_match(values, patterns->items[i], text_str(&errors)) && !*a->reason.text)
+            words_add_format(remarks, "a run's output has no number for %s", patterns->items[i]);
+    cJSON_Delete(object);
+    text_free(&out);
+    text_free(&errors);
+}
+
+/* Summaries are not printed in a campaign, so the driver says these. */
+static void take_remarks(const struct attempt *a, struct words *remarks)
+{
+    cJSON *records = outcome_load_records(a->claim->path);
+    const cJSON *record, *note;
+
+    if (!records->child && request_wants_anything(&a->request) && !*a->reason.text)
+        words_add(remarks, "a run left no record; its stderr may say why");
+    cJSON_ArrayForEach(record, records) {
+        cJSON_ArrayForEach(note, json_get(record, "notes")) {
+            const char *code = json_string(note, "code");
+            if ((strcmp(code, NOTE_UNAVAILABLE) == 0 || strcmp(code, NOTE_ESTIMATED) == 0) &&
+                !words_have(remarks, json_string(note, "text")))
+                words_add(remarks, json_string(note, "text"));
+        }
+    }
+    cJSON_Delete(records);
+}
+
+static void run_and_describe(struct attempt *a)
+{
+    double began = clock_now();
+    bool may_start = goes_on(a);
+    int code = may_start ? run_program(a, false) : -1;
+    struct words remarks = {0};
+
+    /* A signal that comes behind a good end takes nothing away. */
+    a->is_interrupted = code != 0 && is_told_to_stop(a);
+    json_add_number(a->claim->outcome, "elapsed_s", may_start ? clock_now() - began : NAN);
+    json_add_number(a->claim->outcome, "exit_code", code < 0 ? NAN : (double)code);
+    take_values(a, &remarks);
+    if (!a->is_interrupted)
+        take_remarks(a, &remarks);
+    cJSON *list = must(cJSON_AddArrayToObject(a->claim->outcome, "remarks"));
+    for (size_t i = 0; i < remarks.count; i++)
+        json_add_string(list, NULL, remarks.items[i]);
+    words_free(&remarks);
+}
+
+static int settle(struct attempt *a, struct error *err)
+{
+    if (a->is_interrupted)
+        return try_dir_settle(a->claim, OUTCOME_INTERRUPTED,
+                              a->workplace->in_slurm
+                                  ? "its job was cancelled, requeued or out of time"
+                                  : "it was stopped",
+                              err);
+    if (*a->reason.text)
+        return try_dir_settle(a->claim, OUTCOME_FAILED, a->reason.text, err);
+    return try_dir_settle(a->claim, OUTCOME_DONE, NULL, err);
+}
+
+static int run_after_hook(struct attempt *a, struct error *err)
+{
+    bool was_done = !*a->reason.text;
+
+    run_hook(a, &a->run->after, OUTCOME_STDERR, "after it had run: ");
+    return was_done && *a->reason.text ? settle(a, err) : 0;
+}
+
+int try_run(const struct workplace *workplace, const struct stage *stage, const struct run *run,
+            struct try_dir *claim, struct error *err)
+{
+    struct attempt a = {.workplace = workplace, .stage = stage, .run = run, .claim = claim};
+    struct words measure = {0};
+
+    run_measuring(stage, run, &measure);
+    plan_parse_measure(&measure, &a.request, &a.reason);
+    run_expand(workplace->campaign, claim->path, &stage->environment, &a.environment);
+    run_expand(workplace->campaign, claim->path, &run->environment, &a.environment);
+    words_add_format(&a.environment, "SMETER_RUN_DIR=%s", claim->path);
+    if (workplace->in_slurm && !workplace->has_plugin)
+        words_add(&a.environment, RUN_AS_TASK_VARIABLE "=1");
+    if (!workplace->in_slurm && workplace->campaign->plan->is_local)
+        words_add(&a.environment, PLAN_LOCAL_VARIABLE "=1");
+    if (run->before.count && goes_on(&a))
+        take_tags_from_hook(&a);
+    if (goes_on(&a))
+        pause_for(&a, stage->rest_s);
+    for (unsigned i = 0; i < stage->warmups && goes_on(&a); i++)
+        run_program(&a, true);
+    run_and_describe(&a);
+    int status = settle(&a, err);
+    if (status == 0 && run->after.count && !a.is_interrupted)
+        status = run_after_hook(&a, err);
+    request_free(&a.request);
+    words_free(&a.environment);
+    words_free(&measure);
+    return status;
+}

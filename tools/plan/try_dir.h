@@ -1,0 +1,46 @@
+/*
+ * The directory of one try. Making it is what gives the right to run, so of two workers with the
+ * same errand only one does. It holds the file `busy` until all of the try is over.
+ */
+#ifndef SMETER_TOOLS_PLAN_TRY_DIR_H
+#define SMETER_TOOLS_PLAN_TRY_DIR_H
+
+#include "tools/plan/outcome.h"
+#include "tools/plan/parts.h"
+
+enum try_state {
+    TRY_NONE,
+    TRY_BUSY, /* or its worker died */
+    TRY_DONE,
+    TRY_FAILED,
+    TRY_INTERRUPTED
+};
+
+/* `outcome` may be NULL; otherwise it gets what could be read, for cJSON_Delete. */
+enum try_state try_dir_look(const char *dir, cJSON **outcome);
+
+/* Whether a worker outside Slurm is still at it. */
+bool try_dir_has_worker(const char *dir);
+
+struct try_dir {
+    char *path;
+    cJSON *outcome;
+    int busy_fd;
+};
+
+/* The first outcome of a try: `running`. `job` may be NULL. */
+cJSON *try_dir_outcome(const struct plan *plan, size_t run, const struct run *command,
+                       unsigned number, const char *job, const char *node);
+
+/* Takes over `outcome`. Fails with errno EEXIST if another was first. */
+int try_dir_claim(struct try_dir *claim, const char *run_dir, cJSON *outcome, struct error *err);
+
+/* Adds KEY=VALUE to an outcome's tags. */
+void try_dir_tag(cJSON *outcome, const char *tag);
+
+/* Saves the outcome with its last state. `reason` is NULL for OUTCOME_DONE. */
+int try_dir_settle(struct try_dir *claim, const char *state, const char *reason, struct error *err);
+
+void try_dir_release(struct try_dir *claim);
+
+#endif

@@ -1,0 +1,167 @@
+#include "tools/plan/worker.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/session/job.h"
+#include "lib/util/parse.h"
+#include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/plan/signals.h"
+#include "tools/plan/submission.h"
+
+struct task {
+    const struct workplace *workplace;
+    struct errand errand;
+    struct command command;
+    char *run_dir;
+    const char *job; /* NULL outside Slurm */
+    struct job here;
+};
+
+static bool must_stop(const struct workplace *workplace)
+{
+    signals_wait(0);
+    return signals_stop() || campaign_is_cancelled(workplace->campaign);
+}
+
+/* The number of the try to make; 0 if another has the run, or it is done already. */
+static unsigned choose_try(const struct task *task, bool *is_done)
+{
+    unsigned last = campaign_count_tries(task->run_dir);
+    char *dir = must_format("%s/" CAMPAIGN_TRY_PREFIX "%u", task->run_dir, last);
+    cJSON *outcome = NULL;
+
+    *is_done = last && try_dir_look(dir, &outcome) == TRY_DONE;
+    /* Only a job that was requeued can meet a try of its own. */
+    bool is_ours = task->job && strcmp(json_string(outcome, "job"), task->job) == 0;
+    cJSON_Delete(outcome);
+    free(dir);
+    return *is_done || (last >= task->errand.first_try && !is_ours) ? 0 : last + 1;
+}
+
+static bool claim(const struct task *task, unsigned number, struct try_dir *try_dir)
+{
+    cJSON *outcome = try_dir_outcome(task->workplace->campaign->plan, task->errand.run,
+                                     &task->command.run, number, task->job, task->here.node);
+    struct error err;
+
+    if (try_dir_claim(try_dir, task->run_dir, outcome, &err) == 0)
+        return true;
+    if (errno != EEXIST)
+        cli_error("%s", err.text);
+    return false;
+}
+
+static bool try_until_done(const struct task *task, unsigned number)
+{
+    const struct plan *plan = task->workplace->campaign->plan;
+    const struct stage *stage = &plan_locate(plan, task->errand.run).planned->stage;
+    struct try_dir current, next;
+    bool has_claim = claim(task, number, &current);
+    bool is_done = false;
+    struct error err;
+
+    for (unsigned made = 1; has_claim; made++) {
+        bool is_saved = try_run(task->workplace, stage, &task->command.run, &current, &err) == 0;
+
+        if (!is_saved)
+            cli_error("%s", err.text);
+        is_done = is_saved && outcome_is(current.outcome, OUTCOME_DONE);
+        /* Claimed first, so that the driver never sees a failure that is not the last word. */
+        has_claim = !is_done && made < task->errand.tries && !must_stop(task->workplace) &&
+                    claim(task, ++number, &next);
+        try_dir_release(&current);
+        if (has_claim)
+            current = next;
+    }
+    return is_done;
+}
+
+static bool task_open(struct task *task, const struct workplace *workplace, struct errand errand)
+{
+    const struct campaign *campaign = workplace->campaign;
+    struct error err;
+
+    *task = (struct task){.workplace = workplace, .errand = errand};
+    task->job = workplace->in_slurm ? getenv("SLURM_JOB_ID") : NULL;
+    job_find_node_name(&task->here);
+    if (campaign_read_command(campaign, errand.offset, &task->command, &err) < 0) {
+        cli_error("%s", err.text);
+        return false;
+    }
+    char *name = campaign_run_name(campaign, errand.run, task->command.label);
+    task->run_dir = must_format("%s/%s", campaign->dir, name);
+    free(name);
+    return true;
+}
+
+static void task_close(struct task *task)
+{
+    command_free(&task->command);
+    free(task->run_dir);
+}
+
+bool worker_do(const struct workplace *workplace, struct errand errand)
+{
+    bool is_done = false;
+    struct task task;
+
+    if (task_open(&task, workplace, errand) && !must_stop(workplace)) {
+        unsigned number = choose_try(&task, &is_done);
+        is_done = number ? try_until_done(&task, number) : is_done;
+    }
+    task_close(&task);
+    return is_done;
+}
+
+void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason)
+{
+    struct workplace workplace = {.campaign = campaign};
+    struct try_dir try_dir;
+    struct error unused;
+    struct task task;
+    bool is_open = task_open(&task, &workplace, errand);
+
+    if (task.command.node)
+        STR_COPY(task.here.node, task.command.node);
+    if (is_open && claim(&task, errand.first_try, &try_dir)) {
+        try_dir_settle(&try_dir, OUTCOME_FAILED, reason, &unused);
+        try_dir_release(&try_dir);
+    }
+    task_close(&task);
+}
+
+static int serve(const struct campaign *campaign, const struct submission *submission)
+{
+    struct workplace workplace = {campaign, true, submission->has_plugin, submission->time_limit_s};
+    const char *index = getenv("SLURM_ARRAY_TASK_ID");
+    uint64_t first = 0;
+    bool all_done = true;
+
+    if (submission->is_array &&
+        !(index && parse_unsigned(index, &first) && first < submission->errand_count))
+        return cli_error("this is for the tasks of a job array that smeter submitted");
+    size_t end = submission->is_array ? first + 1 : submission->errand_count;
+    for (size_t i = first; i < end; i++)
+        all_done &= !signals_stop() && worker_do(&workplace, submission->errands[i]);
+    return all_done ? EXIT_DONE : EXIT_SOME_FAILED;
+}
+
+int worker_serve(const char *dir, const char *number)
+{
+    struct submission submission = {0};
+    struct error err;
+    uint64_t value = 0;
+
+    signals_hold();
+    parse_unsigned(number, &value);
+    struct campaign *campaign = campaign_open_head(dir, &err);
+    int status = campaign && submission_load(&submission, campaign, (unsigned)value, &err) == 0
+                     ? serve(campaign, &submission)
+                     : cli_error("%s", err.text);
+    submission_free(&submission);
+    campaign_close(campaign);
+    return status;
+}

@@ -1,0 +1,47 @@
+/* A worker does runs: inside a Slurm job, or as a child of the driver. */
+#ifndef SMETER_TOOLS_PLAN_WORKER_H
+#define SMETER_TOOLS_PLAN_WORKER_H
+
+#include "tools/plan/try_dir.h"
+
+/* One run for one worker. */
+struct errand {
+    size_t run;
+    size_t offset; /* of its command */
+    unsigned first_try, tries;
+};
+
+struct workplace {
+    const struct campaign *campaign;
+    bool in_slurm, has_plugin;
+    double time_limit_s;
+};
+
+/* Returns whether the run is done. The caller holds the signals. */
+bool worker_do(const struct workplace *workplace, struct errand errand);
+
+/* Gives the run a failed try, for a reason that keeps it from any worker. */
+void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason);
+
+/* What a job's script runs: this array task's errands of a submission. Returns an exit status. */
+int worker_serve(const char *dir, const char *submission);
+
+/* try.c: all of one try. Fails only if its outcome cannot be saved. */
+int try_run(const struct workplace *workplace, const struct stage *stage, const struct run *run,
+            struct try_dir *claim, struct error *err);
+
+/* run_command.c: replaces PLAN_SMETER and its kin. */
+void run_expand(const struct campaign *campaign, const char *try_dir, const struct words *words,
+                struct words *expanded);
+
+/* The measuring options that a run has. */
+void run_measuring(const struct stage *stage, const struct run *run, struct words *measure);
+
+/* The run's argv inside its launcher and meter. With NULL for `tags` it is not measured. */
+void run_command(const struct workplace *workplace, const struct stage *stage,
+                 const struct run *run, const char *try_dir, const cJSON *tags, struct words *argv);
+
+/* A path in which Slurm and --meter-dir find no pattern. */
+void run_add_literal_path(struct text *out, const char *path);
+
+#endif

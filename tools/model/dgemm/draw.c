@@ -5,6 +5,7 @@
 
 enum {
     MAX_STYLES = 4, /* more sockets than that are drawn as one series */
+    MAX_NAMED_NODES = 16,
     MAX_POINTS = 200000
 };
 
@@ -119,6 +120,8 @@ static void draw_sockets(struct page *page, const struct calibration *calibratio
     for (size_t i = 0; i < calibration->socket_count; i++) {
         const struct socket *socket = calibration->sockets[i];
         double node = (double)socket->host->node;
+        if (calibration->host_count <= MAX_NAMED_NODES)
+            node = chart_category(chart, AXIS_X, show_count(node).text);
         series_add(by_cpu[socket->cpu < MAX_STYLES ? socket->cpu : MAX_STYLES - 1], node,
                    socket->gflops, socket_name(socket).text);
         if (!isnan(socket->slower_percent))

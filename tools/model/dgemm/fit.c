@@ -1,11 +1,11 @@
 /* The two fits of one socket, and their error on sizes that they did not see. */
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "tools/memory.h"
 #include "tools/model/dgemm/calibration.h"
 #include "tools/model/least_squares.h"
-#include "tools/stats.h"
 
 enum {
     MIN_SIZES = TERMS + 1,
@@ -177,7 +177,8 @@ struct miss sockets_miss(struct socket *const *sockets, size_t count)
     }
     struct miss miss = {NAN, NAN};
     if (percents)
-        miss = (struct miss){100 * missed_s / total_s, stats_of(percents, percent_count).median};
+        miss =
+            (struct miss){100 * missed_s / total_s, gsl_stats_median(percents, 1, percent_count)};
     free(percents);
     return miss;
 }

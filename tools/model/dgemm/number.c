@@ -64,7 +64,7 @@ static void list_sockets(struct calibration *calibration, bool has_cores)
         }
     }
     calibration->source.rows -= whole_node_rows;
-    calibration->source.left_out[LEFT_OUT_UNDEFINED] += whole_node_rows;
+    calibration->source.left_out[LEFT_OUT_OTHER_KIND] += whole_node_rows;
     if (!has_cores)
         words_add(&calibration->notes, "core is 'all', so cpu 0 stands for a whole node");
     else if (whole_node_rows)

@@ -236,7 +236,7 @@ static int read_rows(struct reader *reader, struct error *err)
         return FAIL(err, "'%s' holds no measurement of dgemm%s%s", calibration->source.path,
                     most->rows ? ", only rows " : "", most->first.text);
     note_left_out(calibration, &reader->incomplete, LEFT_OUT_MISSING);
-    note_left_out(calibration, &reader->foreign, LEFT_OUT_UNDEFINED);
+    note_left_out(calibration, &reader->foreign, LEFT_OUT_OTHER_KIND);
     note_unknown_sockets(reader);
     if (reader->host < 0 && !calibration->facts.host && !archive_is_bare(reader->archive))
         words_add(&calibration->notes, "the rows name no host, so all count as node 0");

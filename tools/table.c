@@ -2,19 +2,24 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
-#include "lib/util/text.h"
+#include "lib/util/parse.h"
+#include "tools/memory.h"
 
 enum {
-    MAX_COLUMNS = 256
+    GAP = 2,
+    ROOMY_TEXT = 32, /* longer text is shortened before any column is dropped */
+    SHORTEST_TEXT = 12
 };
 
 struct column {
     char *heading;
     struct text shown_heading;
     enum alignment alignment;
+    unsigned expendable;
     size_t width;
-    bool has_content;
+    bool is_shown;
 };
 
 struct cell {
@@ -23,15 +28,15 @@ struct cell {
 };
 
 struct table {
-    struct column columns[MAX_COLUMNS];
+    struct column *columns;
     size_t column_count, row_count;
     struct cell *cells; /* in the order of their rows */
-    size_t cell_count, cell_capacity;
+    size_t cell_count;
 };
 
 struct table *table_create(void)
 {
-    return calloc(1, sizeof(struct table));
+    return must_alloc(1, sizeof(struct table));
 }
 
 void table_destroy(struct table *table)
@@ -44,8 +49,14 @@ void table_destroy(struct table *table)
     }
     for (size_t i = 0; i < table->cell_count; i++)
         free(table->cells[i].text);
+    free(table->columns);
     free(table->cells);
     free(table);
+}
+
+static bool starts_character(char byte)
+{
+    return (byte & 0xc0) != 0x80;
 }
 
 static size_t width_of(const char *utf8)
@@ -53,26 +64,29 @@ static size_t width_of(const char *utf8)
     size_t width = 0;
 
     for (; *utf8; utf8++)
-        width += (*utf8 & 0xc0) != 0x80;
+        width += starts_character(*utf8);
     return width;
 }
 
-static struct column *find_column(struct table *table, const char *heading,
-                                  enum alignment alignment)
+size_t table_append_column(struct table *table, const char *heading, enum alignment alignment,
+                           unsigned expendable)
 {
-    for (size_t i = 0; table && i < table->column_count; i++)
-        if (strcmp(table->columns[i].heading, heading) == 0)
-            return &table->columns[i];
-    if (!table || table->column_count == MAX_COLUMNS)
-        return NULL;
-    struct column *column = &table->columns[table->column_count];
-    *column = (struct column){.heading = strdup(heading), .alignment = alignment};
-    if (!column->heading)
-        return NULL;
-    table->column_count++;
+    struct column *column = APPEND(table->columns, table->column_count);
+
+    column->heading = must_copy(heading);
+    column->alignment = alignment;
+    column->expendable = expendable;
     text_add_printable(&column->shown_heading, heading);
     column->width = width_of(text_str(&column->shown_heading));
-    return column;
+    return table->column_count - 1;
+}
+
+static size_t find_column(struct table *table, const char *heading, enum alignment alignment)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcmp(table->columns[i].heading, heading) == 0)
+            return i;
+    return table_append_column(table, heading, alignment, 0);
 }
 
 void table_add_column(struct table *table, const char *heading, enum alignment alignment)
@@ -82,36 +96,100 @@ void table_add_column(struct table *table, const char *heading, enum alignment a
 
 void table_add_row(struct table *table)
 {
-    if (table)
-        table->row_count++;
+    table->row_count++;
 }
 
-static bool make_room(struct table *table)
+void table_set_at(struct table *table, size_t column, const char *text)
 {
-    if (table->cell_count < table->cell_capacity)
-        return true;
-    size_t capacity = 2 * table->cell_capacity + 64;
-    struct cell *cells = realloc(table->cells, capacity * sizeof *cells);
-    if (!cells)
-        return false;
-    table->cells = cells;
-    table->cell_capacity = capacity;
-    return true;
+    struct text shown = {0};
+
+    if (!*text || !table->row_count)
+        return;
+    text_add_printable(&shown, text);
+    size_t width = width_of(text_str(&shown));
+    if (width > table->columns[column].width)
+        table->columns[column].width = width;
+    table->columns[column].is_shown |= strcmp(text, "-") != 0;
+    *APPEND(table->cells, table->cell_count) =
+        (struct cell){table->row_count - 1, column, must_copy(text_str(&shown))};
+    text_free(&shown);
 }
 
 void table_set(struct table *table, const char *heading, enum alignment alignment, const char *text)
 {
-    struct column *column = find_column(table, heading, alignment);
-    struct text shown = {0};
+    table_set_at(table, find_column(table, heading, alignment), text);
+}
 
-    if (!column || !*text || !table->row_count || !make_room(table))
-        return;
-    text_add_printable(&shown, text);
-    if (width_of(text_str(&shown)) > column->width)
-        column->width = width_of(text_str(&shown));
-    column->has_content |= strcmp(text, "-") != 0;
-    table->cells[table->cell_count++] =
-        (struct cell){table->row_count - 1, (size_t)(column - table->columns), shown.data};
+/* If no text were wider than `text_width`. */
+static size_t total_width(const struct table *table, size_t text_width)
+{
+    size_t total = 0;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        bool is_cut = column->alignment == ALIGN_LEFT && column->width > text_width;
+        if (column->is_shown)
+            total += (total ? GAP : 0) + (is_cut ? text_width : column->width);
+    }
+    return total;
+}
+
+static bool drop_column(struct table *table, struct words *dropped)
+{
+    struct column *worst = NULL;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct column *column = &table->columns[i];
+        if (column->is_shown && column->expendable >= (worst ? worst->expendable : 1))
+            worst = column;
+    }
+    if (worst) {
+        worst->is_shown = false;
+        words_add(dropped, worst->heading);
+    }
+    return worst != NULL;
+}
+
+void table_fit(struct table *table, size_t width, struct words *dropped)
+{
+    size_t text_width = width;
+
+    while (total_width(table, ROOMY_TEXT) > width && drop_column(table, dropped))
+        continue;
+    while (text_width > SHORTEST_TEXT && total_width(table, text_width) > width)
+        text_width--;
+    if (text_width < SHORTEST_TEXT)
+        text_width = SHORTEST_TEXT;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].alignment == ALIGN_LEFT && table->columns[i].width > text_width)
+            table->columns[i].width = text_width;
+}
+
+size_t table_terminal_width(FILE *out)
+{
+    const char *given = getenv("COLUMNS");
+    struct winsize size;
+    uint64_t columns;
+
+    if (given && parse_unsigned(given, &columns) && columns > 0 && columns < 10000)
+        return columns;
+    return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+static const char *skip_characters(const char *utf8, size_t count)
+{
+    for (; count; count -= starts_character(*utf8))
+        utf8++;
+    return utf8;
+}
+
+/* The middle gives way, since names mostly differ at their ends. */
+static void print_shortened(const char *text, size_t width, FILE *out)
+{
+    size_t head = (width - 2) / 2;
+
+    fprintf(out, "%.*s..%s", (int)(skip_characters(text, head) - text), text,
+            skip_characters(text, width_of(text) - (width - 2 - head)));
 }
 
 static void print_row(const struct table *table, const char *const *texts, const char *indent,
@@ -123,34 +201,38 @@ static void print_row(const struct table *table, const char *const *texts, const
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         const char *text = texts[i] ? texts[i] : "";
-        size_t slack = column->width - width_of(text);
+        size_t width = width_of(text);
+        size_t slack = width < column->width ? column->width - width : 0;
 
-        if (!column->has_content)
+        if (!column->is_shown)
             continue;
         owed += column->alignment == ALIGN_RIGHT ? slack : 0;
         if (*text) {
-            fprintf(out, "%*s%s", (int)owed, "", text);
+            fprintf(out, "%*s%s", (int)owed, "", width <= column->width ? text : "");
             owed = 0;
         }
-        owed += 2 + (column->alignment == ALIGN_LEFT ? slack : 0);
+        if (width > column->width)
+            print_shortened(text, column->width, out);
+        owed += GAP + (column->alignment == ALIGN_LEFT ? slack : 0);
     }
     fputc('\n', out);
 }
 
 void table_print(const struct table *table, const char *indent, FILE *out)
 {
-    const char *texts[MAX_COLUMNS];
     size_t next = 0;
 
-    if (!table || !table->row_count)
+    if (!table->row_count)
         return;
+    const char **texts = must_alloc(table->column_count, sizeof *texts);
     for (size_t i = 0; i < table->column_count; i++)
         texts[i] = text_str(&table->columns[i].shown_heading);
     print_row(table, texts, indent, out);
     for (size_t row = 0; row < table->row_count; row++) {
-        memset(texts, 0, sizeof texts);
+        memset(texts, 0, table->column_count * sizeof *texts);
         for (; next < table->cell_count && table->cells[next].row == row; next++)
             texts[table->cells[next].column] = table->cells[next].text;
         print_row(table, texts, indent, out);
     }
+    free(texts);
 }

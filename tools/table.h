@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#include "tools/words.h"
+
 enum alignment {
     ALIGN_LEFT,
     ALIGN_RIGHT
@@ -11,7 +13,6 @@ enum alignment {
 
 struct table;
 
-/* NULL when out of memory; the other functions then do nothing. */
 struct table *table_create(void);
 void table_destroy(struct table *table);
 
@@ -23,6 +24,20 @@ void table_add_row(struct table *table);
 /* Sets a cell of the last row. The text is made printable. */
 void table_set(struct table *table, const char *heading, enum alignment alignment,
                const char *text);
+
+/*
+ * For headings that may repeat: adds a column and gives its number. Where the table is too wide,
+ * the columns with the highest `expendable` go first, and those with 0 stay.
+ */
+size_t table_append_column(struct table *table, const char *heading, enum alignment alignment,
+                           unsigned expendable);
+void table_set_at(struct table *table, size_t column, const char *text);
+
+/* Drops columns, adding their headings to `dropped`, and shortens long text, as far as needed. */
+void table_fit(struct table *table, size_t width, struct words *dropped);
+
+/* $COLUMNS, or the width of the terminal that `out` is; else 0. */
+size_t table_terminal_width(FILE *out);
 
 /* Columns that hold nothing but blanks and "-" are left out. */
 void table_print(const struct table *table, const char *indent, FILE *out);

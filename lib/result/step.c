@@ -167,6 +167,7 @@ static struct step_region *find_region(struct step *step, const char *name)
     if (!region->name)
         return NULL;
     region->calls = NAN;
+    region->is_coarse = false;
     step_init(&region->sum);
     step->region_count++;
     return region;
@@ -176,9 +177,13 @@ static void add_region(struct step *step, const cJSON *part)
 {
     const char *name = json_string(part, "name");
     struct step_region *region = *name ? find_region(step, name) : NULL;
+    const cJSON *code;
 
     if (!region)
         return;
+    cJSON_ArrayForEach(code, json_get(part, "notes"))
+        region->is_coarse |=
+            cJSON_IsString(code) && !strcmp(code->valuestring, NOTE_BELOW_RESOLUTION);
     region->calls = fmax(region->calls, json_number(part, "calls"));
     region->sum.elapsed_s = fmax(region->sum.elapsed_s, json_number(part, "elapsed_s"));
     add_energy(&region->sum, json_get(part, "energy"));

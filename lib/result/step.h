@@ -50,7 +50,8 @@ struct step {
 /* Over the nodes that marked it: `sum` has their number, the time, the energy and the counters. */
 struct step_region {
     char *name;
-    double calls; /* the most on any one node */
+    double calls;   /* the most on any one node */
+    bool is_coarse; /* too short for a sensor on some node */
     struct step sum;
 };
 

@@ -22,11 +22,11 @@ static struct shown show(double value, const char *prefix, const char *unit)
 
 struct shown show_si(double value, const char *unit)
 {
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    size_t i = 0;
+    static const char *const prefixes[] = {"p", "n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
+    size_t i = 4;
 
-    if (value != 0 && fabs(value) < 0.9995)
-        return show(value * 1e3, "m", unit);
+    for (; value != 0 && fabs(value) < 0.9995 && i > 0; i--)
+        value *= 1e3;
     for (; fabs(value) >= 999.5 && i + 1 < COUNT_OF(prefixes); i++)
         value /= 1e3;
     return show(value, prefixes[i], unit);

@@ -7,7 +7,7 @@ struct shown {
     char text[40];
 };
 
-/* With an SI prefix from milli up: show_si(1234, "J") is "1.23 kJ". */
+/* With an SI prefix from pico up: show_si(1234, "J") is "1.23 kJ". */
 struct shown show_si(double value, const char *unit);
 
 /* Exact below a million, else such as "1.23 G". */

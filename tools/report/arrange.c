@@ -112,8 +112,7 @@ static struct place place_of(struct frame *frame, size_t row, size_t number)
     };
 }
 
-static void join_job(const struct row_maker *maker, struct place *steps, size_t count,
-                     unsigned levels)
+static void join_job(const struct row_maker *maker, struct place *steps, size_t count)
 {
     struct frame *frame = maker->frame;
     struct place *last = steps;
@@ -121,7 +120,8 @@ static void join_job(const struct row_maker *maker, struct place *steps, size_t 
     for (size_t i = 0; i + 1 < count; i++)
         frame->rows[steps[i].row].holds_steps = steps[i].is_holder && !steps[i + 1].is_holder &&
                                                 steps[i + 1].restart == steps[i].restart;
-    if (!(levels & FRAME_JOB))
+    if (!(maker->options.levels & FRAME_JOB) ||
+        (maker->options.is_outline && (count == 1 || *steps->campaign)))
         return;
     size_t *rows = must_alloc(count, sizeof *rows);
     for (size_t i = 0; i < count; i++) {
@@ -135,8 +135,7 @@ static void join_job(const struct row_maker *maker, struct place *steps, size_t 
 
 /* Ids come again on another cluster. A step that is there twice shows it; each directory is a job.
  */
-static void join_jobs_of_one_id(const struct row_maker *maker, struct place *steps, size_t count,
-                                unsigned levels)
+static void join_jobs_of_one_id(const struct row_maker *maker, struct place *steps, size_t count)
 {
     bool is_reused = false;
 
@@ -144,7 +143,7 @@ static void join_jobs_of_one_id(const struct row_maker *maker, struct place *ste
         is_reused |= *steps[i].step && steps[i].step == steps[i - 1].step &&
                      steps[i].restart == steps[i - 1].restart;
     if (!is_reused) {
-        join_job(maker, steps, count, levels);
+        join_job(maker, steps, count);
         return;
     }
     for (size_t i = 0; i < count; i++)
@@ -153,13 +152,14 @@ static void join_jobs_of_one_id(const struct row_maker *maker, struct place *ste
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && steps[end].dir == steps[first].dir)
             end++;
-        join_job(maker, steps + first, end - first, levels);
+        join_job(maker, steps + first, end - first);
     }
 }
 
-static void sort_rows(struct frame *frame, const struct place *steps, size_t step_count,
-                      const size_t *step_of_row, unsigned levels)
+static void sort_rows(const struct row_maker *maker, const struct place *steps, size_t step_count,
+                      const size_t *step_of_row)
 {
+    struct frame *frame = maker->frame;
     size_t *place_of_step = must_alloc(step_count, sizeof *place_of_step);
     struct sorted_row *sorted = must_alloc(frame->row_count, sizeof *sorted);
     size_t *rows = must_alloc(frame->row_count, sizeof *rows);
@@ -172,10 +172,13 @@ static void sort_rows(struct frame *frame, const struct place *steps, size_t ste
     }
     for (size_t row = 0; row < frame->row_count; row++) {
         enum frame_level level = frame->rows[row].level;
-        if (level != FRAME_JOB && level & levels)
-            sorted[count++] =
-                (struct sorted_row){place_of_step[step_of_row[row]], row, level,
-                                    fmax(0, frame_number(frame->store->fixed[COLUMN_RANK], row))};
+        if (level == FRAME_JOB || !(level & maker->options.levels))
+            continue;
+        size_t place = place_of_step[step_of_row[row]];
+        if (level != FRAME_NODE || !maker->options.is_outline ||
+            frame->rows[steps[place].row].source_count > 1)
+            sorted[count++] = (struct sorted_row){
+                place, row, level, fmax(0, frame_number(frame->store->fixed[COLUMN_RANK], row))};
     }
     qsort(sorted, count, sizeof *sorted, by_place);
     for (size_t i = 0; i < count; i++)
@@ -186,8 +189,7 @@ static void sort_rows(struct frame *frame, const struct place *steps, size_t ste
     free(rows);
 }
 
-void arrange_rows(const struct row_maker *maker, const size_t *step_of_row, size_t step_count,
-                  unsigned levels)
+void arrange_rows(const struct row_maker *maker, const size_t *step_of_row, size_t step_count)
 {
     struct frame *frame = maker->frame;
     struct place *steps = must_alloc(step_count, sizeof *steps);
@@ -200,9 +202,9 @@ void arrange_rows(const struct row_maker *maker, const size_t *step_of_row, size
         for (end = first + 1; end < step_count && *steps[end].job; end++)
             if (steps[end].job != steps[first].job)
                 break;
-        join_jobs_of_one_id(maker, steps + first, end - first, levels);
+        join_jobs_of_one_id(maker, steps + first, end - first);
     }
     qsort(steps, step_count, sizeof *steps, by_plan);
-    sort_rows(frame, steps, step_count, step_of_row, levels);
+    sort_rows(maker, steps, step_count, step_of_row);
     free(steps);
 }

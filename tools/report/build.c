@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/result/notes.h"
 #include "tools/memory.h"
 
 struct listed_note {
@@ -206,6 +207,10 @@ void frame_end_row(struct frame *frame)
     struct frame_store *store = frame->store;
     struct frame_row *row = &frame->rows[frame->row_count - 1];
 
+    row->notes = store->row_notes;
+    row->note_count = store->row_note_count;
+    if (row->is_estimate && !frame_has_note(row, NOTE_ESTIMATED))
+        frame_add_note(frame, NOTE_ESTIMATED, ABOUT_ENERGY, "the energy is estimated");
     row->note_count = store->row_note_count;
     row->notes =
         pool_copy(&store->strings, store->row_notes, row->note_count * sizeof(struct frame_note *));

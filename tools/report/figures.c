@@ -76,23 +76,31 @@ void put_task_figures(struct frame *frame, const struct step *step)
     put_counters(frame, NULL, step, step->formulas);
 }
 
+struct bill bill_of(double energy_j, const struct site_factors *factors)
+{
+    double kwh = energy_j / JOULES_PER_KWH;
+
+    if (!factors)
+        return (struct bill){kwh, NAN, NAN};
+    double drawn_kwh = isnan(factors->pue) ? kwh : kwh * factors->pue;
+    return (struct bill){kwh, drawn_kwh * factors->price_per_kwh,
+                         drawn_kwh * factors->co2_g_per_kwh};
+}
+
 void put_energy(struct frame *frame, double energy_j, const double part_j[STEP_PART_COUNT],
                 double elapsed_s, const struct site_factors *factors)
 {
-    double kwh = energy_j / JOULES_PER_KWH;
+    struct bill bill = bill_of(energy_j, factors);
 
     frame_set_number(frame, COLUMN_ENERGY_J, energy_j);
     for (size_t i = 0; i < STEP_PART_COUNT; i++)
         frame_set_number(frame, COLUMN_CPU_J + i, part_j[i]);
     if (!last_row(frame)->is_coarse)
         frame_set_number(frame, COLUMN_EDP_JS, energy_j * elapsed_s);
-    frame_set_number(frame, COLUMN_KWH, kwh);
-    if (!factors)
-        return;
-    double drawn_kwh = isnan(factors->pue) ? kwh : kwh * factors->pue;
-    frame_set_number(frame, COLUMN_COST, drawn_kwh * factors->price_per_kwh);
-    frame_set_number(frame, COLUMN_CO2_G, drawn_kwh * factors->co2_g_per_kwh);
-    if (!isnan(drawn_kwh * factors->price_per_kwh))
+    frame_set_number(frame, COLUMN_KWH, bill.kwh);
+    frame_set_number(frame, COLUMN_COST, bill.cost);
+    frame_set_number(frame, COLUMN_CO2_G, bill.co2_g);
+    if (factors && !isnan(bill.cost))
         frame_set_text(frame, COLUMN_CURRENCY, factors->currency);
 }
 
@@ -123,12 +131,12 @@ static void put_region(struct frame *frame, const struct step *step,
     if (sum->nodes < step->nodes) {
         error_set(&text, "region %s was marked on %u of %u nodes, and its figures are theirs alone",
                   name, sum->nodes, step->nodes);
-        frame_add_note(frame, NOTE_INCOMPLETE, "regions", text.text);
+        frame_add_note(frame, NOTE_INCOMPLETE, ABOUT_REGIONS, text.text);
     }
     if (*sum->scope && *step->scope && strcmp(sum->scope, step->scope) != 0) {
         error_set(&text, "the energy of region %s covers %s, not %s", name, sum->scope,
                   step->scope);
-        frame_add_note(frame, NOTE_UNLIKE_SCOPES, "regions", text.text);
+        frame_add_note(frame, NOTE_UNLIKE_SCOPES, ABOUT_REGIONS, text.text);
     }
 }
 
@@ -190,17 +198,6 @@ static double counted_flops(const struct step *step)
            (json_get(step->counters, "PAPI_SP_OPS") ? single : 0);
 }
 
-static bool is_region_coarse(const struct step *step)
-{
-    const cJSON *note;
-
-    cJSON_ArrayForEach(note, step->notes)
-        if (strcmp(json_string(note, "code"), NOTE_BELOW_RESOLUTION) == 0 &&
-            strcmp(json_string(note, "about"), "regions") == 0)
-            return true;
-    return false;
-}
-
 void put_efficiency(struct frame *frame, const struct step *step, struct work work)
 {
     bool is_declared = !isnan(work.flops) || !isnan(work.gflop_per_s) || !isnan(work.nnz);
@@ -212,7 +209,7 @@ void put_efficiency(struct frame *frame, const struct step *step, struct work wo
 
     if (isnan(flops))
         flops = counted_flops(basis);
-    if (last_row(frame)->is_coarse || (is_of_region && is_region_coarse(step)) ||
+    if (last_row(frame)->is_coarse || (is_of_region && step->regions->is_coarse) ||
         !(basis->energy_j > 0) || (isnan(flops) && !(work.nnz > 0)))
         return;
     frame_set_number(frame, COLUMN_GFLOP_PER_S_PER_W, flops / 1e9 / basis->energy_j);
@@ -257,7 +254,7 @@ bool record_is_coarse(const cJSON *record)
 
     cJSON_ArrayForEach(note, json_get(record, "notes"))
         if (strcmp(json_string(note, "code"), NOTE_BELOW_RESOLUTION) == 0 &&
-            strcmp(json_string(note, "about"), "regions") != 0 &&
+            strcmp(json_string(note, "about"), ABOUT_REGIONS) != 0 &&
             touches_total(record, json_string(note, "text")))
             return true;
     return false;

@@ -10,6 +10,13 @@ struct work {
     double flops, gflop_per_s, nnz, iterations;
 };
 
+struct bill {
+    double kwh, cost, co2_g;
+};
+
+/* The kWh are as measured; cost and CO2 include the facility's share. `factors` may be NULL. */
+struct bill bill_of(double energy_j, const struct site_factors *factors);
+
 void put_start(struct frame *frame, double started_unix_s);
 
 /* Time, memory, counters and metrics: all that a task has too. */

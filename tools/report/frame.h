@@ -116,6 +116,7 @@ struct frame {
 struct frame_options {
     unsigned levels;                    /* of enum frame_level; 0 is FRAME_STEP */
     const struct site_factors *factors; /* for cost and co2_g; may be NULL */
+    bool is_outline; /* rows of nodes and jobs only where they say more, and not in a campaign */
 };
 
 /*

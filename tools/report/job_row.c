@@ -85,7 +85,7 @@ void add_job_row(const struct row_maker *maker, const size_t *rows, size_t count
     put_start(frame, started_unix_s);
     frame_set_number(frame, COLUMN_NODES, total.nodes ? (double)total.nodes : NAN);
     frame_set_number(frame, COLUMN_ELAPSED_S, total.elapsed_s);
-    put_energy(frame, total.energy_j, total.part_j, total.elapsed_s, maker->factors);
+    put_energy(frame, total.energy_j, total.part_j, total.elapsed_s, maker->options.factors);
     if (!job->is_coarse && !total.is_partial)
         frame_set_number(frame, COLUMN_MEAN_W, total.energy_j / total.elapsed_s);
     note_total(frame, &total);

@@ -20,7 +20,6 @@ static const double MAX_START_GAP_S = 600;
 
 struct loader {
     struct row_maker maker;
-    unsigned levels;
     struct scanner records, outcomes;
     const struct found_run *run; /* whose outcome the maker has */
     cJSON *parsed_outcome;       /* if the scanner left it to cJSON */
@@ -161,7 +160,8 @@ static void add_record(struct loader *loader, const struct found_file *file, con
     struct frame_source source = {
         .path = file->path,
         .node = frame_string(frame, json_string(json_get(record, "job"), "node"))};
-    const cJSON *tasks = loader->levels & FRAME_TASK ? json_get(record, "tasks") : NULL;
+    const struct frame_options *options = &loader->maker.options;
+    const cJSON *tasks = options->levels & FRAME_TASK ? json_get(record, "tasks") : NULL;
     const cJSON *task;
 
     total_describe_source(frame, record, &source);
@@ -174,7 +174,8 @@ static void add_record(struct loader *loader, const struct found_file *file, con
         frame_add_problem(frame, "%s: unfinished: the step still runs, or its end was not seen",
                           file->path);
     use_outcome(loader, file->run);
-    if (loader->levels & FRAME_NODE)
+    if (options->levels & FRAME_NODE &&
+        !(options->is_outline && (file->run || step->sum.nodes_expected == 1)))
         add_node_row(&loader->maker, step, record);
     cJSON_ArrayForEach(task, tasks)
         add_task_row(&loader->maker, step, record, task);
@@ -229,8 +230,9 @@ static void make_rows(struct frame *frame, const struct found *found,
 {
     struct loader *loader = must_alloc(1, sizeof *loader);
 
-    loader->maker = (struct row_maker){.frame = frame, .factors = options->factors};
-    loader->levels = options->levels ? options->levels : FRAME_STEP;
+    loader->maker = (struct row_maker){.frame = frame, .options = *options};
+    if (!options->levels)
+        loader->maker.options.levels = FRAME_STEP;
     for (enum column_id id = 0; id < COLUMN_COUNT; id++)
         frame_set_number(frame, id, NAN);
     read_all(loader, found);
@@ -238,7 +240,7 @@ static void make_rows(struct frame *frame, const struct found *found,
     scanner_free(&loader->outcomes);
     pool_free(&loader->seen);
     text_free(&loader->key);
-    arrange_rows(&loader->maker, loader->step_of_row, loader->step_count, loader->levels);
+    arrange_rows(&loader->maker, loader->step_of_row, loader->step_count);
     frame_finish(frame);
     free(loader->step_of_row);
     free(loader);

@@ -61,4 +61,17 @@ struct stats frame_group_stats(const struct frame_group *group, const struct fra
  */
 struct frame *frame_summarise(const struct frame *frame, const struct frame_groups *groups);
 
+enum statistic {
+    STATISTIC_MEDIAN,
+    STATISTIC_MEAN,
+    STATISTIC_CI_LOW,
+    STATISTIC_CI_HIGH,
+    STATISTIC_N,
+    STATISTIC_COUNT
+};
+
+/* In such a frame, another statistic of the figure whose median is given; else NULL. */
+const struct frame_column *frame_statistic(const struct frame *frame,
+                                           const struct frame_column *median, enum statistic which);
+
 #endif

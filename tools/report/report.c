@@ -1,216 +1,340 @@
-/* smeter report: a table of steps, with a row for each node of a step that has several. */
-#include <math.h>
+/* smeter report: from result directories to a table, CSV, JSON, HTML or a timeline. */
+#include <stdlib.h>
 #include <string.h>
 
-#include "lib/result/notes.h"
-#include "lib/result/step.h"
-#include "lib/result/summary.h"
-#include "lib/result/units.h"
-#include "tools/cli.h"
-#include "tools/report/collect.h"
-#include "tools/report/job_energy.h"
+#include "lib/util/parse.h"
+#include "tools/html/report.h"
+#include "tools/memory.h"
+#include "tools/report/columns.h"
+#include "tools/report/query.h"
+#include "tools/report/question.h"
+#include "tools/report/show.h"
+#include "tools/report/timeline.h"
+#include "tools/report/view.h"
 #include "tools/table.h"
 
+enum {
+    CAMPAIGN_WIDTH = 120, /* where no terminal gives one */
+    MAX_RUNS_LISTED = 40, /* a longer campaign's default table folds its repeats */
+    MIN_ROWS_SUMMED = 5
+};
+
 struct report {
-    struct table *table;
-    cJSON *footnotes; /* strings; a row refers to one by its place */
+    struct question question;
+    struct words paths, group_by;
+    const char *sort;
+    uint64_t limit;
+    bool is_grouped, lists_columns;
+    struct frame *rows, *groups;
 };
 
 static void print_help(void)
 {
-    puts("Usage: smeter report [--config=FILE] DIR...\n\n"
-         "Prints a table of the records in result directories: a row for each step, for each\n"
-         "node of a step that has several, and for each job that has several steps.\n\n"
-         "Example: smeter report smeter-4711");
+    puts(
+        "Usage: smeter report [OPTIONS] DIR...\n\n"
+        "Reports on the records below result or campaign directories, with a row for each step.\n");
+    cli_print_option("--format=FORMAT",
+                     "table (the default), csv, json, html, or trace for Perfetto");
+    cli_print_option("--columns=LIST", "these columns, by name or by a pattern such as 'gpu_*'");
+    cli_print_option("--list-columns", "name the columns that these records fill");
+    cli_print_option("--sort=LIST", "by these columns; -NAME sorts downward");
+    cli_print_option("--limit=N", "only the first N rows");
+    cli_print_option("--group-by=LIST", "a row for each combination of these tags or columns, with "
+                                        "median, mean and confidence interval");
+    cli_print_option("--repeats", "the same for all tags but `repeat`");
+    question_print_help();
+    puts("\nExamples: smeter report smeter-4711\n"
+         "          smeter report --repeats --filter 'nnz>1e6' --sort energy_j --limit 10 runs\n"
+         "          smeter report -o runs.csv runs");
 }
 
-static void add_footnote(struct report *report, const char *text, struct text *numbers)
+static int take_option(struct report *report, int option)
 {
-    const cJSON *known;
-    int number = 1;
-
-    cJSON_ArrayForEach(known, report->footnotes) {
-        if (strcmp(known->valuestring, text) == 0)
-            break;
-        number++;
+    switch (option) {
+    case 'g':
+        question_split(&report->group_by, optarg);
+        report->is_grouped = true;
+        return report->group_by.count ? EXIT_DONE : cli_error("--group-by needs a tag or column");
+    case 'r':
+        report->is_grouped = true;
+        return EXIT_DONE;
+    case 'l':
+        report->lists_columns = true;
+        return EXIT_DONE;
+    case 's':
+        report->sort = optarg;
+        return EXIT_DONE;
+    case 'n':
+        if (parse_unsigned(optarg, &report->limit) && report->limit > 0)
+            return EXIT_DONE;
+        return cli_error("--limit is '%s', but must be a number of rows, such as 10", optarg);
+    default:
+        return question_take(&report->question, option);
     }
-    if (!known)
-        json_add_string(report->footnotes, NULL, text);
-    text_add(numbers, "%s%d", numbers->length ? "," : "", number);
 }
 
-static void set_notes(struct report *report, const struct step *step, bool is_whole_step)
+static int check_request(const struct report *report)
 {
-    struct text numbers = {0};
-    struct error missing;
-    const cJSON *note;
+    const struct question *question = &report->question;
 
-    cJSON_ArrayForEach(note, step->notes)
-        if (step_note_matters(note))
-            add_footnote(report, json_string(note, "text"), &numbers);
-    if (step->mixes_scopes)
-        add_footnote(report, "no total, as the nodes' meters cover unlike parts", &numbers);
-    if (is_whole_step && step->nodes < step->nodes_expected) {
-        error_set(&missing, "only %u of the step's %u nodes left a record", step->nodes,
-                  step->nodes_expected);
-        add_footnote(report, missing.text, &numbers);
+    if (!report->paths.count)
+        return cli_error("no directory to report on; write `smeter report DIR...`");
+    if (question->format >= FORMAT_HTML && question->level > FRAME_STEP)
+        return cli_error("html and trace show steps with their nodes and tasks; leave out --per");
+    if (question->format == FORMAT_TRACE && (report->is_grouped || question->columns.count))
+        return cli_error("a trace has no groups or columns; choose its steps with --filter");
+    return EXIT_DONE;
+}
+
+/* Asked nothing, a table arranges its rows itself. */
+static bool is_free_to_arrange(const struct report *report)
+{
+    const struct question *question = &report->question;
+
+    return question->format == FORMAT_TABLE && !question->level && !question->columns.count &&
+           !report->is_grouped && !report->sort && !report->limit && !report->lists_columns;
+}
+
+static bool is_campaign(const struct frame *frame)
+{
+    return frame->row_count && frame->rows->try_dir;
+}
+
+static int group(struct report *report)
+{
+    bool folds = is_free_to_arrange(report) && is_campaign(report->rows) &&
+                 report->rows->row_count > MAX_RUNS_LISTED;
+    struct frame_groups groups;
+    struct error err;
+
+    if (!folds && (!report->is_grouped || report->question.format == FORMAT_HTML))
+        return EXIT_DONE;
+    if (frame_group(report->rows, report->group_by.count ? &report->group_by : NULL, &groups,
+                    &err) < 0)
+        return cli_error("--group-by: %s", err.text);
+    if (!folds || 2 * groups.count <= report->rows->row_count)
+        report->groups = frame_summarise(report->rows, &groups);
+    if (report->groups && groups.holders)
+        cli_say("left out %zu batch step(s) that hold other steps; --per job counts them",
+                groups.holders);
+    frame_groups_free(&groups);
+    return EXIT_DONE;
+}
+
+static int sort_and_limit(const struct report *report, struct frame *frame)
+{
+    struct error err;
+
+    if (report->sort && frame_sort(frame, report->sort, &err) < 0)
+        return cli_error("--sort: %s", err.text);
+    if (report->limit && report->limit < frame->row_count)
+        frame->row_count = report->limit;
+    return EXIT_DONE;
+}
+
+/* What a table says in its notes, other formats also say here. */
+static void warn(const struct report *report, const struct frame *frame)
+{
+    const char *scope = NULL;
+    const char *other_scope = NULL;
+    size_t noisy = 0;
+
+    for (size_t i = 0; i < frame->row_count; i++) {
+        const struct frame_row *row = &frame->rows[i];
+
+        noisy += frame_has_note(row, NOTE_NOISY);
+        if (*row->scope && !scope)
+            scope = row->scope;
+        else if (*row->scope && row->scope != scope)
+            other_scope = row->scope;
     }
-    table_set(report->table, "NOTES", ALIGN_LEFT, text_str(&numbers));
-    text_free(&numbers);
+    if (other_scope)
+        cli_say("the rows' energies are of unlike scope, such as %s and %s, and do not compare",
+                scope, other_scope);
+    if (noisy && report->question.format != FORMAT_TABLE)
+        cli_say("%zu of %zu groups are noisy; see the column notes", noisy, frame->row_count);
+    if (!frame->row_count)
+        cli_say("no row meets the conditions");
 }
 
-static void set_figure(struct report *report, const char *heading, struct shown figure)
+static void choose_all_columns(const struct frame *frame, enum format format,
+                               struct column_list *list)
 {
-    table_set(report->table, heading, ALIGN_RIGHT, figure.text);
-}
+    static const enum column_id always[] = {
+        COLUMN_JOB,   COLUMN_STEP,   COLUMN_STATE, COLUMN_ELAPSED_S, COLUMN_ENERGY_J, COLUMN_SCOPE,
+        COLUMN_CPU_J, COLUMN_DRAM_J, COLUMN_GPU_J, COLUMN_NODE_J,    COLUMN_NOTES};
 
-static void set_counters(struct report *report, const struct step *step)
-{
-    const cJSON *item;
+    for (size_t i = 0; i < frame->column_count; i++) {
+        const struct frame_column *column = frame->columns[i];
+        bool is_wanted = column->has_values || column->is_key || column->role == FRAME_COUNTER;
 
-    cJSON_ArrayForEach(item, step->counters) {
-        double value = json_number(item, "value");
-        bool is_time = strcmp(json_string(item, "unit"), "ns") == 0;
-        set_figure(report, item->string, is_time ? show_seconds(value / 1e9) : show_count(value));
+        for (size_t j = 0; j < COUNT_OF(always); j++)
+            is_wanted |= column == fixed_column(frame, always[j]);
+        if (column == fixed_column(frame, COLUMN_NOTE_TEXT))
+            is_wanted = format == FORMAT_JSON;
+        if (is_wanted)
+            column_list_add(list, column);
     }
-    cJSON_ArrayForEach(item, step->formulas)
-        set_figure(report, item->string,
-                   show_number(step_metric(step, cJSON_GetStringValue(item))));
 }
 
-static void set_tags(struct report *report, const cJSON *record)
+static int choose_columns(const struct report *report, const struct frame *frame,
+                          struct column_list *list)
 {
-    const cJSON *tags = json_object(record, "tags");
-    struct text list = {0};
-    const cJSON *tag;
+    const struct question *question = &report->question;
+    struct error err;
 
-    cJSON_ArrayForEach(tag, tags)
-        if (cJSON_IsString(tag))
-            text_add(&list, "%s%s=%s", list.length ? " " : "", tag->string, tag->valuestring);
-    table_set(report->table, "TAGS", ALIGN_LEFT, text_str(&list));
-    text_free(&list);
-}
-
-static void add_row(struct report *report, cJSON *const *records, size_t count, bool is_whole_step)
-{
-    struct table *table = report->table;
-    struct step step;
-    char text[128];
-
-    step_init(&step);
-    for (size_t i = 0; i < count; i++)
-        step_add(&step, records[i]);
-    table_add_row(table);
-    if (is_whole_step) {
-        str_format(text, sizeof text, "%s.%s", step.job, step.id);
-        table_set(table, "STEP", ALIGN_LEFT, text);
-        set_tags(report, records[0]);
+    if (!question->columns.count) {
+        if (question->format != FORMAT_TABLE || report->lists_columns)
+            choose_all_columns(frame, question->format, list);
+        return EXIT_DONE;
     }
-    str_format(text, sizeof text, "%zu nodes", count);
-    table_set(table, "NODE", ALIGN_LEFT, count > 1 ? text : record_job_field(records[0], "node"));
-    table_set(table, "STATE", ALIGN_LEFT, step.state);
-    set_figure(report, "TASKS", show_count(step.tasks));
-    set_figure(report, "TIME", show_seconds(step.elapsed_s));
-    set_figure(report, "ENERGY", show_si(step.energy_j, "J"));
-    table_set(table, "SCOPE", ALIGN_LEFT, isnan(step.energy_j) ? "-" : step.scope);
-    set_figure(report, "POWER", show_si(step.mean_w, "W"));
-    set_figure(report, "ABOVE IDLE", show_si(step.above_idle_j, "J"));
-    set_figure(report, "GPU ENERGY", show_si(step.part_j[STEP_GPU_PART], "J"));
-    set_figure(report, "GPU MHZ", show_count(round(mean_value(step.gpus.core_mhz))));
-    set_notes(report, &step, is_whole_step);
-    set_counters(report, &step);
-    step_free(&step);
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (frame->columns[i]->is_key)
+            column_list_add(list, frame->columns[i]);
+    if (column_list_choose(list, frame, &question->columns, question->format != FORMAT_TABLE,
+                           &err) < 0)
+        return cli_error("--columns: %s", err.text);
+    column_list_add(list, fixed_column(frame, COLUMN_NOTES));
+    return EXIT_DONE;
 }
 
-static void add_job_row(struct report *report, cJSON *const *records, size_t count)
+static void list_columns(const struct column_list *list, FILE *out)
 {
-    struct job_energy job = job_energy(records, count);
-    struct text numbers = {0};
+    static const char *const roles[] = {"", "tag", "", "value", "region", "counter", "metric", ""};
+    struct table *table = table_create();
 
-    if (isnan(job.energy_j))
+    for (size_t i = 0; i < list->count; i++) {
+        const struct frame_column *column = list->items[i];
+        const char *role = roles[column->role];
+
+        table_add_row(table);
+        table_set(table, "COLUMN", ALIGN_LEFT, column->name);
+        table_set(table, "UNIT", ALIGN_LEFT, column->unit);
+        table_set(table, "HOLDS", ALIGN_LEFT, *role ? role : column->label);
+    }
+    table_print(table, "", out);
+    table_destroy(table);
+}
+
+static void print_table(const struct report *report, const struct frame *frame,
+                        const struct column_list *columns, FILE *out)
+{
+    size_t width = table_terminal_width(out);
+
+    if (!width && is_campaign(report->rows))
+        width = CAMPAIGN_WIDTH;
+    view_print(frame, columns, width, out);
+    if (report->groups && !report->is_grouped)
+        show_line(out, width, "repeats", "are folded; --per step lists each run");
+    if (report->rows->row_count < MIN_ROWS_SUMMED || report->limit || columns->count ||
+        report->question.level > FRAME_STEP)
         return;
-    table_add_row(report->table);
-    table_set(report->table, "STEP", ALIGN_LEFT, record_job_field(records[0], "id"));
-    table_set(report->table, "NODE", ALIGN_LEFT, "whole job");
-    set_figure(report, "ENERGY", show_si(job.energy_j, "J"));
-    table_set(report->table, "SCOPE", ALIGN_LEFT, job.scope);
-    add_footnote(report, "the measured steps, each moment of a node once; their notes apply",
-                 &numbers);
-    if (job.is_prorated)
-        add_footnote(report, "an estimate: steps overlapped in part, and were split by time",
-                     &numbers);
-    if (job.is_partial)
-        add_footnote(report, "too low: some steps have no energy figure", &numbers);
-    table_set(report->table, "NOTES", ALIGN_LEFT, text_str(&numbers));
-    text_free(&numbers);
+    fputc('\n', out);
+    overview_print_totals(report->rows, &report->question.factors, width, out);
+    overview_print_best(frame, width, out);
 }
 
-static size_t run_length(cJSON *const *records, size_t count,
-                         bool (*belong_together)(const cJSON *, const cJSON *))
+static int write_rows(const struct report *report, const struct frame *frame, FILE *out)
 {
-    size_t length = 1;
+    struct column_list columns = {0};
+    int status = choose_columns(report, frame, &columns);
 
-    while (length < count && belong_together(records[0], records[length]))
-        length++;
-    return length;
+    if (status == EXIT_DONE) {
+        if (report->lists_columns)
+            list_columns(&columns, out);
+        else if (report->question.format == FORMAT_CSV)
+            export_csv(frame, &columns, out);
+        else if (report->question.format == FORMAT_JSON)
+            export_json(frame, &columns, "smeter.report/1", out);
+        else
+            print_table(report, frame, &columns, out);
+    }
+    free(columns.items);
+    return status;
 }
 
-static void add_job(struct report *report, cJSON *const *records, size_t count)
+static int write_with_traces(const struct report *report, FILE *out)
 {
-    size_t nodes = 0;
+    const struct words *columns = &report->question.columns;
+    struct html_request request = {report->rows, &report->paths,
+                                   report->group_by.count ? &report->group_by : NULL,
+                                   columns->count ? columns : NULL};
+    struct words problems = {0};
+    struct error err;
+    int status = EXIT_DONE;
 
-    for (size_t first = 0; first < count; first += nodes) {
-        nodes = run_length(records + first, count - first, records_share_step);
-        add_row(report, records + first, nodes, true);
-        for (size_t i = 0; i < nodes && nodes > 1; i++)
-            add_row(report, records + first + i, 1, false);
-    }
-    if (nodes < count)
-        add_job_row(report, records, count);
+    if (report->question.format == FORMAT_TRACE)
+        timeline_write(report->rows, out, &problems);
+    else if (html_report(&request, out, &problems, &err) < 0)
+        status = cli_error("%s", err.text);
+    for (size_t i = 0; i < problems.count; i++)
+        cli_say("%s", problems.items[i]);
+    if (problems.count && status == EXIT_DONE)
+        status = EXIT_SOME_FAILED;
+    words_free(&problems);
+    return status;
 }
 
-static void print_report(const struct records *records)
+static int answer(struct report *report, FILE *out)
 {
-    struct report report = {table_create(), cJSON_CreateArray()};
-    struct text footnotes = {0};
-    const cJSON *footnote;
-    int number = 0;
+    const struct question *question = &report->question;
+    struct frame_options options = {.levels = question->level};
+    int status = EXIT_DONE;
 
-    table_add_column(report.table, "STEP", ALIGN_LEFT);
-    for (size_t first = 0, length; first < records->count; first += length) {
-        length = run_length(records->items + first, records->count - first, records_share_job);
-        add_job(&report, records->items + first, length);
+    if (is_free_to_arrange(report) && !question->filters.count)
+        options = (struct frame_options){FRAME_STEP | FRAME_NODE | FRAME_JOB, .is_outline = true};
+    report->rows = question_load(question, (const char *const *)report->paths.items,
+                                 report->paths.count, options, &status);
+    if (!report->rows || group(report) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    struct frame *frame = report->groups ? report->groups : report->rows;
+    warn(report, frame);
+    if (sort_and_limit(report, frame) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    int written = question->format >= FORMAT_HTML && !report->lists_columns
+                      ? write_with_traces(report, out)
+                      : write_rows(report, frame, out);
+    return written > status ? written : status;
+}
+
+static int run(struct report *report, int argc, char **argv)
+{
+    static const struct option options[] = {
+        QUESTION_OPTIONS,
+        {"group-by", required_argument, NULL, 'g'},
+        {"limit", required_argument, NULL, 'n'},
+        {"list-columns", no_argument, NULL, 'l'},
+        {"repeats", no_argument, NULL, 'r'},
+        {"sort", required_argument, NULL, 's'},
+        {0},
+    };
+    struct output_file file;
+
+    for (int option; (option = cli_next_option(argc, argv, QUESTION_LETTERS, options)) != -1;) {
+        if (option == 'h') {
+            print_help();
+            return EXIT_DONE;
+        }
+        if (take_option(report, option) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
     }
-    table_print(report.table, "", stdout);
-    cJSON_ArrayForEach(footnote, report.footnotes) {
-        char label[16];
-        str_format(label, sizeof label, "note %d", ++number);
-        summary_line(&footnotes, label, footnote->valuestring);
-    }
-    printf("%s%s", number ? "\n" : "", text_str(&footnotes));
-    text_free(&footnotes);
-    cJSON_Delete(report.footnotes);
-    table_destroy(report.table);
+    words_add_list(&report->paths, (const char *const *)argv + optind);
+    if (question_settle(&report->question, FORMAT_TRACE) != EXIT_DONE ||
+        check_request(report) != EXIT_DONE ||
+        question_open_output(&report->question, &file) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    return question_close_output(&file, answer(report, file.stream));
 }
 
 int command_report(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"help", no_argument, NULL, 'h'}, {0}};
-    struct records records = {0};
+    struct report report = {0};
+    int status = run(&report, argc, argv);
 
-    /* Every command takes --config, so that scripts can always pass it; no key bears on a table. */
-    for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
-        if (option == 'h')
-            print_help();
-        if (option != 'c')
-            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
-    }
-    if (optind == argc)
-        return cli_error("no directory to report on; write `smeter report DIR...`");
-    int status = records_collect(&records, argv + optind, (size_t)(argc - optind));
-    if (status != EXIT_BAD_INPUT)
-        print_report(&records);
-    records_free(&records);
+    frame_destroy(report.groups);
+    frame_destroy(report.rows);
+    words_free(&report.paths);
+    words_free(&report.group_by);
+    question_free(&report.question);
     return status;
 }

@@ -180,7 +180,7 @@ void add_node_row(const struct row_maker *maker, const struct open_step *step, c
     row->is_coarse = record_is_coarse(record);
     put_last_source(maker->frame, row, step);
     put_notes(maker->frame, sum.notes, true);
-    put_step_figures(maker->frame, &sum, maker->factors);
+    put_step_figures(maker->frame, &sum, maker->options.factors);
     put_efficiency(maker->frame, &sum, (struct work){NAN, NAN, NAN, NAN});
     end_row(maker, row, sum.state);
     step_free(&sum);
@@ -268,7 +268,7 @@ void add_step_row(const struct row_maker *maker, const struct open_step *step)
     put_nodes(frame, step);
     put_notes(frame, step->sum.notes, true);
     note_gaps(frame, step);
-    put_step_figures(frame, &step->sum, maker->factors);
+    put_step_figures(frame, &step->sum, maker->options.factors);
     put_outcome(maker);
     if (is_whole && strcmp(step->sum.state, "completed") == 0)
         put_efficiency(frame, &step->sum,

@@ -30,7 +30,7 @@ struct open_step {
 
 struct row_maker {
     struct frame *frame;
-    const struct site_factors *factors;
+    struct frame_options options;
     const cJSON *outcome; /* of the heading's run; NULL without one, or if it is damaged */
 };
 

@@ -7,7 +7,8 @@
 #include "tools/report/build.h"
 #include "tools/report/query.h"
 
-static const char *const SUFFIXES[] = {"_median", "_mean", "_ci_low", "_ci_high", "_n"};
+static const char *const SUFFIXES[STATISTIC_COUNT] = {"_median", "_mean", "_ci_low", "_ci_high",
+                                                      "_n"};
 
 static const struct frame_column RUNS = {"runs", "runs",       "Runs",
                                          "",     FRAME_NUMBER, .role = FRAME_FIGURE};
@@ -17,7 +18,7 @@ static const struct frame_column LEFT_OUT = {"left_out", "left_out",   "Left out
 /* A column of the runs, and those that are made from it. */
 struct origin {
     const struct frame_column *from;
-    struct frame_column *to[COUNT_OF(SUFFIXES)]; /* only the first, if it is copied */
+    struct frame_column *to[STATISTIC_COUNT]; /* only the first, if it is copied */
 };
 
 struct summary {
@@ -43,13 +44,14 @@ static void add_figure(struct summary *summary, const struct frame_column *from)
     struct origin *figure = APPEND(summary->figures, summary->figure_count);
 
     figure->from = from;
-    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++) {
+    for (size_t i = 0; i < STATISTIC_COUNT; i++) {
         struct frame_column model = *from;
         char *name = must_format("%s%s", from->name, SUFFIXES[i]);
 
         model.name = model.key = name;
-        model.label = i == 0 ? from->label : name;
-        model.unit = i + 1 < COUNT_OF(SUFFIXES) ? from->unit : "";
+        model.label = i == STATISTIC_MEDIAN ? from->label : name;
+        model.unit = i == STATISTIC_N ? "" : from->unit;
+        model.is_energy &= i != STATISTIC_N;
         figure->to[i] = frame_add_column(summary->frame, &model);
         free(name);
     }
@@ -181,4 +183,18 @@ struct frame *frame_summarise(const struct frame *frame, const struct frame_grou
     free(summary.copies);
     free(summary.figures);
     return summary.frame;
+}
+
+const struct frame_column *frame_statistic(const struct frame *frame,
+                                           const struct frame_column *median, enum statistic which)
+{
+    const char *suffix = SUFFIXES[STATISTIC_MEDIAN];
+
+    if (!frame->is_of_groups || median->is_key || !str_ends(median->key, suffix))
+        return NULL;
+    char *key = must_format("%.*s%s", (int)(strlen(median->key) - strlen(suffix)), median->key,
+                            SUFFIXES[which]);
+    const struct frame_column *column = frame_column_of(frame, median->role, key);
+    free(key);
+    return column;
 }

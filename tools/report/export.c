@@ -1,0 +1,120 @@
+#include "tools/report/export.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/csv_out.h"
+#include "tools/memory.h"
+#include "tools/number.h"
+#include "tools/report/query.h"
+
+void column_list_add(struct column_list *list, const struct frame_column *column)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == column)
+            return;
+    if (column)
+        *APPEND(list->items, list->count) = column;
+}
+
+static bool add_matches(struct column_list *list, const struct frame *frame, const char *pattern)
+{
+    bool has_match = false;
+
+    for (size_t i = 0; i < frame->column_count; i++) {
+        if (frame->columns[i]->has_values && fnmatch(pattern, frame->columns[i]->name, 0) == 0) {
+            column_list_add(list, frame->columns[i]);
+            has_match = true;
+        }
+    }
+    return has_match;
+}
+
+int column_list_choose(struct column_list *list, const struct frame *frame,
+                       const struct words *names, bool all_statistics, struct error *err)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        const struct frame_column *column = frame_need_column(frame, name, err);
+
+        if (!column && !add_matches(list, frame, name))
+            return -1;
+        column_list_add(list, column);
+        if (column && all_statistics && strcmp(column->name, name) != 0)
+            for (enum statistic which = 0; which < STATISTIC_COUNT; which++)
+                column_list_add(list, frame_statistic(frame, column, which));
+    }
+    return 0;
+}
+
+void export_csv(const struct frame *frame, const struct column_list *columns, FILE *out)
+{
+    struct csv_out csv = {.stream = out};
+
+    for (size_t i = 0; i < columns->count; i++)
+        csv_out_text(&csv, columns->items[i]->name);
+    csv_out_end_row(&csv);
+    for (size_t row = 0; row < frame->row_count; row++) {
+        for (size_t i = 0; i < columns->count; i++) {
+            const struct frame_column *column = columns->items[i];
+            if (column->texts)
+                csv_out_text(&csv, frame_text(column, row));
+            else
+                csv_out_number(&csv, frame_number(column, row));
+        }
+        csv_out_end_row(&csv);
+    }
+}
+
+void export_json_string(const char *text, FILE *out)
+{
+    struct text valid = {0};
+    const char *c = text;
+
+    while (*c && !(*c & 0x80))
+        c++;
+    if (*c) {
+        text_add_utf8(&valid, text);
+        text = text_str(&valid);
+    }
+    putc_unlocked('"', out);
+    for (c = text; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            putc_unlocked('\\', out);
+        if ((unsigned char)*c < ' ')
+            fprintf(out, "\\u%04x", (unsigned)*c);
+        else
+            putc_unlocked(*c, out);
+    }
+    putc_unlocked('"', out);
+    text_free(&valid);
+}
+
+void export_json_member(const struct frame_column *column, size_t row, FILE *out)
+{
+    struct shown number = number_format(frame_number(column, row));
+    const char *text = column->texts ? frame_text(column, row) : number.text;
+
+    export_json_string(column->name, out);
+    putc_unlocked(':', out);
+    if (*text && column->type == FRAME_TEXT)
+        export_json_string(text, out);
+    else
+        fputs_unlocked(*text ? text : "null", out);
+}
+
+void export_json(const struct frame *frame, const struct column_list *columns, const char *schema,
+                 FILE *out)
+{
+    fputc('[', out);
+    for (size_t row = 0; row < frame->row_count; row++) {
+        fputs(row ? ",\n{" : "\n{", out);
+        for (size_t i = 0; i < columns->count; i++) {
+            export_json_member(columns->items[i], row, out);
+            putc_unlocked(',', out);
+        }
+        fprintf(out, "\"" FRAME_SCHEMA_KEY "\":\"%s\"}", schema);
+    }
+    fputs("\n]\n", out);
+}

@@ -1,0 +1,35 @@
+/* Choosing a frame's columns, and writing them as CSV or JSON. The caller checks the stream. */
+#ifndef SMETER_TOOLS_REPORT_EXPORT_H
+#define SMETER_TOOLS_REPORT_EXPORT_H
+
+#include "tools/report/frame.h"
+
+/* {0} is empty. Free `items`. */
+struct column_list {
+    const struct frame_column **items;
+    size_t count;
+};
+
+/* NULL, and a column that the list has, change nothing. */
+void column_list_add(struct column_list *list, const struct frame_column *column);
+
+/*
+ * Adds columns by name, or by a shell pattern such as 'spmv.*'. In a frame of groups a figure's
+ * name stands for its median, and with `all_statistics` for its other statistics too.
+ */
+int column_list_choose(struct column_list *list, const struct frame *frame,
+                       const struct words *names, bool all_statistics, struct error *err);
+
+void export_csv(const struct frame *frame, const struct column_list *columns, FILE *out);
+
+/* An array with an object for each row, which also names `schema`. */
+void export_json(const struct frame *frame, const struct column_list *columns, const char *schema,
+                 FILE *out);
+
+/* With its quotes, and made valid UTF-8. */
+void export_json_string(const char *text, FILE *out);
+
+/* "name":value */
+void export_json_member(const struct frame_column *column, size_t row, FILE *out);
+
+#endif

@@ -1,0 +1,139 @@
+/* What a long table comes to, in a few lines at its end. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/report/figures.h"
+#include "tools/report/query.h"
+#include "tools/report/show.h"
+#include "tools/report/total.h"
+#include "tools/report/view.h"
+
+static void count_states(const struct frame *frame, const size_t *rows, size_t count,
+                         struct text *line)
+{
+    static const char *const states[] = {"completed", "failed", "signalled", "incomplete"};
+    const struct frame_column *state = fixed_column(frame, COLUMN_STATE);
+
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        size_t found = 0;
+        for (size_t j = 0; j < count; j++)
+            found += strcmp(frame_text(state, rows[j]), states[i]) == 0;
+        if (found)
+            text_add(line, "%s%zu %s", line->length ? ", " : "", found, states[i]);
+    }
+}
+
+static void describe_total(const struct total_energy *total, const struct site_factors *factors,
+                           struct text *line)
+{
+    struct bill bill = bill_of(total->energy_j, factors);
+
+    if (total->mixes_scopes)
+        text_add(line, "no total, as the steps' meters cover unlike parts");
+    if (isnan(total->energy_j))
+        return;
+    text_add(line, "%s%s%s (%s), %s kWh", total->is_partial ? "at least " : "",
+             total->is_prorated ? "about " : "", show_si(total->energy_j, "J").text,
+             total->is_estimate ? "estimated" : total->scope, show_number(bill.kwh).text);
+    if (!isnan(bill.cost))
+        text_add(line, ", cost %s%s%s", show_number(bill.cost).text, *factors->currency ? " " : "",
+                 factors->currency);
+    if (!isnan(bill.co2_g))
+        text_add(line, ", %s of CO2", show_si(bill.co2_g, "g").text);
+    if (!isnan(factors->pue) && !(isnan(bill.cost) && isnan(bill.co2_g)))
+        text_add(line, " (at a PUE of %g)", factors->pue);
+    text_add(line, "; the notes apply");
+}
+
+void overview_print_totals(const struct frame *frame, const struct site_factors *factors,
+                           size_t width, FILE *out)
+{
+    size_t *rows = must_alloc(frame->row_count, sizeof *rows);
+    struct text line = {0};
+    size_t count = 0;
+
+    for (size_t row = 0; row < frame->row_count; row++)
+        if (frame->rows[row].level == FRAME_STEP)
+            rows[count++] = row;
+    count_states(frame, rows, count, &line);
+    show_line(out, width, "steps", text_str(&line));
+    text_free(&line);
+    struct total_energy total = frame_total(frame, rows, count);
+    describe_total(&total, factors, &line);
+    show_line(out, width, "energy", text_str(&line));
+    text_free(&line);
+    free(rows);
+}
+
+static bool competes(const struct frame *frame, const struct frame_column *column, size_t index)
+{
+    const struct frame_row *row = &frame->rows[index];
+
+    return row->level & (FRAME_STEP | FRAME_GROUP) && row->is_usable && !row->holds_steps &&
+           !isnan(frame_number(column, index));
+}
+
+static void name_row(const struct frame *frame, size_t row, struct text *line)
+{
+    size_t start = line->length;
+
+    for (size_t i = 0; i < frame->column_count; i++) {
+        const struct frame_column *column = frame->columns[i];
+        if ((column->is_key || column->role == FRAME_TAG) && frame_varies(frame, column))
+            text_add(line, " %s=%s", column->name,
+                     column->texts ? frame_text(column, row)
+                                   : show_value(column, frame_number(column, row)).text);
+    }
+    if (line->length == start)
+        text_add(line, " step %s.%s", frame->rows[row].job,
+                 frame_text(fixed_column(frame, COLUMN_STEP), row));
+}
+
+static void describe_doubts(const struct frame *frame, const struct frame_column *column,
+                            size_t best, struct text *line)
+{
+    const struct frame_column *low = frame_statistic(frame, column, STATISTIC_CI_LOW);
+    const struct frame_column *high = frame_statistic(frame, column, STATISTIC_CI_HIGH);
+    const char *notes = frame_text(fixed_column(frame, COLUMN_NOTES), best);
+    size_t rivals = 0;
+
+    for (size_t row = 0; row < frame->row_count; row++)
+        rivals += row != best && frame_number(low, row) <= frame_number(high, best);
+    if (rivals)
+        text_add(line, "; its interval overlaps %zu other%s", rivals, rivals == 1 ? "" : "s");
+    if (*notes)
+        text_add(line, " (%s)", notes);
+}
+
+static void print_least(const struct frame *frame, const char *name, const char *label,
+                        size_t width, FILE *out)
+{
+    const struct frame_column *column = frame_column(frame, name);
+    struct text line = {0};
+    size_t best = 0;
+    size_t count = 0;
+
+    for (size_t row = 0; row < frame->row_count; row++) {
+        if (!competes(frame, column, row))
+            continue;
+        if (column->is_energy && count && frame->rows[row].scope != frame->rows[best].scope)
+            return;
+        if (count++ == 0 || frame_number(column, row) < frame_number(column, best))
+            best = row;
+    }
+    if (count < 2)
+        return;
+    text_add(&line, "%s:",
+             show_marked(column, frame_number(column, best), frame->rows[best].is_estimate).text);
+    name_row(frame, best, &line);
+    describe_doubts(frame, column, best, &line);
+    show_line(out, width, label, text_str(&line));
+    text_free(&line);
+}
+
+void overview_print_best(const struct frame *frame, size_t width, FILE *out)
+{
+    print_least(frame, "elapsed_s", "fastest", width, out);
+    print_least(frame, "energy_j", "cheapest", width, out);
+}

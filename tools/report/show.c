@@ -1,0 +1,133 @@
+#include "tools/report/show.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/number.h"
+
+enum {
+    LABEL_COLUMNS = 12,
+    MIN_LINE_COLUMNS = 40,
+    MAX_LINE_COLUMNS = 100,
+    TEXTS_OF_A_CODE = 4
+};
+
+/* Texts often differ in a figure alone, so past a few of a code one footnote stands for the rest.
+ */
+struct footnote {
+    const struct frame_note *note;
+    bool has_variants;
+};
+
+struct shown show_value(const struct frame_column *column, double value)
+{
+    static const char *const scaled[] = {"J", "W", "J s"};
+    const char *unit = column->unit;
+    struct shown out;
+
+    if (isnan(value))
+        return show_number(value);
+    if (column->role <= FRAME_TAG)
+        return number_format(value);
+    for (size_t i = 0; i < COUNT_OF(scaled); i++)
+        if (strcmp(unit, scaled[i]) == 0)
+            return show_si(value, unit);
+    if (strcmp(unit, "s") == 0 || strcmp(unit, "ns") == 0)
+        return show_seconds(*unit == 's' ? value : value / 1e9);
+    if (strcmp(unit, "B") == 0)
+        return show_bytes(value);
+    if (strcmp(unit, "%") == 0) {
+        str_format(out.text, sizeof out.text, "%.*f%%", fabs(value) < 9.95, value);
+        return out;
+    }
+    if (*unit && strcmp(unit, "GFLOP/s/W") != 0) {
+        str_format(out.text, sizeof out.text, "%s %s", show_number(value).text, unit);
+        return out;
+    }
+    bool is_count = value == floor(value) && column->role != FRAME_METRIC && !column->is_energy;
+    return is_count || fabs(value) >= 1000 ? show_count(round(value)) : show_number(value);
+}
+
+struct shown show_marked(const struct frame_column *column, double value, bool is_estimate)
+{
+    bool is_marked = is_estimate && column->is_energy && !isnan(value);
+    struct shown out;
+
+    str_format(out.text, sizeof out.text, "%s%s", is_marked ? "~" : "",
+               show_value(column, value).text);
+    return out;
+}
+
+void show_line(FILE *out, size_t width, const char *label, const char *text)
+{
+    size_t room = width && width < MAX_LINE_COLUMNS ? width : MAX_LINE_COLUMNS;
+    struct text printable = {0};
+
+    room = (room < MIN_LINE_COLUMNS ? MIN_LINE_COLUMNS : room) - LABEL_COLUMNS;
+    text_add_printable(&printable, text);
+    for (const char *rest = text_str(&printable); *rest; label = "") {
+        size_t length = strlen(rest);
+        if (length > room) {
+            const char *space = memrchr(rest, ' ', room + 1);
+            length = space ? (size_t)(space - rest) : strcspn(rest, " ");
+        }
+        fprintf(out, "  %-*s%.*s\n", LABEL_COLUMNS - 2, label, (int)length, rest);
+        rest += length + (rest[length] == ' ');
+    }
+    text_free(&printable);
+}
+
+static size_t number_of(struct footnotes *footnotes, const struct frame_note *note)
+{
+    size_t of_its_code = 0;
+
+    for (size_t i = 0; i < footnotes->count; i++) {
+        struct footnote *known = &footnotes->items[i];
+
+        if (known->note == note)
+            return i + 1;
+        if (known->note->code == note->code && ++of_its_code == TEXTS_OF_A_CODE) {
+            known->has_variants = true;
+            return i + 1;
+        }
+    }
+    APPEND(footnotes->items, footnotes->count)->note = note;
+    return footnotes->count;
+}
+
+void footnotes_refer(struct footnotes *footnotes, const struct frame_row *row, struct text *numbers)
+{
+    for (size_t i = 0; i < row->note_count; i++)
+        number_of(footnotes, row->notes[i]);
+    bool *is_referred_to = must_alloc(footnotes->count + 1, sizeof(bool));
+    for (size_t i = 0; i < row->note_count; i++)
+        is_referred_to[number_of(footnotes, row->notes[i])] = true;
+    for (size_t number = 1; number <= footnotes->count; number++)
+        if (is_referred_to[number])
+            text_add(numbers, "%s%zu", numbers->length ? "," : "", number);
+    free(is_referred_to);
+}
+
+void footnotes_print(const struct footnotes *footnotes, size_t width, FILE *out)
+{
+    for (size_t i = 0; i < footnotes->count; i++) {
+        const struct frame_note *note = footnotes->items[i].note;
+        char *text =
+            footnotes->items[i].has_variants
+                ? must_format("%s, in several ways, which the column note_text has. One: %s",
+                              note->code, note->text)
+                : must_copy(*note->text ? note->text : note->code);
+        char label[32];
+
+        str_format(label, sizeof label, "note %zu", i + 1);
+        show_line(out, width, label, text);
+        free(text);
+    }
+}
+
+void footnotes_free(struct footnotes *footnotes)
+{
+    free(footnotes->items);
+    *footnotes = (struct footnotes){0};
+}

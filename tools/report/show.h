@@ -1,0 +1,29 @@
+/* A frame's numbers and notes, for people. */
+#ifndef SMETER_TOOLS_REPORT_SHOW_H
+#define SMETER_TOOLS_REPORT_SHOW_H
+
+#include "lib/result/units.h"
+#include "tools/report/frame.h"
+
+/* By the column's unit, such as "1.23 kJ". NAN is "-". */
+struct shown show_value(const struct frame_column *column, double value);
+
+/* The same with a ~ in front, if the figure rests on estimated energy. */
+struct shown show_marked(const struct frame_column *column, double value, bool is_estimate);
+
+/* "  label     text" on lines of at most `width` columns, where the words allow. Made printable. */
+void show_line(FILE *out, size_t width, const char *label, const char *text);
+
+/* The numbered notes under a table, of one frame. {0} is empty. */
+struct footnotes {
+    struct footnote *items;
+    size_t count;
+};
+
+/* Adds the numbers of a row's notes to `numbers`, such as "1,3". */
+void footnotes_refer(struct footnotes *footnotes, const struct frame_row *row,
+                     struct text *numbers);
+void footnotes_print(const struct footnotes *footnotes, size_t width, FILE *out);
+void footnotes_free(struct footnotes *footnotes);
+
+#endif

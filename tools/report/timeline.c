@@ -1,0 +1,296 @@
+/* A node is a process. Its steps, ranks and regions are slices on lanes, and its sensors counters.
+ */
+#include "tools/report/timeline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/record.h"
+#include "tools/memory.h"
+#include "tools/number.h"
+#include "tools/report/columns.h"
+#include "tools/report/export.h"
+#include "tools/report/samples.h"
+
+/* For steps without a start. Perfetto drops what lies before 0, as a baseline would. */
+static const double SOME_START_S = 86400;
+
+/* Slices of one thread must not overlap, so those that would get another lane of their name. */
+struct lane {
+    char *name;
+    int id;
+    double busy_until;
+};
+
+struct part {
+    const struct frame_source *source;
+    size_t row;
+    double start;
+};
+
+struct timeline {
+    const struct frame *frame;
+    FILE *out;
+    struct words *problems;
+    int last_id; /* processes and threads share one series, as in a kernel */
+    int pid;
+    struct lane *lanes; /* of this node */
+    size_t lane_count;
+};
+
+static double microseconds(double seconds)
+{
+    return round(fmin(fmax(seconds, 0), 4e9) * 1e6);
+}
+
+static void begin_event(struct timeline *timeline, char phase, const char *name, int thread)
+{
+    bool is_first = phase == 'M' && thread == 1 && timeline->last_id == 1;
+
+    fprintf(timeline->out,
+            "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", is_first ? "" : ",", phase,
+            timeline->pid, thread);
+    export_json_string(name, timeline->out);
+}
+
+static void name_track(struct timeline *timeline, const char *kind, int id, const char *name)
+{
+    begin_event(timeline, 'M', kind, id);
+    fputs(",\"args\":{\"name\":", timeline->out);
+    export_json_string(name, timeline->out);
+    fputs("}}", timeline->out);
+}
+
+/* Returns the lane's id, and in `place` how many lanes of that name come before it. */
+static int take_lane(struct timeline *timeline, const char *name, double start, double end,
+                     size_t *place)
+{
+    struct lane *lane = NULL;
+
+    *place = 0;
+    for (size_t i = 0; i < timeline->lane_count && !lane; i++) {
+        if (strcmp(timeline->lanes[i].name, name) != 0)
+            continue;
+        if (timeline->lanes[i].busy_until <= microseconds(start))
+            lane = &timeline->lanes[i];
+        else
+            ++*place;
+    }
+    if (!lane) {
+        lane = APPEND(timeline->lanes, timeline->lane_count);
+        *lane = (struct lane){.name = must_copy(name), .id = ++timeline->last_id};
+        name_track(timeline, "thread_name", lane->id, name);
+    }
+    lane->busy_until = microseconds(end);
+    return lane->id;
+}
+
+/* Leaves its arguments open. */
+static void begin_slice(struct timeline *timeline, int lane, const char *category, const char *name,
+                        double start, double end)
+{
+    begin_event(timeline, 'X', name, lane);
+    fprintf(timeline->out, ",\"cat\":\"%s\",\"ts\":%.0f,\"dur\":%.0f,\"args\":{", category,
+            microseconds(start), fmax(0, microseconds(end) - microseconds(start)));
+}
+
+static void write_number(FILE *out, const char *before, const char *key, double value)
+{
+    fputs(before, out);
+    export_json_string(key, out);
+    fprintf(out, ":%s", isfinite(value) ? number_format(value).text : "null");
+}
+
+static void write_step(struct timeline *timeline, const struct part *part, int lane,
+                       const char *name)
+{
+    const struct frame *frame = timeline->frame;
+
+    begin_slice(timeline, lane, "step", name, part->start, part->start + part->source->elapsed_s);
+    export_json_member(fixed_column(frame, COLUMN_JOB), part->row, timeline->out);
+    for (size_t i = 1; i < frame->column_count; i++) {
+        const struct frame_column *column = frame->columns[i];
+        if (*frame_text(column, part->row) || !isnan(frame_number(column, part->row))) {
+            fputc(',', timeline->out);
+            export_json_member(column, part->row, timeline->out);
+        }
+    }
+    fputs("}}", timeline->out);
+}
+
+static void write_task(struct timeline *timeline, const struct part *part, const cJSON *task)
+{
+    const cJSON *counters = json_object(task, "counters");
+    double end = part->start + json_number(task, "elapsed_s");
+    const cJSON *counter;
+    struct error name;
+    size_t place;
+
+    if (isnan(end))
+        return;
+    error_set(&name, "rank %.0f", json_number(task, "rank"));
+    begin_slice(timeline, take_lane(timeline, name.text, part->start, end, &place), "task",
+                name.text, part->start, end);
+    write_number(timeline->out, "", "exit_code", json_number(task, "exit_code"));
+    write_number(timeline->out, ",", "signal", json_number(task, "signal"));
+    cJSON_ArrayForEach(counter, counters)
+        write_number(timeline->out, ",", counter->string, json_number(counter, "value"));
+    fputs("}}", timeline->out);
+}
+
+static double number_at(const cJSON *array, int index)
+{
+    const cJSON *item = cJSON_GetArrayItem(array, index);
+
+    return cJSON_IsNumber(item) ? item->valuedouble : NAN;
+}
+
+static void write_region(struct timeline *timeline, const struct part *part, const cJSON *region)
+{
+    char *lane = must_format("region %s", json_string(region, "name"));
+    const cJSON *span;
+    size_t place;
+
+    cJSON_ArrayForEach(span, json_get(region, "spans_s")) {
+        double start = part->start + number_at(span, 0);
+        double end = part->start + number_at(span, 1);
+
+        if (!(end >= start))
+            continue;
+        begin_slice(timeline, take_lane(timeline, lane, start, end, &place), "region",
+                    json_string(region, "name"), start, end);
+        fputs("}}", timeline->out);
+    }
+    free(lane);
+}
+
+static void write_count(struct timeline *timeline, const char *track, const char *unit, double time,
+                        double value)
+{
+    begin_event(timeline, 'C', track, timeline->pid);
+    fprintf(timeline->out, ",\"ts\":%.0f,\"args\":{\"%s\":%s}}", microseconds(time), unit,
+            number_format(value).text);
+}
+
+/* A power is the mean since the cell before it, and Perfetto draws a value from its time onward. */
+static void write_sensor(struct timeline *timeline, const struct part *part, size_t place,
+                         const struct samples *samples, size_t column)
+{
+    const char *name = samples->names.items[column];
+    const double *values = samples->values[column];
+    bool is_power = str_ends(name, "_w") && !str_ends(name, "_cap_w");
+    double since = fmin(0, samples->time_s[0]);
+    double last = NAN;
+    struct error track;
+
+    error_set(&track, place ? "%s (%zu)" : "%s", name, place + 1);
+    for (size_t row = 0; row < samples->row_count; row++) {
+        double time = samples->time_s[row];
+
+        if (isnan(values[row]))
+            continue;
+        /* What was measured between the baseline and the tasks is in no cell. */
+        since = since < 0 && time > 0 ? 0 : since;
+        last = values[row];
+        write_count(timeline, track.text, is_power ? "mean" : "value",
+                    part->start + (is_power ? since : time), last);
+        since = time;
+    }
+    if (is_power && !isnan(last))
+        write_count(timeline, track.text, "mean", part->start + since, last);
+}
+
+static void write_part(struct timeline *timeline, const struct part *part)
+{
+    const struct frame *frame = timeline->frame;
+    const char *label = frame_text(fixed_column(frame, COLUMN_LABEL), part->row);
+    char *name = must_format("%s%s%s.%s", label, *label ? " " : "", frame->rows[part->row].job,
+                             frame_text(fixed_column(frame, COLUMN_STEP), part->row));
+    struct samples samples;
+    struct error err;
+    const cJSON *item;
+    size_t place;
+
+    if (samples_load_beside(part->source->path, &samples, &err) < 0)
+        words_add(timeline->problems, err.text);
+    double first = part->start + (samples.row_count ? fmin(0, samples.time_s[0]) : 0);
+    int lane =
+        take_lane(timeline, "steps", first, part->start + fmax(0, part->source->elapsed_s), &place);
+    if (first < part->start) {
+        begin_slice(timeline, lane, "baseline", "baseline", first, part->start);
+        fputs("}}", timeline->out);
+    }
+    write_step(timeline, part, lane, name);
+    for (size_t i = 0; i < samples.names.count && samples.row_count; i++)
+        write_sensor(timeline, part, place, &samples, i);
+    cJSON *record = record_load(part->source->path, &err);
+    if (!record)
+        words_add(timeline->problems, err.text);
+    cJSON_ArrayForEach(item, json_get(record, "regions"))
+        write_region(timeline, part, item);
+    cJSON_ArrayForEach(item, json_get(record, "tasks"))
+        write_task(timeline, part, item);
+    cJSON_Delete(record);
+    samples_free(&samples);
+    free(name);
+}
+
+static int by_node_and_start(const void *left, const void *right)
+{
+    const struct part *a = left;
+    const struct part *b = right;
+    int order = strverscmp(a->source->node, b->source->node);
+
+    if (!order)
+        order = (a->start > b->start) - (a->start < b->start);
+    return order ? order : (a->row > b->row) - (a->row < b->row);
+}
+
+static struct part *list_parts(const struct frame *frame, size_t *count)
+{
+    struct part *parts = NULL;
+    double earliest = NAN;
+
+    for (size_t row = 0; row < frame->row_count; row++) {
+        for (size_t i = 0; i < frame->rows[row].source_count; i++) {
+            const struct frame_source *source = &frame->rows[row].sources[i];
+            *APPEND(parts, *count) = (struct part){source, row, source->started_unix_s};
+            earliest = fmin(earliest, source->started_unix_s);
+        }
+    }
+    for (size_t i = 0; i < *count; i++)
+        if (isnan(parts[i].start))
+            parts[i].start = isnan(earliest) ? SOME_START_S : earliest;
+    if (parts)
+        qsort(parts, *count, sizeof *parts, by_node_and_start);
+    return parts;
+}
+
+static void forget_lanes(struct timeline *timeline)
+{
+    for (size_t i = 0; i < timeline->lane_count; i++)
+        free(timeline->lanes[i].name);
+    free(timeline->lanes);
+    timeline->lanes = NULL;
+    timeline->lane_count = 0;
+}
+
+void timeline_write(const struct frame *steps, FILE *out, struct words *problems)
+{
+    struct timeline timeline = {.frame = steps, .out = out, .problems = problems};
+    size_t count = 0;
+    struct part *parts = list_parts(steps, &count);
+
+    fputs("{\"traceEvents\":[", out);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || parts[i].source->node != parts[i - 1].source->node) {
+            forget_lanes(&timeline);
+            timeline.pid = ++timeline.last_id;
+            name_track(&timeline, "process_name", timeline.pid, parts[i].source->node);
+        }
+        write_part(&timeline, &parts[i]);
+    }
+    fputs("\n],\"displayTimeUnit\":\"ms\",\"otherData\":{\"schema\":\"smeter.trace/1\"}}\n", out);
+    forget_lanes(&timeline);
+    free(parts);
+}

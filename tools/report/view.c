@@ -1,0 +1,409 @@
+#include "tools/report/view.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/report/columns.h"
+#include "tools/report/query.h"
+#include "tools/report/show.h"
+#include "tools/table.h"
+
+/* How readily a column gives way in a narrow terminal. */
+enum {
+    ESSENTIAL,
+    TELLING,
+    USEFUL,
+    DETAIL,
+    RAW
+};
+
+enum cell_form {
+    AS_IT_IS,
+    STEP_NAME, /* JOB.STEP */
+    NODE_NAME, /* or how many there are */
+    TAG_LIST,  /* KEY=VALUE of all tags */
+    MARGIN     /* half the interval, as a part of the mean */
+};
+
+struct entry {
+    const struct frame_column *column;
+    const struct frame_column *high; /* for a MARGIN, whose column is the mean */
+    enum cell_form form;
+};
+
+struct view {
+    const struct frame *frame;
+    struct table *table;
+    struct entry *entries; /* one for each column of the table but the last, the notes */
+    size_t count;
+    const struct frame_column *step;
+    bool is_outline, is_campaign;
+    size_t main_rows;      /* all but the nodes and jobs of an outline */
+    struct text constants; /* what all of those share */
+};
+
+static bool is_main_row(const struct view *view, size_t row)
+{
+    return !view->is_outline || view->frame->rows[row].level == FRAME_STEP;
+}
+
+static void add_entry(struct view *view, struct entry entry, const char *heading,
+                      unsigned expendable)
+{
+    bool is_figure = entry.column && entry.column->type == FRAME_NUMBER;
+
+    *APPEND(view->entries, view->count) = entry;
+    table_append_column(view->table, heading, is_figure ? ALIGN_RIGHT : ALIGN_LEFT, expendable);
+}
+
+static struct error heading_of(const struct frame_column *column)
+{
+    static const char *const shorter[][2] = {
+        {"gflop_per_s_per_w", "GFLOP/S/W"}, {"j_per_nnz_iter", "PER NNZ+ITER"},
+        {"j_per_nnz", "PER NNZ"},           {"order", "ORDER"},
+        {"wall_s", "WITH LAUNCH"},
+    };
+    bool is_ours = column->role == FRAME_IDENTITY || column->role == FRAME_FIGURE;
+    struct error heading;
+
+    error_set(&heading, "%s", column->label);
+    if (!is_ours || strcmp(column->label, column->name) == 0)
+        return heading;
+    for (char *c = heading.text; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    for (size_t i = COUNT_OF(shorter); i-- > 0;)
+        if (str_starts(column->name, shorter[i][0]))
+            error_set(&heading, "%s", shorter[i][1]);
+    return heading;
+}
+
+static void add_column(struct view *view, const struct frame_column *column, unsigned expendable)
+{
+    if (column && column->has_values)
+        add_entry(view, (struct entry){.column = column}, heading_of(column).text, expendable);
+}
+
+static void add_with_margin(struct view *view, const struct frame_column *column)
+{
+    const struct frame *frame = view->frame;
+    struct entry margin = {frame_statistic(frame, column, STATISTIC_MEAN),
+                           frame_statistic(frame, column, STATISTIC_CI_HIGH), MARGIN};
+
+    add_column(view, column, ESSENTIAL);
+    if (margin.high)
+        add_entry(view, margin, "+/-", ESSENTIAL);
+}
+
+/* Of a table with several rows, what they all share is said once, below it. */
+static bool lift_if_constant(struct view *view, const struct frame_column *column)
+{
+    bool may_be_empty = column == fixed_column(view->frame, COLUMN_SCOPE) ||
+                        column == fixed_column(view->frame, COLUMN_EFFICIENCY_OF) ||
+                        column == fixed_column(view->frame, COLUMN_CURRENCY);
+    size_t first = SIZE_MAX;
+
+    if (!column || !column->has_values || view->main_rows < 2)
+        return false;
+    for (size_t row = 0; row < view->frame->row_count; row++) {
+        bool is_exempt = may_be_empty ? !*frame_text(column, row) : !is_main_row(view, row);
+        if (first == SIZE_MAX && !is_exempt)
+            first = row;
+        if (!is_exempt && frame_compare_cells(column, first, row) != 0)
+            return false;
+    }
+    struct shown number = show_value(column, frame_number(column, first));
+    const char *text = column->texts ? frame_text(column, first) : number.text;
+    if (*text && strcmp(text, "-") != 0)
+        text_add(&view->constants, "%s%s=%s", view->constants.length ? ", " : "", column->name,
+                 text);
+    return true;
+}
+
+static void add_unless_constant(struct view *view, const struct frame_column *column,
+                                unsigned expendable)
+{
+    if (!lift_if_constant(view, column))
+        add_column(view, column, expendable);
+}
+
+static void add_fixed(struct view *view, enum column_id id, unsigned expendable)
+{
+    const struct frame_column *column = fixed_column(view->frame, id);
+
+    if (column && (column->role == FRAME_IDENTITY || column->type == FRAME_TEXT))
+        add_unless_constant(view, column, expendable);
+    else
+        add_column(view, frame_column(view->frame, FIXED_COLUMNS[id].name), expendable);
+}
+
+static bool add_tags(struct view *view)
+{
+    size_t count = 0;
+
+    if (view->main_rows < 2) {
+        add_entry(view, (struct entry){.form = TAG_LIST}, "TAGS", ESSENTIAL);
+        return true;
+    }
+    for (size_t i = 0; i < view->frame->column_count; i++) {
+        const struct frame_column *column = view->frame->columns[i];
+        if (column->role == FRAME_TAG && !lift_if_constant(view, column)) {
+            bool is_repeat = strcmp(column->key, "repeat") == 0;
+            add_column(view, column, count++ < 1 || is_repeat ? ESSENTIAL : TELLING);
+        }
+    }
+    return count > 0;
+}
+
+static void add_identity(struct view *view)
+{
+    const struct frame *frame = view->frame;
+    bool is_part = !view->is_outline && frame->rows->level & (FRAME_NODE | FRAME_TASK);
+
+    if (view->is_campaign) {
+        add_column(view, fixed_column(frame, COLUMN_ORDER), ESSENTIAL);
+        add_fixed(view, COLUMN_STAGE, ESSENTIAL);
+    }
+    if (!view->is_campaign || frame->rows->level == FRAME_JOB || !frame->rows->try_dir)
+        add_entry(view, (struct entry){fixed_column(frame, COLUMN_JOB), .form = STEP_NAME},
+                  frame->rows->level == FRAME_JOB ? "JOB" : "STEP", ESSENTIAL);
+    if (!add_tags(view))
+        add_fixed(view, view->is_campaign ? COLUMN_LABEL : COLUMN_COMMAND, USEFUL);
+    if (!view->is_campaign || is_part)
+        add_entry(view, (struct entry){fixed_column(frame, COLUMN_NODE), .form = NODE_NAME}, "NODE",
+                  is_part || view->is_outline ? ESSENTIAL : DETAIL);
+    add_column(view, fixed_column(frame, COLUMN_RANK), ESSENTIAL);
+    add_fixed(view, COLUMN_STATE, ESSENTIAL);
+    if (view->is_outline)
+        add_column(view, fixed_column(frame, COLUMN_TASKS), DETAIL);
+    else
+        add_fixed(view, COLUMN_TASKS, DETAIL);
+}
+
+static void add_group_keys(struct view *view)
+{
+    const struct frame_column *left_out = frame_column_of(view->frame, FRAME_FIGURE, "left_out");
+    double most_left_out = 0;
+
+    for (size_t i = 0; i < view->frame->column_count; i++)
+        if (view->frame->columns[i]->is_key)
+            add_unless_constant(view, view->frame->columns[i], ESSENTIAL);
+    add_unless_constant(view, frame_column_of(view->frame, FRAME_FIGURE, "runs"), ESSENTIAL);
+    for (size_t row = 0; row < view->frame->row_count; row++)
+        most_left_out = fmax(most_left_out, frame_number(left_out, row));
+    if (most_left_out > 0)
+        add_column(view, left_out, TELLING);
+}
+
+/* ESSENTIAL for a column that the default table does not show in this place. */
+static unsigned worth_of_open_column(const struct frame *frame, const struct frame_column *column)
+{
+    if (frame->is_of_groups && !frame_statistic(frame, column, STATISTIC_MEAN))
+        return ESSENTIAL;
+    switch (column->role) {
+    case FRAME_VALUE:
+        return strstr(column->label, "_per_s") ? TELLING : RAW;
+    case FRAME_REGION:
+        return str_ends(column->label, ".elapsed_s") || str_ends(column->label, ".energy_j")
+                   ? DETAIL
+                   : ESSENTIAL;
+    case FRAME_METRIC:
+        return DETAIL;
+    case FRAME_COUNTER:
+        return RAW;
+    default:
+        return ESSENTIAL;
+    }
+}
+
+static void add_figures(struct view *view)
+{
+    static const struct {
+        enum column_id id;
+        unsigned expendable;
+    } figures[] = {
+        {COLUMN_SCOPE, ESSENTIAL},
+        {COLUMN_MEAN_W, TELLING},
+        {COLUMN_ABOVE_IDLE_J, USEFUL},
+        {COLUMN_GPU_J, USEFUL},
+        {COLUMN_GPU_CORE_MHZ, USEFUL},
+        {COLUMN_GFLOP_PER_S_PER_W, TELLING},
+        {COLUMN_EFFICIENCY_OF, ESSENTIAL},
+        {COLUMN_IMBALANCE_PCT, USEFUL},
+        {COLUMN_COST, DETAIL},
+        {COLUMN_CURRENCY, DETAIL},
+        {COLUMN_CO2_G, DETAIL},
+    };
+    const struct frame *frame = view->frame;
+    const struct frame_column *elapsed = frame_column(frame, "elapsed_s");
+    bool has_iterations = frame_column(frame, "j_per_nnz_iter")->has_values;
+
+    add_with_margin(view, elapsed->has_values ? elapsed : frame_column(frame, "wall_s"));
+    add_with_margin(view, frame_column(frame, "energy_j"));
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        if (figures[i].id == COLUMN_EFFICIENCY_OF)
+            add_fixed(view, has_iterations ? COLUMN_J_PER_NNZ_ITER : COLUMN_J_PER_NNZ, TELLING);
+        add_fixed(view, figures[i].id, figures[i].expendable);
+    }
+    if (frame->rows->level == FRAME_TASK)
+        add_fixed(view, COLUMN_PEAK_RSS_BYTES, DETAIL);
+    for (size_t i = 0; i < frame->column_count; i++) {
+        unsigned expendable = worth_of_open_column(frame, frame->columns[i]);
+        if (expendable != ESSENTIAL)
+            add_column(view, frame->columns[i], expendable);
+    }
+}
+
+static void add_chosen(struct view *view, const struct column_list *columns)
+{
+    const struct frame_column *scope = fixed_column(view->frame, COLUMN_SCOPE);
+    bool has_energy = false;
+    bool has_scope = false;
+
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct frame_column *column = columns->items[i];
+        const struct frame_column *mean = frame_statistic(view->frame, column, STATISTIC_MEAN);
+
+        if (mean)
+            add_with_margin(view, column);
+        else if (column != fixed_column(view->frame, COLUMN_NOTES))
+            add_column(view, column, ESSENTIAL);
+        has_energy |= column->is_energy;
+        has_scope |= column == scope;
+    }
+    if (has_energy && !has_scope)
+        add_unless_constant(view, scope, ESSENTIAL);
+}
+
+static void write_node(const struct view *view, const struct entry *entry, size_t index,
+                       struct text *cell)
+{
+    const struct frame_row *row = &view->frame->rows[index];
+
+    if (row->level == FRAME_JOB && view->is_outline)
+        text_add(cell, "whole job");
+    else if (row->source_count > 1)
+        text_add(cell, "%zu nodes", row->source_count);
+    else
+        text_add(cell, "%s", frame_text(entry->column, index));
+}
+
+static void write_tags(const struct frame *frame, size_t row, struct text *cell)
+{
+    for (size_t i = 0; i < frame->column_count; i++) {
+        const struct frame_column *tag = frame->columns[i];
+        if (tag->role == FRAME_TAG && *frame_text(tag, row))
+            text_add(cell, "%s%s=%s", cell->length ? " " : "", tag->key, frame_text(tag, row));
+    }
+}
+
+/* Under its step a node repeats nothing that names the step, and a job has only its energy. */
+static bool is_blank_in_outline(const struct entry *entry, enum frame_level level)
+{
+    const struct frame_column *column = entry->column;
+
+    if (entry->form != AS_IT_IS)
+        return entry->form == TAG_LIST || (entry->form == STEP_NAME && level == FRAME_NODE);
+    if (level == FRAME_JOB)
+        return !column->is_energy && strcmp(column->name, "scope") != 0;
+    return column->role == FRAME_TAG || column->role == FRAME_REMARK;
+}
+
+static void write_cell(const struct view *view, const struct entry *entry, size_t index,
+                       struct text *cell)
+{
+    static const struct frame_column percent = {.unit = "%", .role = FRAME_FIGURE};
+    const struct frame_row *row = &view->frame->rows[index];
+    const char *step = frame_text(view->step, index);
+    double value = frame_number(entry->column, index);
+
+    if (!is_main_row(view, index) && is_blank_in_outline(entry, row->level))
+        return;
+    if (entry->form == STEP_NAME) {
+        text_add(cell, "%s%s%s", row->job, *step ? "." : "", step);
+    } else if (entry->form == NODE_NAME) {
+        write_node(view, entry, index, cell);
+    } else if (entry->form == TAG_LIST) {
+        write_tags(view->frame, index, cell);
+    } else if (entry->form == MARGIN) {
+        double margin = 100 * (frame_number(entry->high, index) - value) / fabs(value);
+        text_add(cell, "%s", show_value(&percent, margin).text);
+    } else if (entry->column->texts) {
+        text_add(cell, "%s", frame_text(entry->column, index));
+    } else {
+        text_add(cell, "%s", show_marked(entry->column, value, row->is_estimate).text);
+    }
+}
+
+static void fill(struct view *view, struct footnotes *footnotes)
+{
+    table_append_column(view->table, "NOTES", ALIGN_LEFT, ESSENTIAL);
+    for (size_t row = 0; row < view->frame->row_count; row++) {
+        const struct frame_row *about = &view->frame->rows[row];
+        struct text cell = {0};
+
+        if (view->is_outline && about->level == FRAME_JOB && !*about->scope)
+            continue;
+        table_add_row(view->table);
+        for (size_t i = 0; i < view->count; i++) {
+            write_cell(view, &view->entries[i], row, &cell);
+            table_set_at(view->table, i, text_str(&cell));
+            cell.length = 0;
+        }
+        footnotes_refer(footnotes, about, &cell);
+        table_set_at(view->table, view->count, text_str(&cell));
+        text_free(&cell);
+    }
+}
+
+static void print(struct view *view, size_t width, FILE *out)
+{
+    struct footnotes footnotes = {0};
+    struct words dropped = {0};
+    struct text list = {0};
+
+    fill(view, &footnotes);
+    if (width)
+        table_fit(view->table, width, &dropped);
+    table_print(view->table, "", out);
+    if (view->constants.length || dropped.count || footnotes.count || view->frame->is_of_groups)
+        fputc('\n', out);
+    show_line(out, width, "all rows", text_str(&view->constants));
+    if (view->frame->is_of_groups)
+        show_line(out, width, "figures", "medians; +/- is the 95% confidence interval of the mean");
+    for (size_t i = dropped.count; i-- > 0;)
+        text_join(&list, ", ", dropped.items[i]);
+    text_add(&list, "%s", dropped.count ? "; see --columns" : "");
+    show_line(out, width, "no room", text_str(&list));
+    footnotes_print(&footnotes, width, out);
+    footnotes_free(&footnotes);
+    words_free(&dropped);
+    text_free(&list);
+}
+
+void view_print(const struct frame *frame, const struct column_list *columns, size_t width,
+                FILE *out)
+{
+    struct view view = {
+        .frame = frame, .table = table_create(), .step = fixed_column(frame, COLUMN_STEP)};
+
+    for (size_t row = 0; row < frame->row_count; row++) {
+        view.is_outline |= frame->rows[row].level != frame->rows->level;
+        view.is_campaign |= frame->rows[row].try_dir != NULL;
+    }
+    for (size_t row = 0; row < frame->row_count; row++)
+        view.main_rows += is_main_row(&view, row);
+    if (columns->count) {
+        add_chosen(&view, columns);
+    } else if (frame->row_count) {
+        (frame->is_of_groups ? add_group_keys : add_identity)(&view);
+        add_figures(&view);
+    }
+    if (frame->row_count)
+        print(&view, columns->count ? 0 : width, out);
+    table_destroy(view.table);
+    text_free(&view.constants);
+    free(view.entries);
+}

@@ -1,0 +1,21 @@
+/* A frame as a table for the terminal. */
+#ifndef SMETER_TOOLS_REPORT_VIEW_H
+#define SMETER_TOOLS_REPORT_VIEW_H
+
+#include "tools/report/export.h"
+
+/*
+ * Shows `columns`, or if there are none the most telling ones that fit in `width` (0 for no limit);
+ * then the notes. The caller checks the stream.
+ */
+void view_print(const struct frame *frame, const struct column_list *columns, size_t width,
+                FILE *out);
+
+/* The lines that close a long table: how the steps ended and what they used in all. */
+void overview_print_totals(const struct frame *frame, const struct site_factors *factors,
+                           size_t width, FILE *out);
+
+/* The fastest and the cheapest row, of steps or of groups. */
+void overview_print_best(const struct frame *frame, size_t width, FILE *out);
+
+#endif

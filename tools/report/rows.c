@@ -6,6 +6,7 @@
 #include "tools/number.h"
 #include "tools/plan/outcome.h"
 #include "tools/report/figures.h"
+#include "tools/report/hosts.h"
 
 enum {
     MAX_NODES_NAMED = 16
@@ -52,6 +53,7 @@ struct heading heading_of_record(struct frame *frame, const cJSON *record,
         .name = frame_string(frame, json_string(job, "name")),
         .command = command_of(frame, record),
         .dir = file->dir,
+.node_list = frame_string(frame, json_string(job, "node_list")),
         .restart = fmax(0, json_number(job, "restart_count")),
         .run = file->run,
     };
@@ -232,6 +234,33 @@ static void put_nodes(struct frame *frame, const struct open_step *step)
     text_free(&names);
 }
 
+static void note_missing_nodes(struct frame *frame, const struct open_step *step)
+{
+    struct pool present = {0};
+    struct words expected = {0};
+    struct text text = {0};
+    size_t named = 0;
+
+    text_add(&text, "only %u of the step's %u nodes left a record", step->sum.nodes,
+             step->sum.nodes_expected);
+    for (size_t i = 0; i < step->sum.nodes; i++)
+        pool_is_new(&present, step->sources[i].node);
+    if (!hosts_expand(step->heading.node_list, &expected))
+        words_free(&expected);
+    for (size_t i = 0; i < expected.count && named <= MAX_NODES_NAMED; i++) {
+        if (!pool_is_new(&present, expected.items[i]))
+            continue;
+        text_join(&text, named ? " " : "; missing: ",
+                  named < MAX_NODES_NAMED ? expected.items[i] : "...");
+        named++;
+    }
+    frame_add_note(frame, NOTE_MISSING_NODES, ABOUT_RUN, text_str(&text));
+    frame_add_problem(frame, "%s: %s", step->heading.dir, text_str(&text));
+    text_free(&text);
+    words_free(&expected);
+    pool_free(&present);
+}
+
 static void note_gaps(struct frame *frame, const struct open_step *step)
 {
     const struct step *sum = &step->sum;
@@ -245,13 +274,8 @@ static void note_gaps(struct frame *frame, const struct open_step *step)
                   sum->nodes);
         frame_add_note(frame, NOTE_INCOMPLETE, ABOUT_ENERGY, text.text);
     }
-    if (sum->nodes < sum->nodes_expected) {
-        error_set(&text, "only %u of the step's %u nodes left a record", sum->nodes,
-                  sum->nodes_expected);
-        frame_add_note(frame, NOTE_MISSING_NODES, ABOUT_RUN, text.text);
-        frame_add_problem(frame, "%s: %s: %s", step->heading.dir, text.text,
-                          frame_text(frame->store->fixed[COLUMN_NODE], frame->row_count - 1));
-    }
+    if (sum->nodes < sum->nodes_expected)
+        note_missing_nodes(frame, step);
 }
 
 void add_step_row(const struct row_maker *maker, const struct open_step *step)

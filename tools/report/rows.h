@@ -12,7 +12,7 @@ struct tag {
 
 /* What all rows of a step repeat. The strings belong to the frame. */
 struct heading {
-    const char *job, *step, *name, *command, *dir;
+    const char *job, *step, *name, *command, *dir, *node_list;
     double restart;
     const struct tag *tags;
     size_t tag_count;

@@ -78,6 +78,17 @@ void show_line(FILE *out, size_t width, const char *label, const char *text)
     text_free(&printable);
 }
 
+void show_dropped(FILE *out, size_t width, const struct words *dropped)
+{
+    struct text list = {0};
+
+    for (size_t i = dropped->count; i-- > 0;)
+        text_join(&list, ", ", dropped->items[i]);
+    text_add(&list, "%s", dropped->count ? "; the CSV has all columns" : "");
+    show_line(out, width, "no room", text_str(&list));
+    text_free(&list);
+}
+
 static size_t number_of(struct footnotes *footnotes, const struct frame_note *note)
 {
     size_t of_its_code = 0;

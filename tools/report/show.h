@@ -14,6 +14,9 @@ struct shown show_marked(const struct frame_column *column, double value, bool i
 /* "  label     text" on lines of at most `width` columns, where the words allow. Made printable. */
 void show_line(FILE *out, size_t width, const char *label, const char *text);
 
+/* The line that names what table_fit dropped, if anything. */
+void show_dropped(FILE *out, size_t width, const struct words *dropped);
+
 /* The numbered notes under a table, of one frame. {0} is empty. */
 struct footnotes {
     struct footnote *items;

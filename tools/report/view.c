@@ -362,7 +362,6 @@ static void print(struct view *view, size_t width, FILE *out)
 {
     struct footnotes footnotes = {0};
     struct words dropped = {0};
-    struct text list = {0};
 
     fill(view, &footnotes);
     if (width)
@@ -373,14 +372,10 @@ static void print(struct view *view, size_t width, FILE *out)
     show_line(out, width, "all rows", text_str(&view->constants));
     if (view->frame->is_of_groups)
         show_line(out, width, "figures", "medians; +/- is the 95% confidence interval of the mean");
-    for (size_t i = dropped.count; i-- > 0;)
-        text_join(&list, ", ", dropped.items[i]);
-    text_add(&list, "%s", dropped.count ? "; see --columns" : "");
-    show_line(out, width, "no room", text_str(&list));
+    show_dropped(out, width, &dropped);
     footnotes_print(&footnotes, width, out);
     footnotes_free(&footnotes);
     words_free(&dropped);
-    text_free(&list);
 }
 
 void view_print(const struct frame *frame, const struct column_list *columns, size_t width,

@@ -1,0 +1,179 @@
+#include "tools/compare/changes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/result/notes.h"
+#include "tools/memory.h"
+#include "tools/number.h"
+#include "tools/report/build.h"
+
+const char *const VERDICT_NAMES[] = {"lower", "higher", "within noise", "untested", "not compared"};
+
+static void put_number(struct frame *frame, const char *name, double value)
+{
+    frame_put_number(frame, frame_open_column(frame, FRAME_FIGURE, name, ""), value);
+}
+
+static void put_text(struct frame *frame, const char *name, const char *text)
+{
+    struct frame_column model = {name, name, name, "", FRAME_TEXT, .role = FRAME_FIGURE};
+
+    frame_put_text(frame, frame_add_column(frame, &model), text);
+}
+
+static bool are_unlike(const struct pair *pair)
+{
+    const struct frame_group *a = pair->groups[SIDE_A];
+    const struct frame_group *b = pair->groups[SIDE_B];
+
+    return a->mixes_scopes || b->mixes_scopes ||
+           (*a->scope && *b->scope && strcmp(a->scope, b->scope) != 0);
+}
+
+static enum verdict judge(struct ratio ratio)
+{
+    if (isnan(ratio.value))
+        return VERDICT_NOT_COMPARED;
+    if (isnan(ratio.ci_low))
+        return VERDICT_UNTESTED;
+    if (ratio.ci_low > 1)
+        return VERDICT_HIGHER;
+    return ratio.ci_high < 1 ? VERDICT_LOWER : VERDICT_WITHIN_NOISE;
+}
+
+static bool qualifies(const struct frame_note *note, const struct frame_column *figure)
+{
+    if (strcmp(note->about, ABOUT_ENERGY) == 0)
+        return figure->is_energy;
+    if (strcmp(note->about, ABOUT_COUNTERS) == 0)
+        return figure->role >= FRAME_REGION || strstr(figure->name, "gflop") ||
+               strstr(figure->name, "cpu_imbalance");
+    if (strcmp(note->about, ABOUT_REGIONS) == 0)
+        return figure->role == FRAME_REGION || strstr(figure->name, "_per_");
+    return true;
+}
+
+static void note_side(struct changes *changes, const struct change *change, size_t side)
+{
+    const struct frame_group *group = change->pair->groups[side];
+    const char *name = side == SIDE_A ? "A" : "B";
+    struct error text;
+
+    for (size_t i = 0; i < (group->usable ? group->usable : group->count); i++) {
+        const struct frame_row *row = &changes->pairs->frames[side]->rows[group->rows[i]];
+        for (const struct frame_note *const *note = row->notes;
+             row->note_count && note < row->notes + row->note_count; note++)
+            if (qualifies(*note, change->figure))
+                frame_add_note(changes->frame, (*note)->code, (*note)->about, (*note)->text);
+    }
+    if (group->usable < group->count) {
+        error_set(&text, "runs of %s that failed or did not finish are left out", name);
+        frame_add_note(changes->frame, NOTE_LEFT_OUT, ABOUT_RUN, text.text);
+    }
+    if (stats_are_noisy(&change->stats[side])) {
+        error_set(&text, "noisy: the standard deviation in %s is above %g%% of the mean", name,
+                  STATS_NOISY * 100);
+        frame_add_note(changes->frame, NOTE_NOISY, ABOUT_RUN, text.text);
+    }
+}
+
+static void put_keys(struct changes *changes, const struct pair *pair)
+{
+    const struct frame_groups *groups = &changes->pairs->groups[SIDE_A];
+    size_t row = pair->groups[SIDE_A]->rows[0];
+
+    for (size_t i = 0; i < groups->key_count; i++) {
+        const struct frame_column *key = groups->keys[i];
+        struct frame_column *column = frame_open_column(changes->frame, FRAME_TAG, key->name, "");
+        struct shown number = number_format(frame_number(key, row));
+
+        frame_put_text(changes->frame, column, key->texts ? frame_text(key, row) : number.text);
+    }
+}
+
+static void put_scope(struct frame *frame, struct frame_row *row, const struct pair *pair)
+{
+    const struct frame_group *a = pair->groups[SIDE_A];
+    const struct frame_group *b = pair->groups[SIDE_B];
+    struct error text;
+
+    row->is_estimate = a->is_estimate || b->is_estimate;
+    if (!are_unlike(pair)) {
+        row->scope = frame_string(frame, *a->scope ? a->scope : b->scope);
+        return;
+    }
+    error_set(&text, "no ratio, as the meters cover unlike parts: %s in A, %s in B",
+              *a->scope ? a->scope : "several", *b->scope ? b->scope : "several");
+    frame_add_note(frame, NOTE_UNLIKE_SCOPES, ABOUT_ENERGY, text.text);
+}
+
+static void add_row(struct changes *changes, const struct change *change)
+{
+    struct frame *frame = changes->frame;
+    struct frame_row *row = frame_add_row(frame, FRAME_GROUP);
+
+    put_keys(changes, change->pair);
+    put_text(frame, "figure", change->figure->name);
+    put_text(frame, "unit", change->figure->unit);
+    put_number(frame, "a_mean", change->stats[SIDE_A].mean);
+    put_number(frame, "b_mean", change->stats[SIDE_B].mean);
+    put_number(frame, "a_n", (double)change->stats[SIDE_A].count);
+    put_number(frame, "b_n", (double)change->stats[SIDE_B].count);
+    put_number(frame, "ratio", change->ratio.value);
+    put_number(frame, "ci_low", change->ratio.ci_low);
+    put_number(frame, "ci_high", change->ratio.ci_high);
+    put_text(frame, "verdict", VERDICT_NAMES[change->verdict]);
+    if (change->figure->is_energy)
+        put_scope(frame, row, change->pair);
+    for (size_t side = 0; side < SIDES; side++)
+        note_side(changes, change, side);
+    frame_end_row(frame);
+}
+
+/* Whether a run that is left out has it: then its absence is news. */
+static bool is_anywhere(const struct frame_group *group, const struct frame_column *column)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (!isnan(frame_number(column, group->rows[i])))
+            return true;
+    return false;
+}
+
+static void add_change(struct changes *changes, const struct pair *pair,
+                       const struct frame_column *figure)
+{
+    struct change change = {.pair = pair, .figure = figure, .ratio = {NAN, NAN, NAN}};
+    bool is_known = false;
+
+    for (size_t side = 0; side < SIDES; side++) {
+        const struct frame_column *column =
+            frame_column_of(changes->pairs->frames[side], figure->role, figure->key);
+
+        change.stats[side] = frame_group_stats(pair->groups[side], column);
+        is_known |= is_anywhere(pair->groups[side], column);
+    }
+    if (!is_known)
+        return;
+    if (!figure->is_energy || !are_unlike(pair))
+        change.ratio = stats_ratio(&change.stats[SIDE_A], &change.stats[SIDE_B]);
+    change.verdict = judge(change.ratio);
+    *APPEND(changes->items, changes->count) = change;
+    add_row(changes, &change);
+}
+
+void changes_find(struct changes *changes, const struct pairs *pairs,
+                  const struct column_list *figures)
+{
+    *changes = (struct changes){.pairs = pairs, .frame = frame_create()};
+    for (size_t i = 0; i < pairs->count; i++)
+        for (size_t j = 0; j < figures->count; j++)
+            add_change(changes, &pairs->items[i], figures->items[j]);
+    frame_finish(changes->frame);
+}
+
+void changes_free(struct changes *changes)
+{
+    frame_destroy(changes->frame);
+    free(changes->items);
+}

@@ -1,0 +1,270 @@
+#include "tools/compare/compare.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/compare/changes.h"
+#include "tools/memory.h"
+#include "tools/report/columns.h"
+#include "tools/report/question.h"
+
+struct threshold {
+    char *name;
+    double percent;  /* negative where a fall is the harm */
+    bool is_implied; /* by a bare number, so it may be missing from both sides */
+    const struct frame_column *figure;
+};
+
+struct comparison {
+    struct question question;
+    struct words by;
+    struct threshold *thresholds;
+    size_t threshold_count;
+    struct frame *frames[SIDES];
+    struct column_list figures;
+    struct pairs pairs;
+    struct changes changes;
+};
+
+static void print_help(void)
+{
+    puts("Usage: smeter compare [OPTIONS] DIR_A DIR_B\n\n"
+         "Pairs the runs of two directories by their tags, and gives B over A for time, energy and\n"
+         "counters, with 95% confidence intervals where the runs were repeated.\n");
+    cli_print_option("--threshold=[FIGURE=]PERCENT",
+                     "exit with 1 if time or energy, or that figure, rose by more than this and "
+                     "beyond noise; a negative one is for a fall; may be repeated");
+    cli_print_option("--by=LIST", "pair by these tags or columns");
+    cli_print_option("--columns=LIST", "compare these figures, by name or pattern");
+    cli_print_option("--format=FORMAT", "table (the default), csv or json");
+    question_print_help();
+    puts("\nExample: smeter compare --threshold 3 --threshold ipc=-10 main/ branch/");
+}
+
+static void add_threshold(struct comparison *comparison, const char *name, size_t length,
+                          double percent, bool is_implied)
+{
+    *APPEND(comparison->thresholds, comparison->threshold_count) =
+        (struct threshold){must(strndup(name, length)), percent, is_implied, NULL};
+}
+
+static int take_threshold(struct comparison *comparison, const char *text)
+{
+    const char *equals = strrchr(text, '=');
+    const char *number = equals ? equals + 1 : text;
+    char *end;
+    double percent = strtod(number, &end);
+
+    if (end == number || !isfinite(percent) || (*end && strcmp(end, "%") != 0))
+        return cli_error("--threshold is '%s', but must be a percentage, such as 5 or energy_j=2.5",
+                         text);
+    if (equals) {
+        add_threshold(comparison, text, (size_t)(equals - text), percent, false);
+    } else {
+        add_threshold(comparison, "elapsed_s", strlen("elapsed_s"), percent, true);
+        add_threshold(comparison, "energy_j", strlen("energy_j"), percent, true);
+    }
+    return EXIT_DONE;
+}
+
+static bool is_figure(const struct frame_column *column)
+{
+    return column->type == FRAME_NUMBER && column->role > FRAME_TAG;
+}
+
+static bool is_compared_by_default(const struct frame_column *column)
+{
+    if (column->role == FRAME_REGION)
+        return str_ends(column->key, ".elapsed_s") || str_ends(column->key, ".energy_j");
+    return column->role == FRAME_COUNTER || strcmp(column->name, "elapsed_s") == 0 ||
+           strcmp(column->name, "energy_j") == 0;
+}
+
+/* Runs that were not measured have only the time with their launch. */
+static const char *stand_in(const struct frame *frame, const char *name)
+{
+    bool is_unmeasured = !fixed_column(frame, COLUMN_ELAPSED_S)->has_values;
+
+    return is_unmeasured && strcmp(name, "elapsed_s") == 0 ? "wall_s" : name;
+}
+
+static int choose_figures(struct comparison *comparison)
+{
+    const struct frame *a = comparison->frames[SIDE_A];
+    const struct words *names = &comparison->question.columns;
+    struct column_list *figures = &comparison->figures;
+    struct column_list chosen = {0};
+    struct error err;
+    int status = column_list_choose(&chosen, a, names, false, &err);
+
+    for (size_t i = 0; i < chosen.count; i++)
+        if (is_figure(chosen.items[i]))
+            column_list_add(figures, chosen.items[i]);
+    free(chosen.items);
+    if (status < 0)
+        return cli_error("--columns: in A, %s", err.text);
+    for (size_t i = 0; i < a->column_count && !names->count; i++)
+        if (is_figure(a->columns[i]) && is_compared_by_default(a->columns[i]))
+            column_list_add(figures, frame_column(a, stand_in(a, a->columns[i]->name)));
+    for (size_t i = 0; i < comparison->threshold_count; i++) {
+        struct threshold *threshold = &comparison->thresholds[i];
+        const char *name = threshold->is_implied ? stand_in(a, threshold->name) : threshold->name;
+
+        if (!(threshold->figure = frame_need_column(a, name, &err)))
+            return cli_error("--threshold: in A, %s", err.text);
+        if (!threshold->is_implied && !(is_figure(threshold->figure) && threshold->figure->has_values))
+            return cli_error("--threshold: A has no figures of %s; see `smeter report "
+                             "--list-columns`",
+                             name);
+        column_list_add(figures, threshold->figure);
+    }
+    return EXIT_DONE;
+}
+
+/* Says why, if it does. What A has and cannot be checked in B must not pass for good. */
+static bool breaks(const struct threshold *threshold, const struct change *change)
+{
+    bool is_for_falls = signbit(threshold->percent);
+    double from = change->stats[SIDE_A].mean;
+    double to = change->stats[SIDE_B].mean;
+    double percent = 100 * (to - from) / fabs(from);
+    const char *name = change->figure->name;
+
+    if (change->verdict == VERDICT_NOT_COMPARED && !(from <= 0 && !isnan(to))) {
+        bool was_known = !isnan(from) || change->pair->groups[SIDE_A]->mixes_scopes;
+        if (was_known)
+            cli_say("%s: %s cannot be checked, as B lacks it or the scopes are unlike",
+                    change->pair->name, name);
+        return was_known;
+    }
+    /* With room for rounding, so that exactly 5% passes a threshold of 5. */
+    double excess = is_for_falls ? threshold->percent - percent : percent - threshold->percent;
+    if (change->verdict == VERDICT_WITHIN_NOISE || !(excess > 1e-9))
+        return false;
+    cli_say("%s: %s %s by %.1f%%, past the threshold of %g%%", change->pair->name, name,
+            is_for_falls ? "fell" : "rose", fabs(percent), fabs(threshold->percent));
+    return true;
+}
+
+/* A figure's own threshold replaces the bare one. */
+static bool is_overruled(const struct comparison *comparison, const struct threshold *threshold)
+{
+    for (size_t i = 0; threshold->is_implied && i < comparison->threshold_count; i++)
+        if (!comparison->thresholds[i].is_implied &&
+            comparison->thresholds[i].figure == threshold->figure)
+            return true;
+    return false;
+}
+
+static int check_thresholds(const struct comparison *comparison)
+{
+    const struct changes *changes = &comparison->changes;
+    size_t checked = 0;
+    int status = EXIT_DONE;
+
+    for (size_t i = 0; i < changes->count; i++) {
+        for (size_t j = 0; j < comparison->threshold_count; j++) {
+            const struct threshold *threshold = &comparison->thresholds[j];
+            if (threshold->figure != changes->items[i].figure || is_overruled(comparison, threshold))
+                continue;
+            checked += changes->items[i].stats[SIDE_A].count > 0;
+            if (breaks(threshold, &changes->items[i]))
+                status = EXIT_SOME_FAILED;
+        }
+    }
+    if (checked || status != EXIT_DONE || !comparison->threshold_count)
+        return status;
+    cli_say("no threshold could be checked, as A has no completed run with such a figure");
+    return EXIT_SOME_FAILED;
+}
+
+static void write_changes(const struct comparison *comparison, FILE *out)
+{
+    const struct frame *frame = comparison->changes.frame;
+    enum format format = comparison->question.format;
+    struct column_list columns = {0};
+
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (format == FORMAT_JSON || frame->columns[i] != fixed_column(frame, COLUMN_NOTE_TEXT))
+            column_list_add(&columns, frame->columns[i]);
+    if (format == FORMAT_CSV)
+        export_csv(frame, &columns, out);
+    else if (format == FORMAT_JSON)
+        export_json(frame, &columns, "smeter.compare/1", out);
+    else
+        changes_print(&comparison->changes, &comparison->figures, out);
+    free(columns.items);
+}
+
+static int answer(struct comparison *comparison, const char *const *paths, FILE *out)
+{
+    struct frame_options options = {.levels = comparison->question.level};
+    struct frame **frames = comparison->frames;
+    int status = EXIT_DONE;
+    struct error err;
+
+    for (size_t side = 0; side < SIDES; side++)
+        if (!(frames[side] = question_load(&comparison->question, &paths[side], 1, options, &status)))
+            return EXIT_BAD_INPUT;
+    if (choose_figures(comparison) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    int paired = pairs_find(&comparison->pairs, frames[SIDE_A], frames[SIDE_B], &comparison->by, &err);
+    for (size_t i = 0; i < comparison->pairs.remarks.count; i++)
+        cli_say("%s", comparison->pairs.remarks.items[i]);
+    if (paired < 0)
+        return cli_error("%s", err.text);
+    changes_find(&comparison->changes, &comparison->pairs, &comparison->figures);
+    if (!comparison->changes.count)
+        return cli_error("the runs have none of those figures; see `smeter report --list-columns`");
+    write_changes(comparison, out);
+    fflush(out);
+    return check_thresholds(comparison) == EXIT_DONE ? status : EXIT_SOME_FAILED;
+}
+
+static int run(struct comparison *comparison, int argc, char **argv)
+{
+    static const struct option options[] = {
+        QUESTION_OPTIONS,
+        {"by", required_argument, NULL, 'b'},
+        {"threshold", required_argument, NULL, 't'},
+        {0},
+    };
+    struct output_file file;
+
+    for (int option; (option = cli_next_option(argc, argv, QUESTION_LETTERS, options)) != -1;) {
+        if (option == 'h') {
+            print_help();
+            return EXIT_DONE;
+        }
+        if (option == 'b')
+            question_split(&comparison->by, optarg);
+        else if (option == 't' ? take_threshold(comparison, optarg) != EXIT_DONE
+                               : question_take(&comparison->question, option) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
+    }
+    if (argc - optind != SIDES)
+        return cli_error("two directories are needed; write `smeter compare DIR_A DIR_B`");
+    if (question_settle(&comparison->question, FORMAT_JSON) != EXIT_DONE ||
+        question_open_output(&comparison->question, &file) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    return question_close_output(
+        &file, answer(comparison, (const char *const *)argv + optind, file.stream));
+}
+
+int command_compare(int argc, char **argv)
+{
+    struct comparison comparison = {0};
+    int status = run(&comparison, argc, argv);
+
+    changes_free(&comparison.changes);
+    pairs_free(&comparison.pairs);
+    free(comparison.figures.items);
+    for (size_t side = 0; side < SIDES; side++)
+        frame_destroy(comparison.frames[side]);
+    for (size_t i = 0; i < comparison.threshold_count; i++)
+        free(comparison.thresholds[i].name);
+    free(comparison.thresholds);
+    words_free(&comparison.by);
+    question_free(&comparison.question);
+    return status;
+}

@@ -28,9 +28,10 @@ struct comparison {
 
 static void print_help(void)
 {
-    puts("Usage: smeter compare [OPTIONS] DIR_A DIR_B\n\n"
-         "Pairs the runs of two directories by their tags, and gives B over A for time, energy and\n"
-         "counters, with 95% confidence intervals where the runs were repeated.\n");
+    puts(
+        "Usage: smeter compare [OPTIONS] DIR_A DIR_B\n\n"
+        "Pairs the runs of two directories by their tags, and gives B over A for time, energy and\n"
+        "counters, with 95% confidence intervals where the runs were repeated.\n");
     cli_print_option("--threshold=[FIGURE=]PERCENT",
                      "exit with 1 if time or energy, or that figure, rose by more than this and "
                      "beyond noise; a negative one is for a fall; may be repeated");
@@ -112,7 +113,8 @@ static int choose_figures(struct comparison *comparison)
 
         if (!(threshold->figure = frame_need_column(a, name, &err)))
             return cli_error("--threshold: in A, %s", err.text);
-        if (!threshold->is_implied && !(is_figure(threshold->figure) && threshold->figure->has_values))
+        if (!threshold->is_implied &&
+            !(is_figure(threshold->figure) && threshold->figure->has_values))
             return cli_error("--threshold: A has no figures of %s; see `smeter report "
                              "--list-columns`",
                              name);
@@ -165,7 +167,8 @@ static int check_thresholds(const struct comparison *comparison)
     for (size_t i = 0; i < changes->count; i++) {
         for (size_t j = 0; j < comparison->threshold_count; j++) {
             const struct threshold *threshold = &comparison->thresholds[j];
-            if (threshold->figure != changes->items[i].figure || is_overruled(comparison, threshold))
+            if (threshold->figure != changes->items[i].figure ||
+                is_overruled(comparison, threshold))
                 continue;
             checked += changes->items[i].stats[SIDE_A].count > 0;
             if (breaks(threshold, &changes->items[i]))
@@ -204,11 +207,13 @@ static int answer(struct comparison *comparison, const char *const *paths, FILE 
     struct error err;
 
     for (size_t side = 0; side < SIDES; side++)
-        if (!(frames[side] = question_load(&comparison->question, &paths[side], 1, options, &status)))
+        if (!(frames[side] =
+                  question_load(&comparison->question, &paths[side], 1, options, &status)))
             return EXIT_BAD_INPUT;
     if (choose_figures(comparison) != EXIT_DONE)
         return EXIT_BAD_INPUT;
-    int paired = pairs_find(&comparison->pairs, frames[SIDE_A], frames[SIDE_B], &comparison->by, &err);
+    int paired =
+        pairs_find(&comparison->pairs, frames[SIDE_A], frames[SIDE_B], &comparison->by, &err);
     for (size_t i = 0; i < comparison->pairs.remarks.count; i++)
         cli_say("%s", comparison->pairs.remarks.items[i]);
     if (paired < 0)

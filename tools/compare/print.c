@@ -28,14 +28,16 @@ static struct shown show_ratio(double ratio)
 /* The keys come first, and are the frame's first columns too. Returns how many there are. */
 static size_t add_headings(struct table *table, const struct frame *frame)
 {
-    static const char *const headings[] = {"FIGURE", "A",   "B",       "RUNS",
-                                           "B/A",    "95% INTERVAL", "VERDICT", "NOTES"};
+    static const char *const headings[] = {"FIGURE",       "A",       "B",    "RUNS", "B/A",
+                                           "95% INTERVAL", "VERDICT", "NOTES"};
     size_t keys = 0;
 
     for (; keys < frame->column_count && frame->columns[keys]->role == FRAME_TAG; keys++)
-        table_append_column(table, frame->columns[keys]->key, ALIGN_LEFT, frame_varies(frame, frame->columns[keys]) ? keys > 0 : 3);
+        table_append_column(table, frame->columns[keys]->key, ALIGN_LEFT,
+                            frame_varies(frame, frame->columns[keys]) ? keys > 0 : 3);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_append_column(table, headings[i], i > FIGURE && i < VERDICT ? ALIGN_RIGHT : ALIGN_LEFT,
+        table_append_column(table, headings[i],
+                            i > FIGURE && i < VERDICT ? ALIGN_RIGHT : ALIGN_LEFT,
                             i == RUNS ? 2 : 0);
     return keys;
 }
@@ -60,7 +62,8 @@ static void set_figures(struct table *table, size_t first, const struct change *
     table_set_at(table, first + VERDICT, VERDICT_NAMES[change->verdict]);
 }
 
-static void print_overall(const struct changes *changes, const struct frame_column *figure, size_t width, FILE *out)
+static void print_overall(const struct changes *changes, const struct frame_column *figure,
+                          size_t width, FILE *out)
 {
     size_t verdicts[VERDICT_NOT_COMPARED + 1] = {0};
     struct text line = {0};
@@ -105,7 +108,8 @@ static void print_legend(const struct changes *changes, size_t width, FILE *out)
     }
     show_line(out, width, "scope", text_str(&list));
     if (has_untested)
-        show_line(out, width, "untested", "to tell a change from noise, repeat the runs on each side");
+        show_line(out, width, "untested",
+                  "to tell a change from noise, repeat the runs on each side");
     words_free(&scopes);
     text_free(&list);
 }

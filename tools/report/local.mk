@@ -2,6 +2,10 @@ libtools_a_SOURCES += \
 	tools/csv_out.c tools/csv_out.h \
 	tools/number.c tools/number.h \
 	tools/stats.c tools/stats.h \
+	tools/compare/changes.c tools/compare/changes.h \
+	tools/compare/compare.c tools/compare/compare.h \
+	tools/compare/pairs.c tools/compare/pairs.h \
+	tools/compare/print.c \
 	tools/report/arrange.c tools/report/arrange.h \
 	tools/report/build.c tools/report/build.h \
 	tools/report/columns.c tools/report/columns.h \
@@ -9,6 +13,7 @@ libtools_a_SOURCES += \
 	tools/report/figures.c tools/report/figures.h \
 	tools/report/frame.c tools/report/frame.h \
 	tools/report/group.c \
+	tools/report/hosts.c tools/report/hosts.h \
 	tools/report/job_row.c \
 	tools/report/load.c \
 	tools/report/names.c \

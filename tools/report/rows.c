@@ -53,7 +53,7 @@ struct heading heading_of_record(struct frame *frame, const cJSON *record,
         .name = frame_string(frame, json_string(job, "name")),
         .command = command_of(frame, record),
         .dir = file->dir,
-.node_list = frame_string(frame, json_string(job, "node_list")),
+        .node_list = frame_string(frame, json_string(job, "node_list")),
         .restart = fmax(0, json_number(job, "restart_count")),
         .run = file->run,
     };
@@ -250,8 +250,8 @@ static void note_missing_nodes(struct frame *frame, const struct open_step *step
     for (size_t i = 0; i < expected.count && named <= MAX_NODES_NAMED; i++) {
         if (!pool_is_new(&present, expected.items[i]))
             continue;
-        text_join(&text, named ? " " : "; missing: ",
-                  named < MAX_NODES_NAMED ? expected.items[i] : "...");
+        text_join(&text,
+                  named ? " " : "; missing: ", named < MAX_NODES_NAMED ? expected.items[i] : "...");
         named++;
     }
     frame_add_note(frame, NOTE_MISSING_NODES, ABOUT_RUN, text_str(&text));

@@ -178,7 +178,7 @@ static void write_sensor(struct timeline *timeline, const struct part *part, siz
 {
     const char *name = samples->names.items[column];
     const double *values = samples->values[column];
-    bool is_power = str_ends(name, "_w") ;
+    bool is_power = str_ends(name, "_w");
     double since = fmin(0, samples->time_s[0]);
     double last = NAN;
     struct error track;

@@ -70,8 +70,9 @@ static void steps_side_by_side_share_the_cpu_but_not_their_gpus(void **state UNU
     put_record("r", "0", 1, 100, 10, 1300, "\"gpus\": [{\"uuid\": \"A\", \"energy_j\": 300}],");
     put_record("r", "1", 1, 100, 10, 1500, "\"gpus\": [{\"uuid\": \"B\", \"energy_j\": 500}],");
     assert_near(job_energy("r"), 1800, 1e-9);
-    put_record("r", "batch", 1, 99, 12, 2000,
-               "\"gpus\": [{\"uuid\": \"A\", \"energy_j\": 320}, {\"uuid\": \"B\", \"energy_j\": 520}],");
+    put_record(
+        "r", "batch", 1, 99, 12, 2000,
+        "\"gpus\": [{\"uuid\": \"A\", \"energy_j\": 320}, {\"uuid\": \"B\", \"energy_j\": 520}],");
     assert_near(job_energy("r"), 2000, 1e-9);
 }
 
@@ -99,9 +100,10 @@ static void a_step_is_put_together_from_its_nodes_own_directories(void **state U
 {
     for (int node = 1; node <= 2; node++) {
         char job[128];
-        str_format(job, sizeof job,
-                   "\"job\": {\"id\": \"7\", \"step\": \"0\", \"node\": \"n%d\", \"node_count\": 2},",
-                   node);
+        str_format(
+            job, sizeof job,
+            "\"job\": {\"id\": \"7\", \"step\": \"0\", \"node\": \"n%d\", \"node_count\": 2},",
+            node);
         put_record(node == 1 ? "r/disk1" : "r/disk2", "0", node, 100, 10, 300, job);
     }
     struct frame *frame = load("r", FRAME_STEP);
@@ -147,8 +149,16 @@ static void the_scanner_agrees_with_cjson_or_gives_way(void **state UNUSED)
 
 static void any_record_gives_rows_or_a_problem(void **state UNUSED)
 {
-    static const char *const shapes[] = {"null", "3",  "-1e308", "\"x\"",          "true",
-                                         "[]",   "{}", "[1, 2]", "[{\"name\": 1}]", "{\"a\": [{}]}",
+    static const char *const shapes[] = {"null",
+                                         "3",
+                                         "-1e308",
+                                         "\"x\"",
+                                         "true",
+                                         "[]",
+                                         "{}",
+                                         "[1, 2]",
+                                         "[{\"name\": 1}]",
+                                         "{\"a\": [{}]}",
                                          "[{\"name\": \"r\", \"counters\": [1], \"energy\": 2}]"};
     static const char *const keys[] = {"tags",  "tasks",   "gpus",   "regions", "formulas",
                                        "notes", "command", "energy", "state",   "started_unix_s"};

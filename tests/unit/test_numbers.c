@@ -18,8 +18,8 @@ static void numbers_are_written_short_and_read_back(void **state UNUSED)
     assert_string_equal(number_format(2.5e-9).text, "2.5e-09");
     assert_string_equal(number_format(NAN).text, "");
     for (int i = 0; i < 100000; i++) {
-        double value = ((double)random_below(1ULL << 53) - 0x1p52) *
-                       pow(10, (double)random_below(50) - 40);
+        double value =
+            ((double)random_below(1ULL << 53) - 0x1p52) * pow(10, (double)random_below(50) - 40);
         struct shown text = number_format(value);
         double read;
 

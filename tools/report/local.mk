@@ -31,3 +31,9 @@ libtools_a_SOURCES += \
 	tools/report/total.c tools/report/total.h \
 	tools/report/view.c tools/report/view.h \
 	tools/report/walk.c tools/report/walk.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_frame tests/unit/test_numbers
+tests_unit_test_frame_LDADD = $(TOOLS_UNIT_LDADD)
+tests_unit_test_numbers_LDADD = $(TOOLS_UNIT_LDADD)
+endif

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tools/matrix/reader.h"
 #include "tools/memory.h"
 
 enum {
+    HUGE_BYTES = 2 << 20,
     SHORT_ROW = 48 /* sorted by insertion */
 };
 
@@ -17,6 +19,16 @@ struct triplets {
     uint32_t (*places)[2];
     double *values;
 };
+
+void *csr_alloc(size_t count, size_t size)
+{
+    char *items = must_alloc(count, size);
+    size_t lead = -(uintptr_t)items % HUGE_BYTES;
+
+    if (count * size >= lead + HUGE_BYTES)
+        madvise(items + lead, (count * size - lead) / HUGE_BYTES * HUGE_BYTES, MADV_HUGEPAGE);
+    return items;
+}
 
 /* The least that reading takes, with room for the two vectors of a product. */
 static int check_memory(const struct market_reader *reader, size_t width, struct error *err)
@@ -82,7 +94,7 @@ static struct market_entry mirror(struct market_entry entry, enum market_symmetr
 static void group_by_row(struct csr *matrix, const struct triplets *triplets,
                          const struct market_reader *reader)
 {
-    size_t *starts = matrix->starts = must_alloc(matrix->rows + 2, sizeof *starts);
+    size_t *starts = matrix->starts = csr_alloc(matrix->rows + 2, sizeof *starts);
 
     for (size_t i = 0; i < triplets->count; i++) {
         struct market_entry entry = {triplets->places[i][0], triplets->places[i][1], 0, 0};
@@ -92,8 +104,8 @@ static void group_by_row(struct csr *matrix, const struct triplets *triplets,
     }
     for (size_t row = 0; row < matrix->rows; row++)
         starts[row + 2] += starts[row + 1];
-    matrix->columns = must_alloc(starts[matrix->rows + 1], sizeof *matrix->columns);
-    matrix->values = must_alloc(starts[matrix->rows + 1], matrix->width * sizeof(double));
+    matrix->columns = csr_alloc(starts[matrix->rows + 1], sizeof *matrix->columns);
+    matrix->values = csr_alloc(starts[matrix->rows + 1], matrix->width * sizeof(double));
     for (size_t i = 0; i < triplets->count; i++) {
         struct market_entry entry = entry_at(triplets->values, matrix->width, i,
                                              triplets->places[i][0], triplets->places[i][1]);

@@ -23,4 +23,7 @@ struct csr {
 int csr_read(struct csr *matrix, const char *path, struct error *err);
 void csr_free(struct csr *matrix);
 
+/* Like must_alloc, and in huge pages where the system has them: they speed up scattered access. */
+void *csr_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+
 #endif

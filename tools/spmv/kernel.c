@@ -84,7 +84,7 @@ struct kernel_result kernel_run(struct csr *matrix, const struct kernel_order *o
 {
     struct loop loop = {.order = order,
                         .result.cpus = must_alloc((size_t)order->threads, sizeof(int)),
-                        .x = must(malloc((matrix->cols + 1) * sizeof(double))),
+                        .x = csr_alloc(matrix->cols, sizeof(double)),
                         .round = 1};
 
 #pragma omp parallel num_threads(order->threads)

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/memory.h"
+enum {
+    PREFETCH_NONZEROS = 256 /* ahead of the row */
+};
 
 /* A row weighs one more than its nonzeros, since an empty one is not free. */
 static size_t first_row(const struct csr *matrix, size_t index, size_t count)
@@ -23,7 +25,7 @@ static size_t first_row(const struct csr *matrix, size_t index, size_t count)
 
 static void *copy_of(const void *items, size_t bytes)
 {
-    return memcpy(must(malloc(bytes + 1)), items, bytes);
+    return memcpy(csr_alloc(bytes + PREFETCH_NONZEROS * sizeof(double), 1), items, bytes);
 }
 
 void slice_copy(struct slice *slice, const struct csr *matrix, size_t index, size_t count)
@@ -37,8 +39,8 @@ void slice_copy(struct slice *slice, const struct csr *matrix, size_t index, siz
     slice->columns = copy_of(matrix->columns + starts[0], nnz * sizeof *slice->columns);
     slice->values =
         copy_of(matrix->values + starts[0] * slice->width, nnz * slice->width * sizeof(double));
-    slice->y = must_alloc(slice->rows, slice->width * sizeof(double));
-    slice->lengths = must_alloc(slice->rows, sizeof *slice->lengths);
+    slice->y = csr_alloc(slice->rows, slice->width * sizeof(double));
+    slice->lengths = csr_alloc(slice->rows, sizeof *slice->lengths);
     for (size_t row = 0; row < slice->rows; row++)
         slice->lengths[row] = (uint32_t)(starts[row + 1] - starts[row]);
 }
@@ -51,23 +53,19 @@ void slice_free(struct slice *slice)
     free(slice->y);
 }
 
-/* Two sums, so that an addition need not wait for the one before. */
 static void multiply_real(const struct slice *slice, const double *x)
 {
     const uint32_t *column = slice->columns;
     const double *value = slice->values;
 
     for (size_t row = 0; row < slice->rows; row++) {
-        uint32_t left = slice->lengths[row];
-        double even = 0, odd = 0;
+        double sum = 0;
 
-        for (; left >= 2; left -= 2, column += 2, value += 2) {
-            even += value[0] * x[column[0]];
-            odd += value[1] * x[column[1]];
-        }
-        if (left)
-            even += *value++ * x[*column++];
-        slice->y[row] = even + odd;
+        __builtin_prefetch(column + PREFETCH_NONZEROS);
+        __builtin_prefetch(value + PREFETCH_NONZEROS);
+        for (uint32_t left = slice->lengths[row]; left; left--)
+            sum += *value++ * x[*column++];
+        slice->y[row] = sum;
     }
 }
 

@@ -9,6 +9,8 @@ AM_CPPFLAGS = -include config.h -I$(srcdir) \
 	-DSMETER_LIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DSMETER_PLUGIN_DIR='"$(plugindir)"' \
 	-DSMETER_GROUPS_DIR='"$(groupsdir)"' \
+	-DSMETER_DATA_DIR='"$(pkgdatadir)"' \
+	-DSMETER_SITE_PROFILES='"$(sysconfdir)/smeter-profiles.yaml"' \
 	-DSMETER_CONFIG_FILE='"$(sysconfdir)/smeter.yaml"' \
 	$(SLURM_CFLAGS) $(PAPI_CFLAGS) $(YAML_CFLAGS) $(CJSON_CFLAGS)
 COMMON_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat-security $(WERROR) \
@@ -160,7 +162,7 @@ install-data-hook:
 uninstall-hook:
 	rm -f "$(DESTDIR)$(plugindir)/smeter.so"
 
-dist_pkgdata_DATA = etc/plugstack.conf etc/result.schema.json etc/smeter.yaml
+dist_pkgdata_DATA = etc/plugstack.conf etc/profiles.yaml etc/result.schema.json etc/smeter.yaml
 
 noinst_PROGRAMS = etc/examples/heat
 etc_examples_heat_LDADD =

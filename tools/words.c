@@ -87,17 +87,37 @@ void words_put(struct words *words, const char *word)
     words_add(words, word);
 }
 
+static void show_word(const char *word, struct text *out)
+{
+    bool has_control = false;
+
+    for (const char *c = word; *c; c++)
+        has_control |= (unsigned char)*c < ' ';
+    if (str_is_word(word, "_-+=.,:/@%")) {
+        text_add(out, "%s", word);
+        return;
+    }
+    text_add(out, has_control ? "$'" : "'");
+    for (const char *c = word; *c; c++) {
+        if (*c == '\'' && !has_control)
+            text_add(out, "'\\''");
+        else if (has_control && strchr("\n'\\", *c))
+            text_add(out, "\\%c", *c == '\n' ? 'n' : *c);
+        else if ((unsigned char)*c < ' ')
+            text_add(out, "\\%03o", *c);
+        else
+            text_add_bytes(out, c, 1);
+    }
+    text_add(out, "'");
+}
+
 void words_show(const struct words *words, struct text *out)
 {
     struct text line = {0};
 
     for (size_t i = 0; i < words->count; i++) {
-        const char *quote = str_is_word(words->items[i], "_-+=.,:/@%") ? "" : "'";
-
-        text_add(&line, "%s%s", i ? " " : "", quote);
-        for (const char *c = words->items[i]; *c; c++)
-            text_add_bytes(&line, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
-        text_add(&line, "%s", quote);
+        text_add(&line, "%s", i ? " " : "");
+        show_word(words->items[i], &line);
     }
     text_add_printable(out, text_str(&line));
     text_free(&line);

@@ -270,6 +270,11 @@ int setting_apply(struct stage *stage, const char *name, const char *value,
     }
 }
 
+bool setting_is_given(const struct stage *stage, const char *option)
+{
+    return words_have(&stage->measure, option) || words_value(&stage->measure, option);
+}
+
 void setting_clear(struct stage *stage, const char *name)
 {
     size_t index = index_of(name);

@@ -26,6 +26,9 @@ bool setting_find(const char *name, struct setting *setting);
 int setting_apply(struct stage *stage, const char *name, const char *value,
                   const struct config *config, struct error *err);
 
+/* Whether the stage has a measuring option, such as "--perf". */
+bool setting_is_given(const struct stage *stage, const char *option);
+
 /* Takes back a flag or a measuring option. */
 void setting_clear(struct stage *stage, const char *name);
 

@@ -1,0 +1,152 @@
+#include "tools/batch/batch.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/batch/hooks.h"
+#include "tools/batch/order.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/plan/settings.h"
+#include "tools/plan/template.h"
+
+static void add_values(const struct batch_order *order, const struct matrix_file *file,
+                       struct words *values)
+{
+    const struct stage *stage = &order->profile.stage;
+
+    words_add_format(values, "matrix=%s", file->path);
+    words_add_format(values, "name=%s", file->name);
+    words_add_format(values, "iterations=%s", order->iterations ? order->iterations : "1");
+    words_add_format(values, "arch=%s", order->profile_name ? order->profile_name : "");
+    words_add_format(values, "baseline_time=%s", order->script_dir ? order->baseline_time : "0");
+    words_add_format(values, "baseline_delay=%s", order->script_dir ? order->baseline_delay : "0");
+    words_add_format(values, "perf=%s", setting_is_given(stage, "--perf") ? "--perf" : "");
+    words_add_format(values, "power=%s", setting_is_given(stage, "--energy") ? "--power" : "");
+    words_add(values, "run_dir=" PLAN_TRY_DIR);
+}
+
+static void add_tags(const struct matrix_file *file, struct run *run)
+{
+    words_add_format(&run->tags, "matrix=%s", file->name);
+    if (!file->has_shape)
+        return;
+    words_add_format(&run->tags, "rows=%" PRIu64, file->shape.rows);
+    words_add_format(&run->tags, "cols=%" PRIu64, file->shape.cols);
+    if (file->shape.knows_nnz)
+        words_add_format(&run->tags, "nnz=%" PRIu64, file->shape.nnz);
+    else
+        words_add_list(&run->before, WORDS(PLAN_SMETER, "batch", HOOK_COUNT_FLAG, file->path));
+}
+
+static int add_run(struct plan *plan, const struct batch_order *order,
+                   const struct matrix_file *file, const char *export_dir, struct error *err)
+{
+    struct words optional = {(char *[]){"{perf}", "{power}"}, 2};
+    struct run run = {.label = file->name};
+    struct words values = {0};
+
+    add_values(order, file, &values);
+    template_fill_command(&order->profile.command, &values, &optional, &run);
+    add_tags(file, &run);
+    if (order->script_dir) {
+        char *stem = script_form_name(order, file->name);
+        words_add_list(&run.after, WORDS(PLAN_SMETER, "batch", HOOK_EXPORT_FLAG, PLAN_TRY_DIR,
+                                         export_dir, stem));
+        free(stem);
+    }
+    int status = plan_add_run(plan, &run, err);
+    run_free(&run);
+    words_free(&values);
+    return status;
+}
+
+/* A command that does not name the matrix gets it last, as from xargs. */
+static int settle_command(struct batch_order *order, const struct matrix_file *sample,
+                          struct error *err)
+{
+    struct words *command = &order->profile.command;
+    struct words values = {0};
+    bool names_it = false;
+    int status = 0;
+
+    add_values(order, sample, &values);
+    for (size_t i = 0; status == 0 && i < command->count; i++) {
+        status = template_check(command->items[i], &values, err);
+        names_it |= strstr(command->items[i], "{matrix}") || strstr(command->items[i], "{name}");
+    }
+    if (!names_it)
+        words_add(command, "{matrix}");
+    words_free(&values);
+    return status;
+}
+
+/* Under Slurm a program may be on the nodes only, so there only a relative path is looked for. */
+static int announce(const struct batch_order *order, const struct matrices *matrices)
+{
+    const char *program = order->profile.command.items[0];
+    bool must_be_here = order->options.mode.is_local || (*program != '/' && strchr(program, '/'));
+    char *found = path_find_program(program);
+    struct text line = {0};
+
+    free(found);
+    if (!found && must_be_here && !strchr(program, '{'))
+        return cli_error("cannot run '%s': there is no such program, or it is not executable",
+                         program);
+    for (size_t i = 0; i < order->profile.command.count; i++)
+        text_join(&line, " ", order->profile.command.items[i]);
+    if (order->profile.path)
+        cli_say("profile %s, from %s", order->profile_name, order->profile.path);
+    cli_say("%zu %s, each with: %s", matrices->count, matrices->count == 1 ? "matrix" : "matrices",
+            text_str(&line));
+    text_free(&line);
+    return EXIT_DONE;
+}
+
+static int plan_and_run(struct batch_order *order, const struct matrices *matrices)
+{
+    char *name = order->script_dir ? script_form_name(order, NULL) : NULL;
+    char *title = must_format("batch%s%s", name ? " " : "", name ? name : "");
+    struct launch_mode mode = order->options.mode;
+    struct plan *plan = plan_create(title);
+    struct error err;
+    char *dir = name ? script_form_choose_dir(order, matrices, title, &err) : must_copy(mode.dir);
+    const char *export_dir =
+        dir && name && strcmp(dir, order->script_dir) != 0 ? PLAN_DIR "/.." : PLAN_DIR;
+    int status = dir ? settle_command(order, matrices->items, &err) : -1;
+
+    if (status == 0)
+        status = plan_add_stage(plan, &order->profile.stage, &err);
+    for (size_t i = 0; status == 0 && i < matrices->count; i++)
+        status = add_run(plan, order, &matrices->items[i], export_dir, &err);
+    status = status < 0 ? cli_error("%s", err.text) : announce(order, matrices);
+    mode.dir = dir;
+    if (status == EXIT_DONE)
+        status = plan_execute(plan, &mode);
+    plan_destroy(plan);
+    free(dir);
+    free(title);
+    free(name);
+    return status;
+}
+
+int command_batch(int argc, char **argv)
+{
+    static struct batch_order order;
+    struct matrices matrices = {0};
+    struct error err;
+
+    if (argc == 3 && strcmp(argv[1], HOOK_COUNT_FLAG) == 0)
+        return hook_count_nonzeros(argv[2]);
+    if (argc == 5 && strcmp(argv[1], HOOK_EXPORT_FLAG) == 0)
+        return hook_export_try(argv[2], argv[3], argv[4]);
+    int status = batch_order_read(&order, argc, argv);
+    if (status == EXIT_DONE)
+        status = matrices_find(&matrices, order.matrix_dir, &order.patterns, &err) < 0
+                     ? cli_error("%s", err.text)
+                     : plan_and_run(&order, &matrices);
+    matrices_free(&matrices);
+    batch_order_free(&order);
+    return status == SHOWED_HELP ? EXIT_DONE : status;
+}

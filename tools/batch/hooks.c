@@ -1,0 +1,73 @@
+#include "tools/batch/hooks.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "lib/util/file.h"
+#include "tools/cli.h"
+#include "tools/matrix/market.h"
+#include "tools/memory.h"
+#include "tools/plan/document.h"
+#include "tools/plan/outcome.h"
+#include "tools/plan/values.h"
+
+int hook_count_nonzeros(const char *matrix)
+{
+    struct market_shape shape;
+    struct error err;
+
+    if (market_check(matrix, &shape, &err) < 0)
+        return cli_error("%s", err.text);
+    printf("nnz=%" PRIu64 "\n", shape.nnz);
+    return EXIT_DONE;
+}
+
+/* The program's own keys stay at the top, where the script's readers look for them. */
+static int export_result(const char *try_dir, const char *dir, const char *stem, cJSON *outcome,
+                         struct error *err)
+{
+    char *name = must_format("%s.json", stem);
+    struct text output = {0};
+
+    values_read_output(try_dir, OUTCOME_STDOUT, &output);
+    cJSON *result = values_find_object(text_str(&output));
+    if (!result)
+        json_add_string(result = must(cJSON_CreateObject()), "stdout", text_str(&output));
+    cJSON_DeleteItemFromObjectCaseSensitive(result, "smeter");
+    cJSON *ours = must(cJSON_AddObjectToObject(result, "smeter"));
+    cJSON_AddItemReferenceToObject(ours, "run", outcome);
+    cJSON_AddItemToObject(ours, "records", outcome_load_records(try_dir));
+    int status = document_save(dir, name, result, false, err);
+    cJSON_Delete(result);
+    text_free(&output);
+    free(name);
+    return status;
+}
+
+static int export_errors(const char *try_dir, const char *dir, const char *stem, struct error *err)
+{
+    char *from = must_format("%s/" OUTCOME_STDERR, try_dir);
+    char *name = must_format("%s.output", stem);
+    struct text errors = {0};
+
+    file_load(from, INT_MAX, &errors);
+    int status = document_save_text(dir, name, &errors, false, err);
+    text_free(&errors);
+    free(name);
+    free(from);
+    return status;
+}
+
+int hook_export_try(const char *try_dir, const char *dir, const char *stem)
+{
+    struct error err;
+    cJSON *outcome = outcome_load(try_dir, &err);
+    int status = outcome ? export_errors(try_dir, dir, stem, &err) : -1;
+
+    /* To those who read these files, a .json is a result. */
+    if (status == 0 && outcome_is(outcome, OUTCOME_DONE))
+        status = export_result(try_dir, dir, stem, outcome, &err);
+    cJSON_Delete(outcome);
+    return status < 0 ? cli_error("%s", err.text) : EXIT_DONE;
+}

@@ -1,0 +1,182 @@
+#include "tools/batch/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/util/install.h"
+#include "lib/util/parse.h"
+#include "tools/memory.h"
+#include "tools/plan/settings.h"
+#include "tools/plan/slurm.h"
+
+#define DEFAULT_MIN_TIME "1s"
+
+enum {
+    GLOB = 1,
+    PROFILE,
+    PROFILES,
+    DISTRIBUTE,
+    ITERATIONS,
+    MIN_TIME
+};
+
+static void print_help(void)
+{
+    puts("Usage: smeter batch MATRIX_DIR -o DIR [OPTIONS] [-- COMMAND...]\n"
+         "       smeter batch ARCH OUTPUT_DIR MATRIX_DIR ITERATIONS BASELINE_TIME_S\n"
+         "                    BASELINE_DELAY_S [--perf] [--power] [--distribute]\n\n"
+         "Measures a run for each .mtx and .mtx.gz file below MATRIX_DIR. The program is\n"
+         "smeter-spmv, or COMMAND with {matrix} for the file's path and {name} for its stem.\n"
+         "Asked for nothing else, the first form takes --perf and --power. In the second, ARCH\n"
+         "names a profile.\n");
+    cli_print_option("--glob=PATTERN", "choose the files by name or path, such as 'HB/*.mtx'");
+    cli_print_option("--profile=NAME", "take settings, a pool and a program from a profile");
+    cli_print_option("--profiles=FILE", "look for the profile here");
+    cli_print_option("--distribute[=NODES]",
+                     "deal the runs out to a pool, one node a run: these "
+                     "nodes, --nodelist's, the profile's or the partition's");
+    cli_print_option("--iterations=N", "smeter-spmv's products, and {iterations}");
+    cli_print_option("--min-time=TIME",
+                     "smeter-spmv goes on for at least this long (" DEFAULT_MIN_TIME
+                     " unless the iterations are given)");
+    plan_options_print_help();
+    puts("\nExample: smeter batch ~/matrices -o spmv --repeats=3 --cpus-per-task=32 --distribute");
+}
+
+static int take_option(int option, const char *value, void *context)
+{
+    struct batch_order *order = context;
+    uint64_t count;
+    double seconds;
+
+    if (option == ITERATIONS && (!parse_unsigned(value, &count) || !count))
+        return cli_error("--iterations: '%s' is no whole number above 0", value);
+    if (option == MIN_TIME && !parse_duration(value, &seconds))
+        return cli_error("--min-time: '%s' is no time; write " DURATION_FORMS, value);
+    if (option == GLOB)
+        words_add(&order->patterns, value);
+    else if (option == DISTRIBUTE)
+        order->pool = value ? value : "";
+    else if (option == PROFILE || option == PROFILES)
+        *(option == PROFILE ? &order->profile_name : &order->profiles_path) = value;
+    else
+        *(option == ITERATIONS ? &order->iterations : &order->min_time) = value;
+    return EXIT_DONE;
+}
+
+static int read_operands(struct batch_order *order, char **argv)
+{
+    const struct plan_options *options = &order->options;
+    int count = options->dashes - options->first_operand;
+
+    if (count == SCRIPT_OPERANDS)
+        return script_form_read(order, argv + options->first_operand);
+    if (count != 1)
+        return cli_error("write `smeter batch MATRIX_DIR -o DIR [OPTIONS] [-- COMMAND...]`, or the "
+                         "six words of the other form; see `smeter batch --help`");
+    order->matrix_dir = argv[options->first_operand];
+    return options->mode.dir ? EXIT_DONE : cli_error("no directory for the results; give -o DIR");
+}
+
+static int settle_pool(struct batch_order *order, struct error *err)
+{
+    struct stage *stage = &order->profile.stage;
+
+    if (*order->pool)
+        return slurm_expand_nodes(order->pool, &stage->pool, err);
+    if (order->profile.pool.count && !order->options.nodes) {
+        words_add_all(&stage->pool, &order->profile.pool);
+        return 0;
+    }
+    return slurm_chosen_nodes(&stage->sbatch, &stage->pool, err);
+}
+
+static void add_default_command(struct batch_order *order)
+{
+    struct words *command = &order->profile.command;
+    char spmv[PATH_MAX];
+
+    install_path(SMETER_BIN_DIR "/smeter-spmv", spmv);
+    words_add(command, spmv);
+    if (order->min_time || !order->iterations)
+        words_add_format(command, "--min-time=%s",
+                         order->min_time ? order->min_time : DEFAULT_MIN_TIME);
+    words_add(command, "{matrix}");
+    if (order->iterations)
+        words_add(command, "{iterations}");
+}
+
+static int settle_measuring(struct batch_order *order, struct error *err)
+{
+    struct stage *stage = &order->profile.stage;
+    const struct config *config = &order->options.config;
+    bool has_energy = setting_is_given(stage, "--energy") ||
+                      setting_is_given(stage, "--power-interval") ||
+                      setting_is_given(stage, "--power-baseline");
+
+    if (!order->script_dir && !has_energy && !setting_is_given(stage, "--perf"))
+        words_add_list(&stage->measure, WORDS("--perf", "--energy"));
+    if (!order->script_dir || !has_energy || setting_is_given(stage, "--power-baseline") ||
+        strtod(order->baseline_time, NULL) == 0)
+        return 0;
+    char *baseline = must_format("%s,%s", order->baseline_time, order->baseline_delay);
+    int status = setting_apply(stage, "power-baseline", baseline, config, err);
+    free(baseline);
+    return status;
+}
+
+static int settle(struct batch_order *order, char **command)
+{
+    struct plan_options *options = &order->options;
+    struct profile *profile = &order->profile;
+    struct error err;
+
+    if (order->profile_name && profile_load(profile, order->profile_name, order->profiles_path,
+                                            &options->config, &err) < 0)
+        return cli_error("%s", err.text);
+    if (order->profiles_path && !order->profile_name)
+        return cli_error("--profiles names only the file; choose one of them with --profile");
+    if (plan_options_apply(options, &profile->stage) != EXIT_DONE ||
+        plan_settle_place(&options->mode) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    if (settle_measuring(order, &err) < 0)
+        return cli_error("BASELINE_TIME_S and BASELINE_DELAY_S: %s", err.text);
+    if (order->pool && !options->mode.is_local && settle_pool(order, &err) < 0)
+        return cli_error("--distribute: %s", err.text);
+    if (*command) {
+        words_free(&profile->command);
+        words_add_list(&profile->command, (const char *const *)command);
+    }
+    if (profile->command.count && order->min_time)
+        return cli_error("--min-time is for smeter-spmv; put it into the command");
+    if (!profile->command.count)
+        add_default_command(order);
+    must_replace(&profile->stage.name, "runs");
+    return EXIT_DONE;
+}
+
+int batch_order_read(struct batch_order *order, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"glob", required_argument, NULL, GLOB},
+        {"profile", required_argument, NULL, PROFILE},
+        {"profiles", required_argument, NULL, PROFILES},
+        {"distribute", optional_argument, NULL, DISTRIBUTE},
+        {"iterations", required_argument, NULL, ITERATIONS},
+        {"min-time", required_argument, NULL, MIN_TIME},
+        {0},
+    };
+    struct own_options own = {NULL, options, take_option, order, print_help};
+    int status = plan_options_parse(&order->options, argc, argv, &own);
+
+    if (status == EXIT_DONE)
+        status = read_operands(order, argv);
+    return status == EXIT_DONE ? settle(order, argv + order->options.dashes) : status;
+}
+
+void batch_order_free(struct batch_order *order)
+{
+    plan_options_free(&order->options);
+    profile_free(&order->profile);
+    words_free(&order->patterns);
+}

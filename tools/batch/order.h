@@ -1,0 +1,40 @@
+/* What `smeter batch` was asked for, in either of its forms. */
+#ifndef SMETER_TOOLS_BATCH_ORDER_H
+#define SMETER_TOOLS_BATCH_ORDER_H
+
+#include "tools/batch/matrices.h"
+#include "tools/batch/profile.h"
+#include "tools/plan/options.h"
+
+struct batch_order {
+    struct plan_options options;
+    const char *matrix_dir;
+    const char *profile_name, *profiles_path;
+    const char *iterations, *min_time;
+    const char *pool; /* NULL without --distribute; empty if it is bare */
+    struct words patterns;
+
+    /* The script's form only; otherwise NULL. */
+    const char *script_dir, *baseline_time, *baseline_delay;
+
+    struct profile profile; /* once it is settled, with the command line on top */
+};
+
+/* order.c. Returns an exit status, or SHOWED_HELP. Call batch_order_free in any case. */
+int batch_order_read(struct batch_order *order, int argc, char **argv);
+void batch_order_free(struct batch_order *order);
+
+/* script_form.c */
+enum {
+    SCRIPT_OPERANDS = 6
+};
+int script_form_read(struct batch_order *order, char **operands);
+
+/* ARCH_TIME_DELAY_STEM_ITERATIONS; with NULL, the same without a stem. For free(). */
+char *script_form_name(const struct batch_order *order, const char *stem);
+
+/* Where the plan goes, for free(); or NULL if that would overwrite the script's files. */
+char *script_form_choose_dir(const struct batch_order *order, const struct matrices *matrices,
+                             const char *title, struct error *err);
+
+#endif

@@ -1,0 +1,22 @@
+/* A site's profile: the settings, pool and program for one kind of node. */
+#ifndef SMETER_TOOLS_BATCH_PROFILE_H
+#define SMETER_TOOLS_BATCH_PROFILE_H
+
+#include "lib/config/config.h"
+#include "tools/plan/plan.h"
+
+/* {0} is none. */
+struct profile {
+    struct stage stage;
+    struct words command;
+    struct words pool; /* for --distribute */
+    char *path;        /* of the file that had it */
+};
+
+/* From `path`; if that is NULL, from the first of the user's, the site's and smeter's that has it.
+ */
+int profile_load(struct profile *profile, const char *name, const char *path,
+                 const struct config *config, struct error *err);
+void profile_free(struct profile *profile);
+
+#endif

@@ -1,0 +1,260 @@
+#include "tools/calibrate/calibrate.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/result/units.h"
+#include "lib/util/install.h"
+#include "lib/util/parse.h"
+#include "tools/calibrate/design.h"
+#include "tools/calibrate/node.h"
+#include "tools/calibrate/pack.h"
+#include "tools/memory.h"
+#include "tools/plan/options.h"
+#include "tools/plan/slurm.h"
+
+#define ANY_NODE "node"
+#define ZIP_ENDING ".zip"
+
+enum {
+    MIN_SIZES = 8,
+    MIN_MAX_SIZE = 32,
+    TYPICAL_GFLOPS = 30
+};
+
+enum {
+    OPTION_SIZES = 1,
+    OPTION_MAX_SIZE,
+    OPTION_SEED,
+    OPTION_ALL_NODES,
+    OPTION_PACK,
+    OPTION_PARTIAL
+};
+
+struct wishes {
+    struct design design;
+    bool wants_all_nodes, may_be_partial;
+    const char *dir_to_pack;
+};
+
+static void print_help(void)
+{
+    puts("Usage: smeter calibrate -o FILE.zip [OPTIONS]\n\n"
+         "Times dgemm at random sizes, on all cores of a node at once, for `smeter model dgemm`.\n"
+         "It takes one node, or each of --nodelist. The runs are kept in FILE.runs; the same\n"
+         "command, or `smeter campaign resume FILE.runs`, finishes what was interrupted.\n");
+    cli_print_option("--all-nodes", "each node of the partition");
+    cli_print_option("--sizes=N", "random sizes, beside four tiny ones (200); each is called 3 "
+                                  "times unless --repeats says otherwise");
+    cli_print_option("--max-size=N", "the largest m, n or k (2048)");
+    cli_print_option("--seed=N", "chooses the sizes and their order (1)");
+    cli_print_option("--pack=DIR", "run nothing; make the archive from the runs in DIR");
+    cli_print_option("--partial", "with --pack: leave out the nodes that are not done");
+    plan_options_print_help();
+    puts("\nExample: smeter calibrate -o cluster.zip --nodelist 'cn[001-032]'\n"
+         "         smeter calibrate -o quick.zip --local --sizes 50 --max-size 500");
+}
+
+static int take_count(const char *name, const char *text, unsigned low, unsigned high,
+                      unsigned *count)
+{
+    uint64_t value;
+
+    if (!parse_unsigned(text, &value) || value < low || value > high)
+        return cli_error("--%s is '%s'; give a whole number from %u to %u", name, text, low, high);
+    *count = (unsigned)value;
+    return EXIT_DONE;
+}
+
+static int take_option(int option, const char *value, void *context)
+{
+    struct wishes *wishes = context;
+    struct design *design = &wishes->design;
+
+    if (option == OPTION_SIZES)
+        return take_count("sizes", value, MIN_SIZES, NODE_MAX_CALLS, &design->sizes);
+    if (option == OPTION_MAX_SIZE)
+        return take_count("max-size", value, MIN_MAX_SIZE, NODE_MAX_DIMENSION, &design->max_size);
+    if (option == OPTION_SEED)
+        return take_count("seed", value, 0, UINT_MAX, &design->seed);
+    wishes->wants_all_nodes |= option == OPTION_ALL_NODES;
+    wishes->may_be_partial |= option == OPTION_PARTIAL;
+    wishes->dir_to_pack = option == OPTION_PACK ? value : wishes->dir_to_pack;
+    return EXIT_DONE;
+}
+
+static void warn_of_absent_nodes(const struct words *sbatch, const struct words *nodes)
+{
+    struct words states = {0};
+    struct error unused;
+
+    /* If Slurm does not answer, submitting will say so. */
+    slurm_node_states(sbatch, &states, &unused);
+    for (size_t i = 0; i < nodes->count; i++) {
+        const char *state = words_value(&states, nodes->items[i]);
+        if (state && *state)
+            cli_say("warning: %s is %s, and the archive will wait for it; --exclude leaves it out",
+                    nodes->items[i], state);
+    }
+    words_free(&states);
+}
+
+/* None, for one that Slurm chooses or for this machine. */
+static int choose_nodes(const struct plan_options *options, const struct wishes *wishes,
+                        struct words *nodes, struct error *err)
+{
+    struct words named = {0};
+
+    if (options->nodes && wishes->wants_all_nodes)
+        return FAIL(err, "give --nodelist or --all-nodes, not both");
+    if (options->mode.is_local && (options->nodes || wishes->wants_all_nodes))
+        return FAIL(err, "without Slurm only this machine can be calibrated; name no nodes");
+    if (!options->nodes && !wishes->wants_all_nodes)
+        return 0;
+    int status = slurm_chosen_nodes(&options->stage.sbatch, &named, err);
+    for (size_t i = 0; i < named.count; i++)
+        if (!words_have(nodes, named.items[i]))
+            words_add(nodes, named.items[i]);
+    words_free(&named);
+    warn_of_absent_nodes(&options->stage.sbatch, nodes);
+    return status;
+}
+
+static int add_stage(struct plan *plan, const struct stage *asked, bool is_local, struct error *err)
+{
+    struct stage stage;
+
+    stage_copy(&stage, asked);
+    must_replace(&stage.name, "calibrate");
+    stage.repeats = 0;
+    stage.is_series = false;
+    /* A BLAS starts its threads as it is loaded, before the workload could tell it not to. */
+    words_add_list(&stage.environment, WORDS("OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1",
+                                             "MKL_NUM_THREADS=1", "BLIS_NUM_THREADS=1"));
+    if (!is_local)
+        words_add_list(&stage.sbatch, WORDS("--nodes=1", "--ntasks=1"));
+    if (!is_local && !stage.shares_node)
+        words_add(&stage.sbatch, "--exclusive");
+    int status = plan_add_stage(plan, &stage, err);
+    stage_free(&stage);
+    return status;
+}
+
+static int add_runs(struct plan *plan, const struct words *nodes, bool is_local, struct error *err)
+{
+    char program[PATH_MAX];
+    struct run run = {0};
+    struct text list = {0};
+    int status = 0;
+
+    install_path(SMETER_LIBEXEC_DIR "/" NODE_PROGRAM, program);
+    if (access(program, X_OK) < 0)
+        return FAIL(err, "cannot run the workload '%s'; install smeter first", program);
+    words_add_list(&run.argv, WORDS(program, PLAN_DIR "/" NODE_EXPFILE, PLAN_TRY_DIR));
+    if (!is_local)
+        words_add(&run.srun, "--cpu-bind=none");
+    for (size_t i = 0; status == 0 && (i == 0 || i < nodes->count); i++) {
+        run.node = nodes->count ? nodes->items[i] : NULL;
+        run.label = run.node ? run.node : ANY_NODE;
+        text_add(&list, "%s\n", run.label);
+        status = plan_add_run(plan, &run, err);
+    }
+    plan_add_file(plan, PACK_NODES_FILE, &list);
+    text_free(&list);
+    run_free(&run);
+    return status;
+}
+
+static void add_design(struct plan *plan, const struct design *design)
+{
+    struct text expfile = {0};
+    double flops = design_write(design, &expfile);
+
+    plan_add_file(plan, NODE_EXPFILE, &expfile);
+    text_free(&expfile);
+    cli_say("each core makes %u calls of %s in all: %s at %d GFlop/s",
+            (design->sizes + DESIGN_TINY_SIZES) * design->repeats, show_si(flops, "Flop").text,
+            show_seconds(1e-9 * flops / TYPICAL_GFLOPS).text, TYPICAL_GFLOPS);
+}
+
+static void add_packing(struct plan *plan, const char *path)
+{
+    struct words argv = {0};
+
+    words_add_list(&argv, WORDS(PLAN_SMETER, "calibrate", "--pack", PLAN_DIR, "-o", path));
+    plan_set_closing(plan, &argv);
+    words_free(&argv);
+}
+
+static int run_plan(const struct plan_options *options, const struct wishes *wishes,
+                    const char *path)
+{
+    struct plan *plan = plan_create("calibrate");
+    struct words nodes = {0};
+    struct error err;
+    int status;
+
+    if (choose_nodes(options, wishes, &nodes, &err) < 0 ||
+        add_stage(plan, &options->stage, options->mode.is_local, &err) < 0 ||
+        add_runs(plan, &nodes, options->mode.is_local, &err) < 0) {
+        status = cli_error("%s", err.text);
+    } else {
+        add_design(plan, &wishes->design);
+        add_packing(plan, path);
+        status = plan_execute(plan, &options->mode);
+    }
+    words_free(&nodes);
+    plan_destroy(plan);
+    return status;
+}
+
+static int calibrate(struct plan_options *options, struct wishes *wishes)
+{
+    struct design *design = &wishes->design;
+    const char *path = options->mode.dir;
+
+    if (!path || !str_ends(path, ZIP_ENDING))
+        return cli_error("name the archive to write, such as -o cluster" ZIP_ENDING);
+    if (wishes->dir_to_pack)
+        return pack_archive(wishes->dir_to_pack, path, wishes->may_be_partial);
+    if (wishes->may_be_partial)
+        return cli_error("--partial goes with --pack, once some nodes are done");
+    design->repeats = options->stage.repeats ? options->stage.repeats : design->repeats;
+    if ((double)(design->sizes + DESIGN_TINY_SIZES) * design->repeats > NODE_MAX_CALLS)
+        return cli_error("more than the limit of %d calls; lower --sizes or --repeats",
+                         NODE_MAX_CALLS);
+    char *dir = must_format("%.*s.runs", (int)(strlen(path) - strlen(ZIP_ENDING)), path);
+    options->mode.dir = dir;
+    int status = access(path, F_OK) == 0 && access(dir, F_OK) < 0
+                     ? cli_error("'%s' is already there; remove it, or give another name", path)
+                     : plan_settle_place(&options->mode);
+    if (status == EXIT_DONE)
+        status = run_plan(options, wishes, path);
+    options->mode.dir = path;
+    free(dir);
+    return status;
+}
+
+int command_calibrate(int argc, char **argv)
+{
+    static const struct option own[] = {{"sizes", required_argument, NULL, OPTION_SIZES},
+                                        {"max-size", required_argument, NULL, OPTION_MAX_SIZE},
+                                        {"seed", required_argument, NULL, OPTION_SEED},
+                                        {"all-nodes", no_argument, NULL, OPTION_ALL_NODES},
+                                        {"pack", required_argument, NULL, OPTION_PACK},
+                                        {"partial", no_argument, NULL, OPTION_PARTIAL},
+                                        {0}};
+    struct wishes wishes = {.design = {.sizes = 200, .max_size = 2048, .repeats = 3, .seed = 1}};
+    struct plan_options options = {0};
+    int status = plan_options_parse(
+        &options, argc, argv, &(struct own_options){"", own, take_option, &wishes, print_help});
+
+    if (status == EXIT_DONE && options.first_operand < argc)
+        status = cli_error("unexpected '%s'; see `smeter calibrate --help`",
+                           argv[options.first_operand]);
+    if (status == EXIT_DONE)
+        status = calibrate(&options, &wishes);
+    plan_options_free(&options);
+    return status == SHOWED_HELP ? EXIT_DONE : status;
+}

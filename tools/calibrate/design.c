@@ -1,0 +1,33 @@
+#include "tools/calibrate/design.h"
+
+#include <gsl/gsl_randist.h>
+#include <stdlib.h>
+
+#include "tools/calibrate/node.h"
+#include "tools/memory.h"
+
+double design_write(const struct design *design, struct text *expfile)
+{
+    size_t sizes = DESIGN_TINY_SIZES + (size_t)design->sizes, count = sizes * design->repeats;
+    int(*calls)[3] = must_alloc(count, sizeof *calls);
+    gsl_rng *random = must(gsl_rng_alloc(gsl_rng_mt19937));
+    double flops = 0;
+
+    gsl_rng_set(random, design->seed);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < COUNT_OF(*calls); j++)
+            calls[i][j] = i >= sizes ? calls[i - sizes][j]
+                          : i < DESIGN_TINY_SIZES
+                              ? (int)i + 1
+                              : (int)gsl_rng_uniform_int(random, design->max_size) + 1;
+    /* So that a node that warms up slows no size more than another. */
+    gsl_ran_shuffle(random, calls, count, sizeof *calls);
+    for (size_t i = 0; i < count; i++) {
+        int m = calls[i][0], n = calls[i][1], k = calls[i][2];
+        text_add(expfile, NODE_CALL_FORMAT "\n", m, n, k, m, k, m);
+        flops += 2.0 * m * n * k;
+    }
+    gsl_rng_free(random);
+    free(calls);
+    return flops;
+}

@@ -1,0 +1,290 @@
+#include "tools/calibrate/pack.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zip.h>
+
+#include "lib/util/file.h"
+#include "tools/calibrate/node.h"
+#include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/plan/campaign.h"
+#include "tools/plan/outcome.h"
+#include "tools/yaml_out.h"
+
+#define ARCHIVE_FORMAT "smeter.calibration/1"
+
+enum {
+    MAX_TEXT_BYTES = 16 << 20
+};
+
+/* A run that is done. */
+struct node {
+    char *dir;
+    cJSON *outcome, *facts;
+};
+
+struct pack {
+    const char *dir, *path;
+    struct node *nodes;
+    size_t node_count;
+    struct text missing;
+    zip_t *zip;
+};
+
+/* Empty if it cannot be read. */
+static struct text load(const char *dir, const char *name)
+{
+    char *path = must_format("%s/%s", dir, name);
+    struct text content = {0};
+
+    if (file_load(path, MAX_TEXT_BYTES, &content) < 0)
+        text_free(&content);
+    free(path);
+    return content;
+}
+
+static bool take_run(struct pack *pack, const char *dir)
+{
+    struct text printed = load(dir, OUTCOME_STDOUT);
+    const char *object = strstr(text_str(&printed), "{"); /* a site's prolog may print first */
+    struct error unused;
+    cJSON *outcome = outcome_load(dir, &unused), *facts = cJSON_Parse(object);
+
+    text_free(&printed);
+    if (outcome && outcome_is(outcome, OUTCOME_DONE) && *json_string(facts, "host")) {
+        *APPEND(pack->nodes, pack->node_count) = (struct node){must_copy(dir), outcome, facts};
+        return true;
+    }
+    cJSON_Delete(outcome);
+    cJSON_Delete(facts);
+    return false;
+}
+
+static int find_nodes(struct pack *pack, struct error *err)
+{
+    struct campaign *campaign = campaign_open(pack->dir, err);
+    struct text list = load(pack->dir, PACK_NODES_FILE);
+    struct words names = {0};
+    char dir[PATH_MAX];
+    int status = campaign ? 0 : -1;
+
+    words_split(&names, text_str(&list), "\n");
+    if (campaign && names.count != campaign_run_count(campaign))
+        status = FAIL(err, "'%s' holds no plan of `smeter calibrate`", pack->dir);
+    for (size_t i = 0; status == 0 && i < names.count; i++)
+        if (!campaign_last_try(campaign, i, dir) || !take_run(pack, dir))
+            text_join(&pack->missing, ",", names.items[i]);
+    if (campaign)
+        campaign_close(campaign);
+    words_free(&names);
+    text_free(&list);
+    return status;
+}
+
+static int copy_rows(const struct node *node, FILE *table, struct error *err)
+{
+    char *path = must_format("%s/" ARCHIVE_RESULTS, node->dir);
+    FILE *rows = fopen(path, "re");
+    char line[512];
+    double count = 0;
+
+    while (rows && fgets(line, sizeof line, rows) && str_ends(line, "\n"))
+        if (strcmp(line, NODE_HEADER) != 0 && fputs(line, table) >= 0)
+            count++;
+    int status = 0;
+    if (count != json_number(node->facts, "calls") && !ferror(table))
+        status = FAIL(err, "'%s' has %.0f of its %.0f rows; calibrate again, under another name",
+                      path, count, json_number(node->facts, "calls"));
+    if (rows)
+        fclose(rows);
+    free(path);
+    return status;
+}
+
+static int add_source(struct pack *pack, const char *name, zip_source_t *source, struct error *err)
+{
+    if (source && zip_file_add(pack->zip, name, source, ZIP_FL_ENC_UTF_8) >= 0)
+        return 0;
+    zip_source_free(source);
+    return FAIL(err, "cannot add %s to '%s': %s", name, pack->path, zip_strerror(pack->zip));
+}
+
+static int add_file(struct pack *pack, const char *name, const char *dir, const char *file,
+                    struct error *err)
+{
+    char *path = must_format("%s/%s", dir, file);
+    int status = add_source(pack, name, zip_source_file(pack->zip, path, 0, -1), err);
+
+    free(path);
+    return status;
+}
+
+typedef int write_fn(const struct pack *pack, FILE *out, struct error *err);
+
+static int add_written(struct pack *pack, const char *name, write_fn *write, struct error *err)
+{
+    FILE *draft = tmpfile();
+    int status = draft ? write(pack, draft, err) : 0;
+
+    if (status == 0 && (!draft || fflush(draft) != 0 || ferror(draft)))
+        status = FAIL(err, "cannot write a temporary file for %s: %s", name, strerror(errno));
+    if (status == 0) {
+        rewind(draft);
+        return add_source(pack, name, zip_source_filep(pack->zip, draft, 0, -1), err);
+    }
+    if (draft)
+        fclose(draft);
+    return -1;
+}
+
+static int write_table(const struct pack *pack, FILE *out, struct error *err)
+{
+    fputs(NODE_HEADER, out);
+    for (size_t i = 0; i < pack->node_count; i++)
+        if (copy_rows(&pack->nodes[i], out, err) < 0)
+            return -1;
+    return 0;
+}
+
+static const char *known(const cJSON *object, const char *key)
+{
+    return cJSON_GetStringValue(json_get(object, key));
+}
+
+static void write_job(struct yaml_out *out, const struct node *node)
+{
+    const char *job = known(node->outcome, "job");
+
+    if (job && strspn(job, "0123456789") == strlen(job))
+        yaml_out_integer(out, "jobid", strtoll(job, NULL, 10));
+    else
+        yaml_out_string(out, "jobid", job);
+}
+
+static int write_info(const struct pack *pack, FILE *stream, struct error *err)
+{
+    struct yaml_out *out = yaml_out_create(stream);
+
+    yaml_out_string(out, "cluster", known(pack->nodes[0].facts, "cluster"));
+    yaml_out_list(out, "expfile");
+    yaml_out_string(out, NULL, NODE_EXPFILE);
+    yaml_out_end(out);
+    yaml_out_string(out, "format", ARCHIVE_FORMAT);
+    yaml_out_string(out, "generator", PACKAGE_STRING);
+    write_job(out, &pack->nodes[0]);
+    yaml_out_mapping(out, "nodes");
+    for (const struct node *node = pack->nodes; node < pack->nodes + pack->node_count; node++) {
+        yaml_out_mapping(out, json_string(node->facts, "host"));
+        yaml_out_string(out, "blas", known(node->facts, "blas"));
+        yaml_out_integer(out, "cores", llrint(json_number(node->facts, "cores")));
+        yaml_out_integer(out, "cores_used", llrint(json_number(node->facts, "cores_used")));
+        write_job(out, node);
+        yaml_out_end(out);
+    }
+    yaml_out_end(out);
+    yaml_out_string(out, ARCHIVE_MISSING_KEY, pack->missing.length ? pack->missing.data : NULL);
+    yaml_out_null(out, "site");
+    return yaml_out_finish(out, err);
+}
+
+/* Stands in for what OAR says of a job. */
+static int write_start(const struct pack *pack, FILE *stream, struct error *err)
+{
+    struct yaml_out *out = yaml_out_create(stream);
+    double start = NAN;
+
+    for (size_t i = 0; i < pack->node_count; i++)
+        start = fmin(start, json_number(pack->nodes[i].outcome, "started_unix_s"));
+    yaml_out_integer(out, "startTime", llrint(start));
+    return yaml_out_finish(out, err);
+}
+
+static int add_members(struct pack *pack, struct error *err)
+{
+    if (add_written(pack, ARCHIVE_RESULTS, write_table, err) < 0 ||
+        add_written(pack, ARCHIVE_INFO, write_info, err) < 0 ||
+        add_written(pack, ARCHIVE_JOB, write_start, err) < 0)
+        return -1;
+    int status = add_file(pack, NODE_EXPFILE, pack->dir, NODE_EXPFILE, err);
+    for (size_t i = 0; status == 0 && i < pack->node_count; i++) {
+        char *name = must_format(ARCHIVE_TOPOLOGY_OF, json_string(pack->nodes[i].facts, "host"));
+        status = add_file(pack, name, pack->nodes[i].dir, NODE_TOPOLOGY, err);
+        free(name);
+    }
+    return status;
+}
+
+/* libzip writes a temporary file and renames it. */
+static int write_zip(struct pack *pack, struct error *err)
+{
+    pack->zip = zip_open(pack->path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    if (!pack->zip)
+        return FAIL(err, "cannot write '%s'; name a file that can be written", pack->path);
+    int status = add_members(pack, err);
+    if (status == 0 && zip_close(pack->zip) < 0)
+        status = FAIL(err, "cannot write '%s': %s", pack->path, zip_strerror(pack->zip));
+    if (status < 0)
+        zip_discard(pack->zip);
+    return status;
+}
+
+static void say_what_is_packed(const struct pack *pack)
+{
+    struct words next = {0};
+    struct text shown = {0};
+    size_t confined = 0;
+
+    for (size_t i = 0; i < pack->node_count; i++)
+        confined += json_number(pack->nodes[i].facts, "cores_used") <
+                    json_number(pack->nodes[i].facts, "cores");
+    if (confined)
+        cli_say("warning: on %zu of %zu nodes only some cores could be used; see %s in the archive",
+                confined, pack->node_count, ARCHIVE_INFO);
+    if (pack->missing.length)
+        cli_say("warning: the archive lacks %.200s, and says so", pack->missing.data);
+    words_add_list(&next, WORDS("smeter", "model", "dgemm", pack->path, "dgemm.yaml"));
+    words_show(&next, &shown);
+    cli_say("packed %zu node%s; next: %s", pack->node_count, pack->node_count == 1 ? "" : "s",
+            text_str(&shown));
+    text_free(&shown);
+    words_free(&next);
+}
+
+static int pack_nodes(struct pack *pack, bool may_be_partial)
+{
+    struct error err;
+
+    if (find_nodes(pack, &err) < 0)
+        return cli_error("%s", err.text);
+    if (pack->node_count == 0) {
+        cli_error("no archive was written, as no node is done");
+    } else if (pack->missing.length && !may_be_partial) {
+        cli_error("no archive was written, as %.200s is not done; resume, or pack the other nodes "
+                  "with `smeter calibrate --pack %s --partial -o %s`",
+                  pack->missing.data, pack->dir, pack->path);
+    } else if (write_zip(pack, &err) < 0) {
+        cli_error("%s", err.text);
+    } else {
+        say_what_is_packed(pack);
+        return EXIT_DONE;
+    }
+    return EXIT_SOME_FAILED;
+}
+
+int pack_archive(const char *dir, const char *path, bool may_be_partial)
+{
+    struct pack pack = {.dir = dir, .path = path};
+    int status = pack_nodes(&pack, may_be_partial);
+
+    for (size_t i = 0; i < pack.node_count; i++) {
+        free(pack.nodes[i].dir);
+        cJSON_Delete(pack.nodes[i].outcome);
+        cJSON_Delete(pack.nodes[i].facts);
+    }
+    free(pack.nodes);
+    text_free(&pack.missing);
+    return status;
+}

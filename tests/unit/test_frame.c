@@ -1,7 +1,6 @@
 /* Loading result directories. tests/system/report.bats has the commands. */
 #include "tests/unit/unit.h"
 
-#include "tools/report/hosts.h"
 #include "tools/report/query.h"
 #include "tools/report/samples.h"
 #include "tools/report/scan.h"
@@ -181,21 +180,6 @@ static void any_record_gives_rows_or_a_problem(void **state UNUSED)
     }
 }
 
-static void host_lists_are_expanded(void **state UNUSED)
-{
-    static const char *const bad[] = {"n[1", "n[]", "n[3-1]", "n[a]", "n[1-999][1-999]"};
-    struct words names = {0};
-    struct text shown = {0};
-
-    assert_true(hosts_expand("n[08-10,3],gpu5,r[1-2]c[1-2]-ib", &names));
-    words_show(&names, &shown);
-    assert_string_equal(shown.data, "n08 n09 n10 n3 gpu5 r1c1-ib r1c2-ib r2c1-ib r2c2-ib");
-    for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(hosts_expand(bad[i], &names));
-    words_free(&names);
-    text_free(&shown);
-}
-
 static void a_trace_is_read_up_to_its_damage(void **state UNUSED)
 {
     struct samples samples;
@@ -222,7 +206,6 @@ int main(void)
         TEST(a_step_is_put_together_from_its_nodes_own_directories),
         TEST(the_scanner_agrees_with_cjson_or_gives_way),
         TEST(any_record_gives_rows_or_a_problem),
-        TEST(host_lists_are_expanded),
         TEST(a_trace_is_read_up_to_its_damage),
     };
 

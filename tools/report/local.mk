@@ -13,7 +13,6 @@ libtools_a_SOURCES += \
 	tools/report/figures.c tools/report/figures.h \
 	tools/report/frame.c tools/report/frame.h \
 	tools/report/group.c \
-	tools/report/hosts.c tools/report/hosts.h \
 	tools/report/job_row.c \
 	tools/report/load.c \
 	tools/report/names.c \

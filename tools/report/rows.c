@@ -5,8 +5,8 @@
 #include "lib/result/notes.h"
 #include "tools/number.h"
 #include "tools/plan/outcome.h"
+#include "tools/plan/slurm.h"
 #include "tools/report/figures.h"
-#include "tools/report/hosts.h"
 
 enum {
     MAX_NODES_NAMED = 16
@@ -239,13 +239,14 @@ static void note_missing_nodes(struct frame *frame, const struct open_step *step
     struct pool present = {0};
     struct words expected = {0};
     struct text text = {0};
+    struct error unused;
     size_t named = 0;
 
     text_add(&text, "only %u of the step's %u nodes left a record", step->sum.nodes,
              step->sum.nodes_expected);
     for (size_t i = 0; i < step->sum.nodes; i++)
         pool_is_new(&present, step->sources[i].node);
-    if (!hosts_expand(step->heading.node_list, &expected))
+    if (slurm_expand_nodes(step->heading.node_list, &expected, &unused) < 0)
         words_free(&expected);
     for (size_t i = 0; i < expected.count && named <= MAX_NODES_NAMED; i++) {
         if (!pool_is_new(&present, expected.items[i]))

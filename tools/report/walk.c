@@ -11,6 +11,7 @@
 #include "lib/util/file.h"
 #include "lib/util/parse.h"
 #include "tools/memory.h"
+#include "tools/path.h"
 #include "tools/plan/campaign.h"
 #include "tools/plan/outcome.h"
 
@@ -31,13 +32,6 @@ static bool is_step_dir(const char *name)
     return *name >= '0' && *name <= '9' && dot &&
            (parse_unsigned(dot + 1, &number) || strcmp(dot, ".batch") == 0 ||
             strcmp(dot, ".interactive") == 0);
-}
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
 }
 
 static const char *join(struct walker *walker, const char *dir, const char *name)
@@ -125,7 +119,7 @@ static bool is_try_dir(const char *dir, const struct listing *listing)
 
     if (!words_have(&listing->files, OUTCOME_FILE))
         return false;
-    if (str_starts(base_name(dir), CAMPAIGN_TRY_PREFIX))
+    if (str_starts(path_base(dir), CAMPAIGN_TRY_PREFIX))
         return true;
     cJSON *outcome = outcome_load(dir, &unused);
     bool is_ours = strcmp(json_string(outcome, "schema"), OUTCOME_SCHEMA) == 0;
@@ -166,7 +160,7 @@ static int compare_names(const void *a, const void *b)
 static int walk_dir(struct walker *walker, const char *dir, struct found_run *run)
 {
     struct listing listing = {0};
-    bool is_step = is_step_dir(base_name(dir));
+    bool is_step = is_step_dir(path_base(dir));
     int status = list(dir, &listing);
     int cause = errno;
 
@@ -179,7 +173,7 @@ static int walk_dir(struct walker *walker, const char *dir, struct found_run *ru
         run->step_count++;
     for (size_t i = 0; i < listing.files.count; i++) {
         const char *name = listing.files.items[i];
-        struct found_file file = {join(walker, dir, name), dir, base_name(dir), run};
+        struct found_file file = {join(walker, dir, name), dir, path_base(dir), run};
 
         if (is_step)
             *APPEND(walker->found->files, walker->found->file_count) = file;
@@ -203,7 +197,7 @@ int walk(struct frame *frame, const char *path, struct found *found, struct erro
     for (size_t end = strlen(copy); end > 1 && copy[end - 1] == '/'; end--)
         copy[end - 1] = '\0';
     path = frame_string(frame, copy);
-    copy[base_name(copy) - copy - (base_name(copy) > copy + 1)] = '\0';
+    copy[path_base(copy) - copy - (path_base(copy) > copy + 1)] = '\0';
     const char *dir = frame_string(frame, *copy ? copy : ".");
     free(copy);
     if (walk_dir(&walker, path, NULL) == 0)

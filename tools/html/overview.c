@@ -5,6 +5,7 @@
 #include "lib/result/notes.h"
 #include "tools/html/parts.h"
 #include "tools/memory.h"
+#include "tools/report/total.h"
 
 enum {
     MAX_SCOPES = 3,
@@ -27,33 +28,36 @@ static void show_count_of_steps(const struct report *report)
                   doubt);
 }
 
-/* Steps that shared a meter cannot be added, so then it is their median. */
 static void show_energy(const struct report *report, const char *scope)
 {
     const struct frame *steps = report->steps;
     const struct frame_column *energy = frame_column(steps, "energy_j");
-    double *values = must_alloc(steps->row_count, sizeof *values);
+    size_t *rows = must_alloc(steps->row_count, sizeof *rows), count = 0;
     struct words doubts = {0};
-    size_t count = 0;
 
     for (size_t row = 0; row < steps->row_count; row++) {
-        if (steps->rows[row].holds_steps || strcmp(steps->rows[row].scope, scope) != 0 ||
-            isnan(frame_number(energy, row)))
-            continue;
-        values[count++] = frame_number(energy, row);
-        view_add_doubts(&steps->rows[row], energy, &doubts);
+        if (strcmp(steps->rows[row].scope, scope) == 0) {
+            rows[count++] = row;
+            view_add_doubts(&steps->rows[row], energy, &doubts);
+        }
     }
-    struct stats stats = stats_of(values, count);
-    bool is_shared = words_have(&doubts, NOTE_SHARED_NODE) || words_have(&doubts, NOTE_SHARED_GPU);
+    struct total_energy total = frame_total(steps, rows, count);
     char *detail = must_format("%s step%s, scope: %s", show_count((double)count).text,
                                count == 1 ? "" : "s", scope);
-    view_headline(report->page, is_shared ? "Median energy of a step" : "Energy in all",
-                  view_show(energy, is_shared ? stats.median : stats.mean * (double)count,
-                            words_have(&doubts, NOTE_ESTIMATED))
-                      .text,
-                  detail, &doubts);
+    if (total.is_prorated)
+        words_add(&doubts, NOTE_PRORATED);
+    view_headline(report->page, "Energy in all",
+                  show_marked(energy, total.energy_j, total.is_estimate).text, detail, &doubts);
     free(detail);
-    free(values);
+    free(rows);
+}
+
+static bool is_coarse(const struct frame *steps, const struct frame_group *group)
+{
+    for (size_t i = 0; i < group->usable; i++)
+        if (steps->rows[group->rows[i]].is_coarse)
+            return true;
+    return false;
 }
 
 /* By the median of repeats; `sign` is -1 where more is better. */
@@ -72,7 +76,8 @@ static void show_best(const struct report *report, const char *label, const char
          group++) {
         struct stats stats = frame_group_stats(group, column);
 
-        if (!stats.count || (scope && strcmp(group->scope, scope) != 0))
+        if (!stats.count ||
+            (scope && (strcmp(group->scope, scope) != 0 || is_coarse(report->steps, group))))
             continue;
         if (!rivals++ || sign * stats.median < sign * best_stats.median) {
             best = group;
@@ -90,8 +95,9 @@ static void show_best(const struct report *report, const char *label, const char
         text_add(&detail, "; median of %zu", best_stats.count);
     if (scope)
         text_add(&detail, "; scope: %s", scope);
-    view_headline(report->page, label, view_show(column, best_stats.median, best->is_estimate).text,
-                  text_str(&detail), &doubts);
+    view_headline(report->page, label,
+                  show_marked(column, best_stats.median, best->is_estimate).text, text_str(&detail),
+                  &doubts);
     text_free(&detail);
 }
 
@@ -101,8 +107,7 @@ void overview_headlines(const struct report *report, bool ranks_them)
     struct words scopes = {0};
 
     for (size_t row = 0; row < steps->row_count && scopes.count <= MAX_SCOPES; row++)
-        if (!steps->rows[row].holds_steps && !isnan(view_number(steps, "energy_j", row)) &&
-            !words_have(&scopes, steps->rows[row].scope))
+        if (*steps->rows[row].scope && !words_have(&scopes, steps->rows[row].scope))
             words_add(&scopes, steps->rows[row].scope);
     show_count_of_steps(report);
     for (size_t i = 0; i < scopes.count && i < MAX_SCOPES; i++) {
@@ -222,11 +227,11 @@ static void set_stats(struct sheet *sheet, const struct frame_group *group,
     struct stats stats = frame_group_stats(group, column);
     char *heading = must_format("%s mean", column->name);
     double half = (stats.ci_high - stats.ci_low) / 2;
-    char *mean = must_format("%s ± %s", view_show(column, stats.mean, group->is_estimate).text,
-                             view_show(column, half, false).text);
+    char *mean = must_format("%s ± %s", show_marked(column, stats.mean, group->is_estimate).text,
+                             show_marked(column, half, false).text);
 
     sheet_number(sheet, column->name, stats.median,
-                 view_show(column, stats.median, group->is_estimate).text);
+                 show_marked(column, stats.median, group->is_estimate).text);
     sheet_number(sheet, heading, isnan(half) ? NAN : stats.mean, mean);
     if (stats_are_noisy(&stats) && !notes->length)
         text_add(notes, NOTE_NOISY);

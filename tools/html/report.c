@@ -80,7 +80,7 @@ static void choose_columns(const struct frame *steps, struct words *names)
             words_add(&first, steps->columns[i]->name);
     words_add_list(&first, WORDS("elapsed_s", "energy_j", "scope", "mean_w", "notes"));
     words_add_list(&left_out, WORDS("restart", "label", "try", "started_unix_s", "estimated", "kwh",
-                                    "dir", "note_text"));
+                                    "peak_rss_exact", "dir", "note_text"));
     words_add_all(names, &first);
     for (size_t i = 0; i < steps->column_count; i++) {
         const struct frame_column *column = steps->columns[i];
@@ -118,7 +118,8 @@ static size_t find_extreme(const struct frame *steps, const char *name, double s
     for (size_t row = 0; row < steps->row_count; row++) {
         const struct frame_row *step = &steps->rows[row];
 
-        if (!step->is_usable || step->holds_steps || isnan(frame_number(column, row)))
+        if (!step->is_usable || step->holds_steps || isnan(frame_number(column, row)) ||
+            (column->is_energy && step->is_coarse))
             continue;
         if (found == steps->row_count ||
             ((!column->is_energy || step->scope == steps->rows[found].scope) &&

@@ -44,7 +44,7 @@ static void show_headlines(const struct report *report, size_t row)
         char *scope = must_format("scope: %s", facts->scope);
         view_add_doubts(facts, column, &doubts);
         view_headline(report->page, column->label,
-                      view_show(column, value, facts->is_estimate).text,
+                      show_marked(column, value, facts->is_estimate).text,
                       column->is_energy ? scope : NULL, &doubts);
         free(scope);
     }

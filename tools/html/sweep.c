@@ -70,9 +70,10 @@ static struct error settings_of(const struct swept_point *point, unsigned mask)
 
 static struct shown show_figure(const struct swept_point *point, enum sweep_column column)
 {
-    struct frame_column like = {.unit = titles[column].unit, .is_energy = column != SWEEP_TIME_S};
+    struct frame_column like = {
+        .unit = titles[column].unit, .role = FRAME_FIGURE, .is_energy = column != SWEEP_TIME_S};
 
-    return view_show(&like, point->values[column], words_have(&point->notes, NOTE_ESTIMATED));
+    return show_marked(&like, point->values[column], words_have(&point->notes, NOTE_ESTIMATED));
 }
 
 static void add_doubts(const struct swept_point *point, const struct swept_point *end,

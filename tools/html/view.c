@@ -12,33 +12,6 @@ enum {
     MAX_TEXT_BYTES = 160
 };
 
-static struct shown show_in_unit(double value, const char *unit)
-{
-    struct shown shown;
-
-    if (strcmp(unit, "s") == 0 || strcmp(unit, "ns") == 0)
-        return show_seconds(*unit == 'n' ? value / 1e9 : value);
-    if (strcmp(unit, "B") == 0)
-        return show_bytes(value);
-    if (strcmp(unit, "W") == 0 || (strcmp(unit, "J") == 0 && !(fabs(value) < 1e-3)))
-        return show_si(value, unit);
-    if (!*unit || isnan(value))
-        return value == round(value) ? show_count(value) : show_number(value);
-    str_format(shown.text, sizeof shown.text, "%s%s%s", show_number(value).text,
-               *unit == '%' ? "" : " ", unit);
-    return shown;
-}
-
-struct shown view_show(const struct frame_column *column, double value, bool is_estimate)
-{
-    struct shown shown;
-
-    str_format(shown.text, sizeof shown.text, "%s%s",
-               column->is_energy && is_estimate && !isnan(value) ? "~" : "",
-               show_in_unit(value, column->unit).text);
-    return shown;
-}
-
 static void add_shortened(struct text *out, const char *text)
 {
     size_t length = strnlen(text, MAX_TEXT_BYTES);
@@ -64,7 +37,7 @@ void view_add_settings(const struct frame *frame, size_t row, const struct frame
         }
         text_join(out, " ", column->key);
         text_add(out, "=");
-        add_shortened(out, *text ? text : show_in_unit(number, column->unit).text);
+        add_shortened(out, *text ? text : show_value(column, number).text);
     }
 }
 
@@ -163,7 +136,7 @@ static void set_cell(struct sheet *sheet, const struct frame *frame,
     if (*frame_text(column, row) || isnan(number))
         add_shortened(&text, frame_text(column, row));
     else
-        text_add(&text, "%s", view_show(column, number, frame->rows[row].is_estimate).text);
+        text_add(&text, "%s", show_marked(column, number, frame->rows[row].is_estimate).text);
     if (isnan(number))
         sheet_text(sheet, column->name, text_str(&text));
     else

@@ -2,9 +2,8 @@
 #ifndef SMETER_HTML_VIEW_H
 #define SMETER_HTML_VIEW_H
 
-#include "lib/result/units.h"
 #include "tools/html/page.h"
-#include "tools/report/frame.h"
+#include "tools/report/show.h"
 
 #define ESTIMATE_WARNING "Estimated from CPU use, not measured."
 
@@ -17,9 +16,6 @@ static inline const char *view_text(const struct frame *frame, const char *colum
 {
     return frame_text(frame_column(frame, column), row);
 }
-
-/* With the column's unit, and behind a ~ if it is an estimate. */
-struct shown view_show(const struct frame_column *column, double value, bool is_estimate);
 
 /* Adds "key=value" for each of the columns that the row has; or for its tags if `keys` is NULL. */
 void view_add_settings(const struct frame *frame, size_t row, const struct frame_column **keys,

@@ -1,0 +1,228 @@
+#!/usr/bin/env bats
+# smeter report: its questions and formats. tools.bats has its plain table.
+load helpers
+load report_records
+
+@test "a real step gives rows for itself, its nodes and its tasks, and a timeline" {
+    steady_meter 100
+    # shellcheck disable=SC2016
+    user srun -N2 -n3 --perf=task-clock --power --power-interval=20ms --power-baseline=0.2 \
+        --meter-dir=r --meter-quiet sh -c 'sleep 0.$((SLURM_PROCID ? 1 : 6))'
+    holds 'length == 1 and (.[0] | .node == "n1 n2" and .tasks == 3 and .imbalance_pct > 0
+        and .scope == "cpu" and (.above_idle_j | near(0; 10)))' report r
+    total=$(jq '.[0].energy_j' "$WORK.json")
+    holds "map(.node) == [\"n1\", \"n2\"] and (map(.energy_j) | add | near($total; 1e-4))" \
+        report --per node r
+    holds 'map(.rank) == [0, 1, 2] and all(.energy_j == null and ."task-clock" != 0)' report --per task r
+    smeter report -o r.trace.json r
+    /usr/bin/python3 "$SOURCE/tests/system/trace_events.py" r.trace.json
+    check '.traceEvents | (map(select(.name == "process_name").args.name) == ["n1", "n2"])
+        and (map(select(.cat == "task")) | length == 3) and any(.cat == "baseline")
+        and (map(select(.ph == "C").args.mean) | length > 4 and all(near(100; 0.1)))' r.trace.json
+
+    rm r/*/n2.json
+    capture smeter report --format csv r
+    has "$errors" "only 1 of the step's 2 nodes left a record; missing: n2"
+    has "$output" ",incomplete,"
+    has "$output" missing-nodes
+}
+
+@test "a timeline keeps steps that overlap apart, and draws a mean power over its interval" {
+    record r 1 10 1000 '"regions": [{"name": "solve", "spans_s": [[1, 2], [3, 4.5]]}]'
+    record r 2 10 1000 '"started_unix_s": 1005'
+    printf 'time_s,cpu_w,gpu0_busy_pct\n1,10,5\n2,,6\n3,30,\n' >r/1.0/n1.csv
+    printf 'time_s,cpu_w\n1,10\n2,damaged\n' >r/2.0/n1.csv
+    capture smeter report --format trace -o t.json r
+    [ "$status" -eq 1 ]
+    has "$errors" r/2.0/n1.csv:3
+    /usr/bin/python3 "$SOURCE/tests/system/trace_events.py" t.json
+    check '.traceEvents | map(select(.name == "cpu_w") | [.ts / 1e6, .args.mean])
+        == [[1000, 10], [1001, 30], [1003, 30]] and map(select(.cat == "region").dur) == [1e6, 1.5e6]
+        and any(.name == "cpu_w (2)")' t.json
+}
+
+@test "columns are chosen, filtered and sorted, and keep their notes" {
+    record r 1 10 900 '"tags": {"size": "9", "kind": "dense"}'
+    record r 2 20 500 '"tags": {"size": "10", "kind": "dense"}, "notes": [{"code": "shared-node"}]'
+    record r 3 30 null '"tags": {"size": "200", "kind": "sparse"}'
+    [ "$(smeter report --format csv --columns size,energy_j --sort -energy_j r)" = \
+        "$(printf '%s\n' size,energy_j,notes 9,900, 10,500,shared-node 200,,)" ]
+    holds 'map(.size) == [200, 10]' report --filter 'size > 9' --sort=-size r
+    holds 'map(.job) == ["2"]' report --filter 'kind~^d' --filter 'edp_js>=1e4' r
+    holds 'map(.job) == ["3"]' report --filter energy_j= r
+    holds 'map(.job) == ["1", "3"]' report --filter 'notes!~shared' r
+    holds 'map(.job) == ["2"]' report --sort energy_j --limit 1 r
+    holds '. == []' report --filter kind=none r
+    has "$(smeter report --list-columns r)" "edp_js J s Energy-delay"
+}
+
+@test "repeats give median, mean and interval, without the runs that failed, and say when noisy" {
+    repeats r '"app": "calm"' 10 10.1 10.2
+    repeats r '"app": "wild"' 10 11 13 14 22
+    record r 90 1 1 '"state": "failed", "tags": {"app": "calm"}'
+    holds '(.[0] | .runs == 3 and .left_out == 1 and .notes == "left-out" and .energy_j_median == 1010)
+        and (.[1] | .elapsed_s_median == 13 and .elapsed_s_mean == 14 and .notes == "noisy"
+            and (.elapsed_s_ci_high | near(19.8897; 1e-4)))' report --repeats r
+    capture smeter report --group-by app --sort=-energy_j r
+    has "$output" "wild 5 0 13.0 s 42% 1.30 kJ 42%"
+    has "$output" "cheapest 1.01 kJ: app=calm; its interval overlaps 1 other"
+    capture smeter report --repeats --format csv r
+    has "$errors" "1 of 2 groups are noisy"
+}
+
+@test "estimates stay labelled, and unlike scopes are not averaged" {
+    record r 1 10 900 '"tags": {"a": "x"}'
+    record r 2 10 0 '"tags": {"a": "y"}, "energy": {"total_j": 500, "scope": "estimate", "estimated": true}'
+    capture smeter report --repeats r
+    has "$output" "~500 J"
+    has "$errors" "unlike scope, such as cpu and estimate"
+    holds '.[1] | .estimated and .notes == "estimated"' report --repeats r
+    holds '.[0] | .elapsed_s_n == 2 and .energy_j_mean == null and .estimated
+        and (.notes | contains("unlike-scopes"))' report --group-by state r
+}
+
+@test "derived figures come from their inputs, and none from energy below resolution" {
+    work='"tags": {"nnz": "1000"}, "tasks": [{"elapsed_s": 10, "counters": {"PAPI_DP_OPS": {"value": 36e12},
+        "PAPI_TOT_INS": {"value": 30}, "PAPI_TOT_CYC": {"value": 20}}}]'
+    short='"notes": [{"code": "below-resolution", "about": "energy", "text": "acpi-0: too short"}]'
+    record r 1 10 7.2e6 "$work"
+    record r 2 10 7.2e6 "$work, $short"
+    record r 3 10 0 "$work, $short"', "energy": {"total_j": 500, "scope": "cpu",
+        "domains": [{"name": "acpi-0", "kind": "node", "in_total": false}]}'
+    echo 'site: {price_per_kwh: 0.25, currency: EUR, co2_g_per_kwh: 300, pue: 1.5}' >site.yaml
+    holds '(.[0] | .kwh == 2 and .cost == 0.75 and .currency == "EUR" and .co2_g == 900 and .ipc == 1.5
+            and .edp_js == 7.2e7 and .gflop_per_s_per_w == 0.005 and .j_per_nnz == 7200)
+        and (.[1] | [.edp_js, .gflop_per_s_per_w, .j_per_nnz] == [null, null, null])
+        and .[2].j_per_nnz == 0.5' report --config site.yaml r
+    holds '.[0] | .cost == 1 and .co2_g == 600' report --config site.yaml --price 0.5 --pue 1 r
+}
+
+@test "a campaign has a row for each run's last try, with its values, also where it left no record" {
+    outcome c/runs/1-a/try1 2 failed
+    record c/runs/1-a/try1 1 1 1
+    outcome c/runs/1-a/try2 2 'done' '"values": {"nnz": 100, "iterations": 5, "flops": 4e9, "elapsed_s": 7}'
+    record c/runs/1-a/try2 2 10 1000 '"tags": {"nnz": "100", "state": "warm"},
+        "regions": [{"name": "spmv", "elapsed_s": 2, "energy": {"total_j": 200, "scope": "cpu"}}]'
+    outcome c/runs/2-b/try1 1 failed '"tags": {"nnz": "7"}, "reason": "it was not found"'
+    record c/_campaign 3 1 1
+    echo '{"a": ' >c/ARCH_x_.json
+    smeter report -o c/saved.json c
+    capture smeter report c c/runs
+    [ "$status" -eq 0 ]
+    has "$errors" "only a run's last try counts"
+    holds 'length == 2 and (.[0] | .state == "failed" and .nnz == 7 and .elapsed_s == null
+            and .wall_s == 99 and (.note_text | contains("it was not found")))
+        and (.[1] | .try == 2 and .state == "completed" and ."tag.state" == "warm" and .elapsed_s == 10
+            and ."value.elapsed_s" == 7 and (has("value.nnz") | not) and ."spmv.energy_j" == 200
+            and .efficiency_of == "region spmv" and .j_per_nnz_iter == 0.4
+            and .gflop_per_s_per_w == 0.02)' report c c/runs
+}
+
+@test "the table of a long campaign folds its repeats and fits the terminal" {
+    for run in {1..42}; do
+        outcome "c/runs/$run/try1" "$run" 'done' '"values": {"gflop_per_s": 3.5, "norm2": 1e9}'
+        record "c/runs/$run/try1" "$run" 10 $((1000 + run % 14)) "\"tags\": {\"threads\": \"4\",
+            \"matrix\": \"a_matrix_with_a_name_that_goes_on_and_on_and_on_and_on_$((run % 14))\",
+            \"nnz\": \"1234567$((run % 14))\", \"repeat\": \"$((run % 3))\"}"
+    done
+    COLUMNS=80 capture smeter report c
+    [ "$(grep -c '^a_matrix' <<<"$output")" -eq 14 ]
+    [ "$(grep -v '^ ' <<<"$output" | wc -L)" -le 80 ]
+    has "$output" "on_13 "
+    has "$output" "threads=4"
+    has "$output" "42 completed"
+    [ "$(smeter report --per step c | grep -c '^ *[0-9].*a_matrix')" -eq 42 ]
+}
+
+@test "users' text stays text, and pandas finds the right types, under any locale" {
+    record r 1 1.5 2 '"tags": {"size": "9", "id": "007", "=x": "=1+1", "odd": "a,\"b\"\n\u001b[2Jé"},
+        "tasks": [{"counters": {"cycles": {"value": 9007199254740992}}}]'
+    record r 2 2.5 null '"tags": {"size": "10", "id": "x"}, "tasks": [{"counters": {"cycles": {"value": 1}}}]'
+    lacks "$(smeter report r)" $'\e'
+    LC_ALL=de_DE.UTF-8 smeter report -o r.csv r
+    smeter report -o r.json r
+    has "$(cat r.csv)" "\"'=1+1\""
+    /usr/bin/python3 -c 'import pandas' || skip "needs pandas"
+    /usr/bin/python3 - <<'EOF'
+import pandas
+for table in pandas.read_csv("r.csv"), pandas.read_json("r.json"):
+    kinds = [table[name].dtype.kind for name in "elapsed_s energy_j size cycles estimated id".split()]
+    assert kinds == list("ffiibO"), kinds
+    assert table.elapsed_s.sum() == 4 and table.cycles[0] == 2**53 and table.energy_j.isna()[1]
+    assert table.odd[0].startswith('a,"b"\n') and table.odd[0].endswith("\u00e9")
+EOF
+}
+
+@test "a bad question is refused with its fix, and no file is harmed" {
+    record r 1 10 900 '"tags": {"size": "9"}'
+    echo time_s >r/1.0/n1.csv
+    echo kept >kept.csv
+    while IFS='|' read -r arguments hint; do
+        # shellcheck disable=SC2086
+        capture smeter report -o kept.csv $arguments r
+        [ "$status" -eq 2 ]
+        has "$errors" "$hint"
+    done <<'EOF'
+--columns enrgy_j|did you mean 'energy_j'
+--sort sise|did you mean 'size'
+--group-by sise|did you mean 'size'
+--filter size|write a column, one of
+--filter energy_j<1kJ|without a unit
+--filter size~(|not a regular expression
+--format cvs|--format cannot be 'cvs'
+--per nodes|did you mean 'node'
+--per task --format html|leave out --per
+--price 0,3|decimal point
+--pue 0.5|1 or more
+--limit 0|a number of rows
+-o r/1.0/n1.json|holds measurements
+-o r/1.0/n1.csv|holds measurements
+EOF
+    [ "$(cat kept.csv r/1.0/n1.csv)" = $'kept\ntime_s' ]
+}
+
+@test "compare pairs runs by their tags, and tells a change from noise" {
+    repeats a '"app": "x", "version": "old"' 10 10.1 9.9
+    repeats b '"app": "x", "version": "new"' 12 12.1 11.9
+    repeats a '"app": "y", "version": "old"' 10 14 6
+    repeats b '"app": "y", "version": "new"' 11 15 7
+    repeats b '"app": "z", "version": "new"' 1
+    capture smeter compare a b
+    [ "$status" -eq 0 ]
+    has "$output" "x elapsed_s 10.0 s 12.0 s 3, 3 1.200 1.175 to 1.226 higher"
+    has "$errors" "version is 'old' in A and 'new' in B"
+    has "$errors" "only in B: app=z"
+    holds 'map([.app, .figure, .ratio, .verdict, .notes]) == [["x", "elapsed_s", 1.2, "higher", null],
+        ["x", "energy_j", 1.2, "higher", null], ["y", "elapsed_s", 1.1, "within noise", "noisy"],
+        ["y", "energy_j", 1.1, "within noise", "noisy"]]' compare a b
+    while IFS='|' read -r arguments expected; do
+        # shellcheck disable=SC2086
+        capture smeter compare $arguments
+        [ "$status" -eq "$expected" ]
+    done <<'EOF'
+--threshold 5% a b|1
+--threshold 20 a b|0
+--threshold 5 b a|0
+--threshold 5 --filter app=y a b|0
+--threshold energy_j=-5 b a|1
+--threshold 5 --threshold elapsed_s=30 --threshold energy_j=30 a b|0
+--threshold ipc=5 a b|2
+--threshold five a b|2
+--by version a b|2
+a|2
+EOF
+}
+
+@test "compare lets nothing pass a threshold unchecked" {
+    record a 1 10 1000
+    record single 2 11 1000
+    record failed 3 1 1 '"state": "failed"'
+    record guess 4 10 0 '"energy": {"total_j": 500, "scope": "estimate", "estimated": true}'
+    for other in single failed guess; do
+        capture smeter compare --threshold 5 a $other
+        [ "$status" -eq 1 ]
+    done
+    has "$output" "1.00 kJ ~500 J 1, 1 - not compared"
+    has "$output" "cpu in A, estimate in B"
+    holds '.[1] | .ratio == 1 and .estimated and .verdict == "untested"' compare guess guess
+}

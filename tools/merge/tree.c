@@ -188,7 +188,8 @@ bool node_is_nothing(const struct node *node)
 
 bool node_is_true(const struct node *node)
 {
-    return node_is(node, NODE_NUMBER) && node->number != 0;
+    return node && (node->kind == NODE_NUMBER ? node->number != 0
+                                              : node->kind != NODE_NULL && node->count > 0);
 }
 
 bool node_is_text(const struct node *node, const char *text)

@@ -90,7 +90,7 @@ const struct node *tree_with_key(struct tree *tree, const struct node *map, cons
 /* The functions below take NULL for a value that is absent. */
 bool node_is(const struct node *node, enum node_kind kind);
 bool node_is_nothing(const struct node *node); /* absent or null */
-bool node_is_true(const struct node *node);    /* a number other than 0 */
+bool node_is_true(const struct node *node);    /* as in Python */
 bool node_is_text(const struct node *node, const char *text);
 bool node_integer(const struct node *node, int64_t *value);
 

@@ -1,0 +1,254 @@
+#include "tools/shard/finish.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/result/step.h"
+#include "lib/result/units.h"
+#include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/merge/directories.h"
+#include "tools/path.h"
+#include "tools/plan/campaign.h"
+#include "tools/plan/document.h"
+#include "tools/plan/outcome.h"
+#include "tools/plan/spawn.h"
+#include "tools/shard/layout.h"
+#include "tools/shard/links.h"
+#include "tools/table.h"
+
+struct closing {
+    const char *dir;
+    const cJSON *manifest;
+    struct table *table;
+    struct words results;    /* a directory for each part that is done */
+    struct words unfinished; /* the others' names */
+    bool lacks_links;
+};
+
+static int check_logic(const char *try_dir, struct error *err)
+{
+    struct merge merge = {.needs_each_dir = true};
+    struct words dirs = {0};
+
+    words_add_format(&dirs, "%s/" SHARD_WORK "/" SHARD_LOGIC, try_dir);
+    int status = merge_read(&merge, &dirs, err);
+    merge_free(&merge);
+    words_free(&dirs);
+    return status;
+}
+
+int shard_check_try(const char *try_dir)
+{
+    struct error err;
+    cJSON *outcome = outcome_load(try_dir, &err);
+    int status = EXIT_DONE;
+
+    if (!outcome) {
+        status = cli_error("%s", err.text);
+    } else if (outcome_is(outcome, OUTCOME_DONE) && check_logic(try_dir, &err) < 0) {
+        cli_say("Tensile left no usable logic: %s", err.text);
+        status = EXIT_SOME_FAILED;
+    }
+    cJSON_Delete(outcome);
+    return status;
+}
+
+static void add_figures(struct closing *closing, const char *try_dir)
+{
+    cJSON *records = outcome_load_records(try_dir);
+    struct words codes = {0};
+    struct text notes = {0};
+    const cJSON *item;
+    struct step step;
+
+    step_init(&step);
+    cJSON_ArrayForEach(item, records)
+        step_add(&step, item);
+    cJSON_ArrayForEach(item, step.notes) {
+        const char *code = json_string(item, "code");
+        if (step_note_matters(item) && !words_have(&codes, code)) {
+            words_add(&codes, code);
+            text_join(&notes, ", ", code);
+        }
+    }
+    if (step.nodes) {
+        table_set(closing->table, "time", ALIGN_RIGHT, show_seconds(step.elapsed_s).text);
+        table_set(closing->table, "energy", ALIGN_RIGHT, show_si(step.energy_j, "J").text);
+        table_set(closing->table, "of", ALIGN_LEFT, step.scope);
+        table_set(closing->table, "notes", ALIGN_LEFT, text_str(&notes));
+    }
+    step_free(&step);
+    words_free(&codes);
+    text_free(&notes);
+    cJSON_Delete(records);
+}
+
+static void add_row(struct closing *closing, const cJSON *part, const cJSON *outcome)
+{
+    bool is_tensile = document_flag(closing->manifest, "tensile");
+    struct shown share;
+
+    str_format(share.text, sizeof share.text, "%.1f%%", 100 * json_number(part, "share"));
+    table_add_row(closing->table);
+    table_set(closing->table, "part", ALIGN_LEFT, json_string(part, "name"));
+    table_set(closing->table, "node", ALIGN_LEFT, json_string(outcome, "node"));
+    table_set(closing->table, "state", ALIGN_LEFT,
+              outcome ? json_string(outcome, "state") : "not run");
+    table_set(closing->table, is_tensile ? "sizes" : "items", ALIGN_RIGHT,
+              show_count(json_number(part, "items")).text);
+    table_set(closing->table, "cost", ALIGN_RIGHT, share.text);
+}
+
+static void take_part(struct closing *closing, const struct campaign *campaign, size_t run,
+                      const cJSON *part)
+{
+    char try_dir[PATH_MAX];
+    struct error err;
+    bool has_try = campaign_last_try(campaign, run, try_dir) > 0;
+    cJSON *outcome = has_try ? outcome_load(try_dir, &err) : NULL;
+    struct part_links links = {.dir = closing->dir,
+                               .name = json_string(part, "name"),
+                               .try_dir = try_dir,
+                               .is_tensile = document_flag(closing->manifest, "tensile"),
+                               .is_done = outcome && outcome_is(outcome, OUTCOME_DONE)};
+
+    add_row(closing, part, outcome);
+    if (has_try)
+        add_figures(closing, try_dir);
+    if (links.is_done)
+        words_add_format(&closing->results, "%s/" SHARD_WORK "%s", try_dir,
+                         document_flag(closing->manifest, "has_logic") ? "/" SHARD_LOGIC : "");
+    else
+        words_add(&closing->unfinished, links.name);
+    if (has_try && links_update(&links, &err) < 0) {
+        cli_say("%s", err.text);
+        closing->lacks_links = true;
+    }
+    cJSON_Delete(outcome);
+}
+
+/* The directory appears with all its files, or not at all. */
+static int write_final(const struct merge *merge, const char *final, struct error *err)
+{
+    if (access(final, F_OK) == 0) {
+        if (merge_check_output(merge, final, err) < 0)
+            return FAIL(err, "%s; move it away", err->text);
+        return merge_write(merge, final, err);
+    }
+    char *draft =
+        must_format("%.*s.draft-%d", (int)(path_base(final) - final), final, (int)getpid());
+    int status = merge_write(merge, draft, err);
+
+    if (status == 0 && rename(draft, final) < 0)
+        status = FAIL(err, "cannot make '%s': %s", final, strerror(errno));
+    if (status < 0)
+        path_remove_flat_dir(draft);
+    free(draft);
+    return status;
+}
+
+static int merge_logic(const struct closing *closing)
+{
+    char *final = must_format("%s/" SHARD_FINAL, closing->dir);
+    struct merge merge = {.needs_each_dir = true};
+    struct error err;
+    int status = EXIT_DONE;
+
+    if (merge_read(&merge, &closing->results, &err) < 0 || write_final(&merge, final, &err) < 0) {
+        cli_say("nothing was merged: %s", err.text);
+        status = EXIT_SOME_FAILED;
+    } else {
+        merge_tell(&merge);
+        cli_say("the merged logic is in '%s'", final);
+    }
+    merge_free(&merge);
+    free(final);
+    return status;
+}
+
+/* The directories are arguments of the shell, and so stay text. */
+static int run_users_merge(const struct closing *closing, const char *command)
+{
+    struct words argv = {0};
+    struct error err;
+    int wait_status = 0;
+
+    words_add_list(&argv, WORDS("sh", "-c"));
+    words_add_format(&argv, "%s \"$@\"", command);
+    words_add(&argv, "sh");
+    words_add_all(&argv, &closing->results);
+    pid_t pid = spawn_start(&(struct spawn){.argv = &argv,
+                                            .out_fd = STDOUT_FILENO,
+                                            .error_fd = STDERR_FILENO,
+                                            .keeps_terminal = true},
+                            &err);
+    words_free(&argv);
+    if (pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &wait_status, 0)) == pid && wait_status == 0)
+        return EXIT_DONE;
+    if (pid > 0)
+        error_set(&err, "exit code %d", spawn_exit_code(wait_status));
+    cli_say("the --merge command failed: %s", err.text);
+    return EXIT_SOME_FAILED;
+}
+
+static int conclude(const struct closing *closing)
+{
+    const char *command = json_string(closing->manifest, "merge");
+    struct text names = {0};
+
+    for (size_t i = 0; i < closing->unfinished.count; i++)
+        text_join(&names, ", ", closing->unfinished.items[i]);
+    if (names.length) {
+        cli_say("nothing was merged, as not every part is done (%s); the logs are in "
+                "'%s/" SHARD_LOGS "'",
+                names.data, closing->dir);
+        text_free(&names);
+        return EXIT_SOME_FAILED;
+    }
+    if (*command)
+        return run_users_merge(closing, command);
+    if (document_flag(closing->manifest, "has_logic"))
+        return merge_logic(closing);
+    cli_say("the parts' results are in '%s/%s'", closing->dir,
+            document_flag(closing->manifest, "tensile") ? SHARD_DATA : SHARD_RESULTS);
+    return EXIT_DONE;
+}
+
+static int close_campaign(const char *dir, const cJSON *manifest, const struct campaign *campaign)
+{
+    struct closing closing = {.dir = dir, .manifest = manifest};
+    const cJSON *parts = json_get(manifest, "parts"), *part;
+    bool is_sound = (size_t)cJSON_GetArraySize(parts) == campaign_run_count(campaign);
+    size_t run = 0;
+
+    cJSON_ArrayForEach(part, parts)
+        is_sound &= str_is_word(json_string(part, "name"), "");
+    if (!is_sound)
+        return cli_error("%s/" SHARD_MANIFEST ": damaged: its parts are not the plan's", dir);
+    closing.table = must(table_create());
+    cJSON_ArrayForEach(part, parts)
+        take_part(&closing, campaign, run++, part);
+    table_print(closing.table, "", stdout);
+    fflush(stdout);
+    int status = conclude(&closing);
+    table_destroy(closing.table);
+    words_free(&closing.results);
+    words_free(&closing.unfinished);
+    return closing.lacks_links ? EXIT_SOME_FAILED : status;
+}
+
+int shard_finish(const char *dir)
+{
+    struct error err;
+    struct campaign *campaign = campaign_open(dir, &err);
+    cJSON *manifest = campaign ? document_load(dir, SHARD_MANIFEST, SHARD_SCHEMA, &err) : NULL;
+    int status = manifest ? close_campaign(dir, manifest, campaign) : cli_error("%s", err.text);
+
+    cJSON_Delete(manifest);
+    campaign_close(campaign);
+    return status;
+}

@@ -1,0 +1,204 @@
+#include "tools/shard/job.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/memory.h"
+#include "tools/plan/campaign.h"
+#include "tools/plan/document.h"
+#include "tools/plan/template.h"
+#include "tools/shard/layout.h"
+#include "tools/shard/links.h"
+#include "tools/shard/places.h"
+#include "tools/shard/split.h"
+
+#define WORK_DIR PLAN_TRY_DIR "/" SHARD_WORK
+
+struct building {
+    const struct job *job;
+    struct split split;
+    struct places places;
+    struct plan *plan;
+    bool has_logic;
+};
+
+static int find_places(const struct job *job, struct places *places, struct error *err)
+{
+    const struct plan_options *options = &job->options;
+
+    if (!options->mode.is_local)
+        return places_in_slurm(places, &options->stage.sbatch, job->parts, err);
+    if (places_here(places, &options->config, &job->gpus, !job->list, err) < 0)
+        return -1;
+    if (job->parts > places->count)
+        return FAIL(err, "--parts=%zu: here each part needs a GPU of its own, and there are %zu",
+                    job->parts, places->count);
+    return 0;
+}
+
+/* Parts share a node, so by default each is charged with its own GPU and no more. */
+static void measure_own_gpu(struct words *measure)
+{
+    if (words_value(measure, "--power") || words_value(measure, "--energy"))
+        return;
+    words_drop(measure, "--power");
+    words_put(measure, "--energy=gpu");
+}
+
+static int add_stage(struct building *b, struct error *err)
+{
+    const struct plan_options *options = &b->job->options;
+    struct stage stage;
+
+    stage_copy(&stage, &options->stage);
+    must_replace(&stage.name, SHARD_STAGE);
+    stage.shares_node = true;
+    measure_own_gpu(&stage.measure);
+    words_drop(&stage.sbatch, "--nodelist");
+    if (!options->mode.is_local && !places_asked_gpu(&stage.sbatch))
+        words_add(&stage.sbatch, "--gpus=1");
+    if (options->mode.is_local && !stage.limits.max_running)
+        stage.limits.max_running = (unsigned)b->split.count;
+    int status = plan_add_stage(b->plan, &stage, err);
+    stage_free(&stage);
+    return status;
+}
+
+static int add_command(struct run *run, const struct words *command, const char *config,
+                       const char *name, struct error *err)
+{
+    struct words values = {0};
+    int status = 0;
+
+    words_add_format(&values, "config=%s", config);
+    words_add(&values, "dir=" WORK_DIR);
+    words_add_format(&values, "part=%s", name);
+    for (size_t i = 0; status == 0 && i < command->count; i++)
+        status = template_check(command->items[i], &values, err);
+    template_fill_command(command, &values, NULL, run);
+    words_free(&values);
+    return status;
+}
+
+static int add_part(struct building *b, size_t index, cJSON *entry, struct error *err)
+{
+    const struct part *part = &b->split.parts[index];
+    const struct place *place = &b->places.items[index];
+    char *name = must_format("%u", place->number);
+    char *config = must_format(PLAN_DIR "/" SHARD_CONFIGS "/%s/%s.yaml", name, name);
+    char *label = must_format("%s%s", b->job->options.mode.is_local ? "gpu" : "part", name);
+    struct run run = {.label = label, .node = place->node};
+    struct text content = {0};
+
+    tree_write(part->config, &content);
+    plan_add_file(b->plan, config + strlen(PLAN_DIR "/"), &content);
+    json_add_string(entry, "name", name);
+    json_add_number(entry, "items", (double)part->items);
+    json_add_number(entry, "share", part->share);
+    words_add_all(&run.environment, &place->environment);
+    words_add_format(&run.tags, "part=%s", name);
+    words_add_list(&run.before, WORDS("mkdir", "--", WORK_DIR));
+    if (b->has_logic)
+        words_add_list(&run.after, WORDS(PLAN_SMETER, "shard", "--check", PLAN_TRY_DIR));
+    int status = add_command(&run, &b->job->command, config, name, err);
+    if (status == 0)
+        status = plan_add_run(b->plan, &run, err);
+    run_free(&run);
+    text_free(&content);
+    free(label);
+    free(config);
+    free(name);
+    return status;
+}
+
+static int fill_plan(struct building *b, struct error *err)
+{
+    cJSON *manifest = document_create(SHARD_SCHEMA);
+    struct words closing = {0};
+    struct text content = {0};
+    int status = add_stage(b, err);
+
+    document_put_flag(manifest, "tensile", !b->job->list);
+    document_put_flag(manifest, "has_logic", b->has_logic);
+    document_put_string(manifest, "merge", b->job->merge);
+    cJSON *parts = must(cJSON_AddArrayToObject(manifest, "parts"));
+    for (size_t i = 0; status == 0 && i < b->split.count; i++)
+        status = add_part(b, i, json_append_object(parts), err);
+    json_print(manifest, &content);
+    plan_add_file(b->plan, SHARD_MANIFEST, &content);
+    words_add_list(&closing, WORDS(PLAN_SMETER, "shard", "--finish", PLAN_DIR));
+    plan_set_closing(b->plan, &closing);
+    words_free(&closing);
+    text_free(&content);
+    cJSON_Delete(manifest);
+    return status;
+}
+
+static void tell_split(const struct building *b, size_t wanted)
+{
+    const struct split *split = &b->split;
+    const char *noun = b->job->list ? "item" : "size";
+    double heaviest = 0;
+    size_t items = 0;
+
+    for (size_t i = 0; i < split->remarks.count; i++)
+        cli_say("%s", split->remarks.items[i]);
+    for (size_t i = 0; i < split->count; i++) {
+        items += split->parts[i].items;
+        heaviest = fmax(heaviest, split->parts[i].share);
+    }
+    if (!b->job->list && !b->has_logic)
+        cli_say("the config has no LibraryLogic, so there will be no logic files to merge");
+    if (split->count < wanted)
+        cli_say("there are too few %ss for %zu parts", noun, wanted);
+    heaviest = fmax(1, heaviest * (double)split->count);
+    if (split->count > 1)
+        cli_say("%zu %ss in %zu parts; the heaviest costs %.1f%% more than the mean%s", items, noun,
+                split->count, 100 * (heaviest - 1),
+                heaviest > BALANCE_AIM ? ", as some are too large to even out" : "");
+}
+
+static int check_output(const struct job *job, struct error *err)
+{
+    char *state = must_format("%s/" CAMPAIGN_STATE_DIR, job->options.mode.dir);
+    bool has_plan = access(state, F_OK) == 0;
+
+    free(state);
+    return has_plan ? 0 : links_check_free(job->options.mode.dir, !job->list, err);
+}
+
+static int build(struct building *b, struct error *err)
+{
+    const struct job *job = b->job;
+    struct split *split = &b->split;
+
+    if (!(split->root = tree_read(split->tree, job->path, err)) || check_output(job, err) < 0 ||
+        find_places(job, &b->places, err) < 0)
+        return -1;
+    size_t wanted = job->parts ? job->parts : b->places.count;
+    if (job->list ? split_list(split, job->list, job->cost, wanted, err) < 0
+                  : split_tensile(split, wanted, err) < 0)
+        return -1;
+    b->has_logic = !job->list && node_get(split->root, "LibraryLogic");
+    tell_split(b, wanted);
+    return fill_plan(b, err);
+}
+
+int job_run(struct job *job)
+{
+    struct building b = {.job = job,
+                         .split = {.tree = tree_create(), .path = job->path},
+                         .plan = plan_create("shard")};
+    struct error err;
+    int status = build(&b, &err) < 0 ? cli_error("%s", err.text) : EXIT_DONE;
+
+    places_free(&b.places);
+    split_free(&b.split);
+    tree_destroy(b.split.tree);
+    if (status == EXIT_DONE)
+        status = plan_execute(b.plan, &job->options.mode);
+    plan_destroy(b.plan);
+    return status;
+}

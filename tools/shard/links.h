@@ -1,0 +1,22 @@
+/* The output tree, made of links into the last try of each part. */
+#ifndef SMETER_TOOLS_SHARD_LINKS_H
+#define SMETER_TOOLS_SHARD_LINKS_H
+
+#include <stdbool.h>
+
+#include "lib/util/error.h"
+
+struct part_links {
+    const char *dir, *name;
+    const char *try_dir;
+    bool is_tensile;
+    bool is_done; /* else its results, which may be half written, get no link */
+};
+
+/* Replaces or removes only links that it made. */
+int links_update(const struct part_links *part, struct error *err);
+
+/* For a new shard: fails if `dir` has any of the tree already. */
+int links_check_free(const char *dir, bool is_tensile, struct error *err);
+
+#endif

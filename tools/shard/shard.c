@@ -1,0 +1,229 @@
+#include "tools/shard/shard.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/util/parse.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/shard/finish.h"
+#include "tools/shard/job.h"
+#include "tools/shard/split.h"
+
+#define TENSILE_PROGRAM "Tensile/bin/Tensile"
+
+enum {
+    OPTION_GPU = 'g',
+    OPTION_PARTS = 1,
+    OPTION_LIST,
+    OPTION_COST,
+    OPTION_MERGE,
+    OPTION_FINISH,
+    OPTION_CHECK
+};
+
+struct command_line {
+    struct job job;
+    bool names_gpus;
+    const char *finish, *check;
+};
+
+static void print_help(void)
+{
+    puts("Usage: smeter shard CONFIG OUTPUT TENSILE_PATH [-g N...] [OPTIONS]\n"
+         "       smeter shard CONFIG OUTPUT [--list KEYS] [OPTIONS] -- COMMAND...\n"
+         "       smeter shard --finish OUTPUT\n\n"
+         "Splits a tuning config into parts of like cost, tunes each on a GPU of its own, and\n"
+         "merges the results. Under Slurm each part is a job. In COMMAND, " JOB_CONFIG " is the\n"
+         "part's config, " JOB_DIR " an empty directory for its results and " JOB_PART
+         " its number.\n");
+    cli_print_option("-g, --gpu N...", "use these GPUs of this machine, and not Slurm");
+    cli_print_option("--parts=N", "how many parts; by default, one for each GPU");
+    cli_print_option("--list=KEYS", "for another tuner: the list to split, such as search.sizes");
+    cli_print_option("--cost=KEYS", "where an item has its cost, or numbers to multiply for it; "
+                                    "'.' is the item itself. By default all cost the same");
+    cli_print_option("--merge=COMMAND", "a shell command that gets the parts' directories once "
+                                        "all are done");
+    cli_print_option("--finish=OUTPUT", "only make the output tree, and merge if all is done");
+    cli_print_option("--check=TRY_DIR", "only test that one try of a part left sound logic files");
+    plan_options_print_help();
+    puts("\nExamples:\n"
+         "  smeter shard sgemm.yaml out ~/Tensile -g 0 1 2 3\n"
+         "  smeter shard tune.yaml out --list shapes --cost . -- ./tuner " JOB_CONFIG " " JOB_DIR);
+}
+
+static int take_option(int option, const char *value, void *context)
+{
+    struct command_line *line = context;
+    struct job *job = &line->job;
+    uint64_t parts;
+
+    switch (option) {
+    case OPTION_GPU:
+        line->names_gpus = true;
+        words_split(&job->gpus, value, ", ");
+        break;
+    case OPTION_PARTS:
+        if (!parse_unsigned(value, &parts) || parts < 1 || parts > SPLIT_MAX_PARTS)
+            return cli_error("--parts takes a number from 1 to %d, not '%s'", SPLIT_MAX_PARTS,
+                             value);
+        job->parts = parts;
+        break;
+    case OPTION_LIST:
+        job->list = value;
+        break;
+    case OPTION_COST:
+        job->cost = value;
+        break;
+    case OPTION_MERGE:
+        job->merge = value;
+        break;
+    case OPTION_FINISH:
+        line->finish = value;
+        break;
+    default:
+        line->check = value;
+    }
+    return EXIT_DONE;
+}
+
+static bool is_gpu_ids(const char *word)
+{
+    word += *word == '-';
+    return *word >= '0' && *word <= '9' && !word[strspn(word, "0123456789,-")];
+}
+
+/* getopt knows no option with several values, so "-g 0 1" becomes "--gpu=0,1". */
+static void join_gpu_ids(int argc, char **argv, struct words *joined)
+{
+    bool has_options = true;
+
+    for (int i = 0; i < argc; i++) {
+        struct text ids = {0};
+
+        has_options &= strcmp(argv[i], "--") != 0;
+        if (!has_options || (strcmp(argv[i], "-g") != 0 && strcmp(argv[i], "--gpu") != 0)) {
+            words_add(joined, argv[i]);
+            continue;
+        }
+        while (i + 1 < argc && is_gpu_ids(argv[i + 1]))
+            text_join(&ids, ",", argv[++i]);
+        words_add_format(joined, "--gpu=%s", text_str(&ids));
+        text_free(&ids);
+    }
+}
+
+static int take_tensile(struct job *job, const char *root)
+{
+    char *absolute = path_absolute(root);
+
+    words_add(&job->command, "python3");
+    words_add_format(&job->command, "%s/" TENSILE_PROGRAM, absolute);
+    words_add_list(&job->command, WORDS(JOB_CONFIG, JOB_DIR));
+    free(absolute);
+    if (job->list)
+        return cli_error("--list is for another tuner; give its command behind --");
+    if (access(job->command.items[1], R_OK) < 0)
+        return cli_error("'%s' has no " TENSILE_PROGRAM "; name the top of Tensile's checkout",
+                         root);
+    return EXIT_DONE;
+}
+
+static int take_command(struct job *job, char **words)
+{
+    bool has_config = false, has_dir = false;
+
+    for (; *words; words++) {
+        words_add(&job->command, *words);
+        has_config |= strstr(*words, JOB_CONFIG) != NULL;
+        has_dir |= strstr(*words, JOB_DIR) != NULL;
+    }
+    if (!has_config)
+        return cli_error("the command needs " JOB_CONFIG ", or each part would do the same");
+    if (!has_dir && (!job->list || job->merge))
+        return cli_error("the command needs " JOB_DIR ", where the results are merged from");
+    return EXIT_DONE;
+}
+
+static int take_operands(struct job *job, int argc, char **argv)
+{
+    struct plan_options *options = &job->options;
+    char **next = argv + options->first_operand;
+    bool has_command = options->dashes < argc;
+    int needed = 1 + !options->mode.dir + !has_command;
+
+    if (options->dashes - options->first_operand > needed)
+        return cli_error("'%s' is one word too many; see `smeter shard --help`", next[needed]);
+    if (options->dashes - options->first_operand < needed)
+        return cli_error("name CONFIG, OUTPUT, and TENSILE_PATH or a command behind --; see "
+                         "`smeter shard --help`");
+    job->path = *next++;
+    if (!options->mode.dir)
+        options->mode.dir = *next++;
+    if (!*options->mode.dir)
+        return cli_error("OUTPUT is empty; name a directory");
+    return has_command ? take_command(job, next) : take_tensile(job, *next);
+}
+
+static int check_options(const struct command_line *line)
+{
+    const struct job *job = &line->job;
+    const struct stage *stage = &job->options.stage;
+
+    if (!job->list && (job->cost || job->merge))
+        return cli_error("--cost and --merge are for another tuner's config, and need --list");
+    if (job->gpus.count && job->parts)
+        return cli_error("-g already says how many parts there are; leave out --parts");
+    if (line->names_gpus && job->options.nodes)
+        return cli_error("-g names GPUs of this machine; with --nodelist, Slurm chooses them");
+    if (words_value(&stage->sbatch, "--nodes") || words_value(&stage->sbatch, "--ntasks") ||
+        words_value(&stage->sbatch, "--ntasks-per-node"))
+        return cli_error("a part is one task on one node; choose with --parts and --nodelist");
+    if (stage->repeats > 1 || stage->warmups)
+        return cli_error("a part is tuned once; leave out repeats and warm-ups");
+    return EXIT_DONE;
+}
+
+static int act(struct command_line *line, int argc, char **argv)
+{
+    struct launch_mode *mode = &line->job.options.mode;
+    int status;
+
+    if ((line->finish || line->check) &&
+        (line->job.options.first_operand < argc || mode->is_dry_run))
+        return cli_error("--finish and --check take one directory, and nothing else");
+    if (line->finish || line->check)
+        return line->finish ? shard_finish(line->finish) : shard_check_try(line->check);
+    mode->is_local |= line->names_gpus;
+    if ((status = take_operands(&line->job, argc, argv)) != EXIT_DONE ||
+        (status = check_options(line)) != EXIT_DONE ||
+        (status = plan_settle_place(mode)) != EXIT_DONE)
+        return status;
+    return job_run(&line->job);
+}
+
+int command_shard(int argc, char **argv)
+{
+    static const struct option options[] = {{"gpu", required_argument, NULL, OPTION_GPU},
+                                            {"parts", required_argument, NULL, OPTION_PARTS},
+                                            {"list", required_argument, NULL, OPTION_LIST},
+                                            {"cost", required_argument, NULL, OPTION_COST},
+                                            {"merge", required_argument, NULL, OPTION_MERGE},
+                                            {"finish", required_argument, NULL, OPTION_FINISH},
+                                            {"check", required_argument, NULL, OPTION_CHECK},
+                                            {0}};
+    struct command_line line = {0};
+    struct own_options own = {"g:", options, take_option, &line, print_help};
+    struct words words = {0};
+
+    join_gpu_ids(argc, argv, &words);
+    int status = plan_options_parse(&line.job.options, (int)words.count, words.items, &own);
+    if (status == EXIT_DONE)
+        status = act(&line, (int)words.count, words.items);
+    plan_options_free(&line.job.options);
+    words_free(&line.job.command);
+    words_free(&line.job.gpus);
+    words_free(&words);
+    return status == SHOWED_HELP ? EXIT_DONE : status;
+}

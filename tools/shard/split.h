@@ -1,0 +1,47 @@
+/* Cutting one config into parts of like cost. */
+#ifndef SMETER_TOOLS_SHARD_SPLIT_H
+#define SMETER_TOOLS_SHARD_SPLIT_H
+
+#include "tools/merge/tree.h"
+#include "tools/shard/balance.h"
+#include "tools/words.h"
+
+enum {
+    SPLIT_MAX_ITEMS = 1000000,
+    SPLIT_MAX_PARTS = 1024
+};
+
+struct part {
+    const struct node *config;
+    size_t items;
+    double share; /* of the whole cost */
+};
+
+/* The caller sets the first three fields and zeroes the rest. Call split_free in any case. */
+struct split {
+    struct tree *tree;
+    const char *path;
+    const struct node *root;
+
+    struct part *parts; /* fewer than were asked for if there are fewer items */
+    size_t count;
+    struct words remarks;
+};
+
+/* Tensile's: the items are the problem sizes, with each Range expanded. */
+int split_tensile(struct split *split, size_t parts, struct error *err);
+
+/*
+ * Any tuner's: `list` leads to the items by keys and positions, as in "search.sizes". `cost` leads
+ * from an item to a number, or to a list of numbers that are multiplied; "." is the item itself.
+ * With NULL all cost the same.
+ */
+int split_list(struct split *split, const char *list, const char *cost, size_t parts,
+               struct error *err);
+
+void split_free(struct split *split);
+
+/* For the two above: balances at least one item, and makes `parts` but for their configs. */
+void split_deal(struct split *split, struct item *items, size_t count, size_t parts);
+
+#endif

@@ -60,7 +60,8 @@ records() {
     done
     mv out moved
     ls moved/3_LibraryLogic/3/
-    local_smeter report moved
+    capture local_smeter report --format csv moved
+    [[ $status == 0 && $(wc -l <<<"$output") == 5 ]]
 }
 
 @test "-g counts among the visible GPUs, and a wrong id starts nothing" {
@@ -129,7 +130,7 @@ records() {
 @test "inside an allocation, -g counts among the job's GPUs" {
     needs_gres
     tensile
-    JOB=$(user salloc --no-shell -w n1 --gpus=2 2>&1 | awk '/Granted/ { print $NF }')
+    user salloc --no-shell -w n1 --gpus=2 # another job has the first two
     user srun -w n1 --gpus=2 smeter shard --config "$CLUSTER/smeter.yaml" config.yaml out tensile -g 1
     [[ $(devices) == 3/3 && $(jq .job out/parts/*/try1/run.json) == null ]]
 }

@@ -5,6 +5,7 @@
  *   uuid name minor busy power_mw limit_mw min_limit_mw max_limit_mw
  *   clocks       a line for each memory clock: MEMORY CORE CORE ..., highest first
  *   energy_mj    the counter; if absent, it follows power_mw in steps of 100 ms
+ *   mw_per_mhz   adds to power_mw for each MHz of the core clock, but not to the counter
  *   instant_mw   the power now, where power_mw is a mean over a second
  *   core_lock memory_lock app_core app_memory   0 or absent when not set
  *   ceiling_mhz  the core clock that the power cap allows
@@ -292,7 +293,10 @@ int nvmlDeviceGetTotalEnergyConsumption(nvml_device device, unsigned long long *
 
 int nvmlDeviceGetPowerUsage(nvml_device device, unsigned *milliwatts)
 {
-    return ANSWER(milliwatts, get(device, "power_mw", 0));
+    unsigned long long extra = get(device, "mw_per_mhz", 0);
+
+    extra *= extra ? wanted_clock(device, NVML_GRAPHICS_CLOCK) : 0;
+    return ANSWER(milliwatts, get(device, "power_mw", 0) + extra);
 }
 
 int nvmlDeviceGetUtilizationRates(nvml_device device, nvml_utilization *rates)

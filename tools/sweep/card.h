@@ -1,0 +1,33 @@
+/*
+ * What a node offers a sweep, as JSON, since it is found on one machine and used on another.
+ *
+ *   {"node": "n1", "gpus": [CARD...], "missing": ["ncu"],
+ *    "cpu": {"min_mhz": 800, "max_mhz": 3000, "mhz": [3000, ...]},
+ *    "environment": ["CUDA_VISIBLE_DEVICES=..."]}      without Slurm: what leaves only those GPUs
+ *
+ * A CARD has uuid, name, is_amd, is_split, has_meter, has_counter, min_cap_w, cap_w, memory_mhz,
+ * and core_mhz: a list for each memory clock, or one if there is none.
+ */
+#ifndef SMETER_TOOLS_SWEEP_CARD_H
+#define SMETER_TOOLS_SWEEP_CARD_H
+
+#include "lib/config/config.h"
+#include "lib/gpu/gpu.h"
+#include "lib/result/json.h"
+#include "tools/words.h"
+
+/* This machine, with those GPUs, and which of the programs it lacks. Only reads. */
+cJSON *card_describe_node(const struct config *config, const struct gpu *const *gpus,
+                          size_t gpu_count, const struct words *programs);
+
+/* The first GPU of a node; NULL if it has none. */
+const cJSON *card_of(const cJSON *node);
+
+bool card_is(const cJSON *card, const char *property);
+
+void card_read_clocks(const cJSON *list, struct clock_table *table);
+
+/* The core clocks that go with a memory clock; with the highest, for 0. */
+void card_core_clocks(const cJSON *card, unsigned memory_mhz, struct clock_table *table);
+
+#endif

@@ -1,0 +1,110 @@
+#include "tools/sweep/digest.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/sysroot.h"
+#include "tools/plan/document.h"
+#include "tools/plan/outcome.h"
+#include "tools/plan/spawn.h"
+#include "tools/sweep/readers.h"
+
+#define DIGEST_FILE "kernels.json"
+#define DIGEST_SCHEMA "smeter.kernels/1"
+
+static const double EXPORT_WAIT_S = 3600;
+
+/* By short names, since nsys splits its --output at commas. The report has had two names. */
+static int export_nsys(struct kernels *kernels, struct error *err)
+{
+    static const char *const reports[] = {"cuda_gpu_trace", "gputrace"};
+    int status = 0;
+
+    for (size_t i = 0; i < COUNT_OF(reports) && !kernels->count; i++) {
+        struct capture capture = {.timeout_s = EXPORT_WAIT_S};
+        struct words argv = {0};
+        struct stat found;
+        char name[64];
+
+        words_add_list(&argv, WORDS("nsys", "stats", "--report", reports[i], "--format", "csv",
+                                    "--output", NSYS_BASE, NSYS_BASE ".nsys-rep"));
+        str_format(name, sizeof name, NSYS_BASE "_%s.csv", reports[i]);
+        int code = spawn_capture(&argv, NULL, &capture);
+        if (code == 0 && stat(name, &found) == 0 && found.st_size > 0)
+            status = read_nsys(name, kernels, err);
+        else if (code != 0 && i == 0)
+            status = FAIL(err, "nsys stats failed: %s", text_str(&capture.errors));
+        /* Both can be made again, and are far larger than the report. */
+        unlink(name);
+        unlink(NSYS_BASE ".sqlite");
+        capture_free(&capture);
+        words_free(&argv);
+    }
+    return status;
+}
+
+/* They are in HOST/PID_*.csv, in some releases below pmc_1 or pass_1. */
+static int read_rocprof_files(struct kernels *kernels, struct error *err)
+{
+    static const char *const depths[] = {"/*.csv", "/*/*.csv", "/*/*/*.csv"};
+    int status = 0;
+
+    for (size_t depth = 0; depth < COUNT_OF(depths); depth++) {
+        glob_t found;
+
+        sysroot_glob(ROCPROF_DIR, depths[depth], &found);
+        for (size_t i = 0; i < found.gl_pathc && status == 0; i++)
+            if (str_ends(found.gl_pathv[i], "kernel_trace.csv") ||
+                str_ends(found.gl_pathv[i], "counter_collection.csv"))
+                status = read_rocprof(found.gl_pathv[i], kernels, err);
+        globfree(&found);
+    }
+    return status;
+}
+
+static int read_output(const char *tool, struct kernels *kernels, struct error *err)
+{
+    if (strcmp(tool, "nsys") == 0)
+        return export_nsys(kernels, err);
+    if (strcmp(tool, "rocprofv3") == 0)
+        return read_rocprof_files(kernels, err);
+    return (strcmp(tool, "ncu") == 0 ? read_ncu : read_nvprof)(OUTCOME_STDERR, kernels, err);
+}
+
+int digest_make(const char *tool, const char *try_dir, struct error *err)
+{
+    cJSON *outcome = outcome_load(try_dir, err);
+    bool is_done = outcome_is(outcome, OUTCOME_DONE);
+    struct kernels kernels = {0};
+
+    if (!outcome)
+        return -1;
+    cJSON_Delete(outcome);
+    if (!is_done)
+        return 0;
+    if (chdir(try_dir) < 0)
+        return FAIL(err, "cannot enter '%s': %s", try_dir, strerror(errno));
+    int status = read_output(tool, &kernels, err);
+    if (status == 0 && !kernels.count)
+        status = FAIL(err, "%s saw no kernel; check that it supports this GPU", tool);
+    cJSON *document = document_create(DIGEST_SCHEMA);
+    json_add_string(document, "tool", tool);
+    cJSON_AddItemToObject(document, "kernels", kernels_finish(&kernels));
+    if (status == 0)
+        status = document_save(".", DIGEST_FILE, document, false, err);
+    cJSON_Delete(document);
+    return status;
+}
+
+cJSON *digest_load(const char *try_dir)
+{
+    struct error unused;
+    cJSON *document = document_load(try_dir, DIGEST_FILE, DIGEST_SCHEMA, &unused);
+    cJSON *kernels = cJSON_DetachItemFromObject(document, "kernels");
+
+    cJSON_Delete(document);
+    return kernels;
+}

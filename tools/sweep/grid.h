@@ -1,0 +1,34 @@
+/* From the listed values to the settings that a node can take. */
+#ifndef SMETER_TOOLS_SWEEP_GRID_H
+#define SMETER_TOOLS_SWEEP_GRID_H
+
+#include "tools/sweep/card.h"
+#include "tools/sweep/levels.h"
+
+enum {
+    MAX_SETTINGS = 100000
+};
+
+/* 0 on an axis that is not swept. */
+struct grid_setting {
+    unsigned of[AXIS_COUNT];
+    unsigned listed_core, listed_memory; /* before the nearest supported ones were taken */
+};
+
+struct grid {
+    struct grid_setting *settings;
+    size_t count;
+};
+
+/*
+ * `node` is as in card.h; with NULL, the values are taken unchecked, and `all` gives none. What was
+ * moved or left out goes into `remarks`. Free `grid->settings` in any case.
+ */
+int grid_build(struct grid *grid, const struct levels axes[AXIS_COUNT], bool is_quick,
+               const cJSON *node, struct words *remarks, struct error *err);
+
+/* Adds srun's options: those of GPUs to one list, and --cpu-freq to the other. */
+void grid_setting_options(const struct grid_setting *setting, struct words *of_gpus,
+                          struct words *of_cpus);
+
+#endif

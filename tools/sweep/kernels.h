@@ -1,0 +1,47 @@
+/*
+ * What a profiler saw, by kernel. Stored, it is {NAME: {FIGURE: NUMBER}}: the mean of each figure
+ * over the kernel's launches, but the grid and block of the first.
+ */
+#ifndef SMETER_TOOLS_SWEEP_KERNELS_H
+#define SMETER_TOOLS_SWEEP_KERNELS_H
+
+#include "lib/result/json.h"
+
+#define KERNEL_TIME "kernel_time_s"
+#define KERNEL_CALLS "kernel_calls"
+
+enum {
+    MAX_KERNELS = 10000,
+    KERNEL_SHAPE_COUNT = 6
+};
+
+struct kernel;
+
+/* {0} is empty. */
+struct kernels {
+    struct kernel *items;
+    size_t count;
+};
+
+/* Finds or adds a kernel; valid until the next call. NULL beyond MAX_KERNELS. */
+struct kernel *kernels_get(struct kernels *kernels, const char *name);
+
+/* Adds a figure's sum over some launches, which may be none more. A NAN is passed over. */
+void kernel_add(struct kernel *kernel, const char *figure, double sum, double launches);
+
+/* The grid in blocks, then the block in threads, each as x, y, z. */
+void kernel_set_shape(struct kernel *kernel, const double shape[KERNEL_SHAPE_COUNT]);
+
+/* The stored form, for cJSON_Delete. Empties `kernels`. */
+cJSON *kernels_finish(struct kernels *kernels);
+
+/*
+ * The member of the stored form that fits a name best, and of equals the one that took most time.
+ * Profilers spell types differently, so the function's own name is enough. "" fits all.
+ */
+const cJSON *kernels_find(const cJSON *stored, const char *name);
+
+/* "scan" of "void ns::scan<int>(int *)". The caller frees it. */
+char *kernel_function_name(const char *name);
+
+#endif

@@ -1,0 +1,42 @@
+/* The values that a user lists for one axis of a sweep. */
+#ifndef SMETER_TOOLS_SWEEP_LEVELS_H
+#define SMETER_TOOLS_SWEEP_LEVELS_H
+
+#include "lib/gpu/wish.h"
+
+enum axis {
+    AXIS_CORE,
+    AXIS_MEMORY,
+    AXIS_CAP,
+    AXIS_CPU,
+    AXIS_COUNT
+};
+
+extern const struct axis_info {
+    const char *option; /* "--core" */
+    const char *tag;    /* also its column */
+    const char *name;   /* "core clock" */
+    const char *unit;
+} axis_info[AXIS_COUNT];
+
+enum {
+    MAX_LEVEL = 100000
+};
+
+/* {0} is an axis that is not swept. */
+struct levels {
+    bool is_all;
+    unsigned count;
+    unsigned values[MAX_CLOCKS]; /* in the order given, each once */
+};
+
+/* Adds `all`, or a list of N and FIRST:LAST:STEP. */
+int levels_parse(struct levels *levels, const char *text, struct error *err);
+int levels_add(struct levels *levels, double value, struct error *err);
+
+bool levels_are_swept(const struct levels *levels);
+
+/* Keeps `count` of them, evenly spread from the lowest to the highest, in that order. */
+void levels_thin(struct levels *levels, unsigned count);
+
+#endif

@@ -1,0 +1,272 @@
+#include "tools/sweep/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/suggest.h"
+#include "tools/sweep/script.h"
+
+/* The axes' own numbers come first. */
+enum {
+    FIRST_AXIS = 128,
+    QUICK = FIRST_AXIS + AXIS_COUNT,
+    PROGRAM,
+    ARGS,
+    FIXED_TIME,
+    FIXED_WORK,
+    TIME_FROM,
+    RATE_FROM,
+    KERNEL,
+    PROFILE,
+    METRICS,
+    BENCHMARK_SETTING,
+    KERNEL_SETTING,
+    APP_ROOT,
+    SUMMARIZE,
+    CONFIG
+};
+
+#define TIMING_OPTIONS                                                                             \
+    {"fixed-time", no_argument, NULL, FIXED_TIME}, {"fixed-work", no_argument, NULL, FIXED_WORK},  \
+        {"time-from", required_argument, NULL, TIME_FROM},                                         \
+    {                                                                                              \
+        "rate-from", required_argument, NULL, RATE_FROM                                            \
+    }
+
+static const struct option own_options[] = {
+    {"core", required_argument, NULL, FIRST_AXIS + AXIS_CORE},
+    {"memory", required_argument, NULL, FIRST_AXIS + AXIS_MEMORY},
+    {"cap", required_argument, NULL, FIRST_AXIS + AXIS_CAP},
+    {"cpu", required_argument, NULL, FIRST_AXIS + AXIS_CPU},
+    {"quick", no_argument, NULL, QUICK},
+    {"program", required_argument, NULL, PROGRAM},
+    {"args", required_argument, NULL, ARGS},
+    TIMING_OPTIONS,
+    {"kernel", required_argument, NULL, KERNEL},
+    {"profile", optional_argument, NULL, PROFILE},
+    {"metrics", required_argument, NULL, METRICS},
+    {"benchmark-setting", required_argument, NULL, BENCHMARK_SETTING},
+    {"kernel-setting", required_argument, NULL, KERNEL_SETTING},
+    {"app-root", required_argument, NULL, APP_ROOT},
+    {0},
+};
+
+static const char *const help[][2] = {
+    {"--core=LIST", "core clocks in MHz: 900,1200 or 900:1410:105 or all"},
+    {"--memory=LIST", "memory clocks"},
+    {"--cap=LIST", "power caps in W"},
+    {"--cpu=LIST", "CPU frequencies in MHz, set by Slurm's --cpu-freq"},
+    {"--quick", "of those, or of all clocks, only the points that a model needs"},
+    {"--program='COMMAND'", "one more program to sweep"},
+    {"--args='ARGUMENTS'", "one more set of arguments for each program"},
+    {"--fixed-time", "the programs run for a fixed time, so their elapsed time says nothing; "
+                     "give --time-from, --rate-from or --kernel too"},
+    {"--fixed-work", "they do a fixed amount of work, even if no clock changes their time"},
+    {"--time-from=NAME[:UNIT]", "the time per unit of work is this printed figure: a number of "
+                                "their JSON output, or of --extract; in s, ms, us or ns"},
+    {"--rate-from=NAME", "the same for a figure of work per second"},
+    {"--kernel=NAME", "the kernel to profile; with --fixed-time, the unit of work"},
+    {"--profile[=TOOL]", "further runs for kernel times and sizes: auto, nsight, nvprof, "
+                         "rocprofv3 or none"},
+    {"--metrics=LIST", "and for these metrics: nvprof's, ncu's or rocprofv3's names"},
+    {"--benchmark-setting=NAME", "dvfs_benchmark.py's configs/benchmarks/NAME.cfg, or a path"},
+    {"--kernel-setting=NAME", "its configs/kernels/NAME.cfg, or a path"},
+    {"--app-root=DIR", "where its programs are"},
+    {"--summarize=DIR", "run nothing: show a sweep's table and write its files again"},
+};
+
+static void print_help(void)
+{
+    puts("Usage: smeter sweep -o DIR [OPTIONS] -- COMMAND [ARGUMENT...]\n"
+         "       smeter sweep --benchmark-setting NAME --kernel-setting NAME [OPTIONS]\n"
+         "       smeter sweep --summarize DIR [--fixed-work | --time-from ...]\n\n"
+         "Measures programs at each setting on one GPU, and names the setting that takes\n"
+         "least energy. Run it again to resume.\n");
+    for (size_t i = 0; i < COUNT_OF(help); i++)
+        cli_print_option(help[i][0], help[i][1]);
+    plan_options_print_help();
+    puts("\nExample: smeter sweep --core 900:1410:105 --memory all -o clocks -- ./app");
+}
+
+/* What is only needed until the programs are known. */
+struct parser {
+    struct sweep_order *order;
+    struct words programs, args;
+    const char *kernel;
+    bool names_profiler;
+    struct script_files files;
+};
+
+static int take_timing(int option, const char *value, struct timing *timing)
+{
+    struct error err;
+
+    timing->is_fixed_time |= option == FIXED_TIME;
+    timing->is_fixed_work |= option == FIXED_WORK;
+    if (timing->is_fixed_time && timing->is_fixed_work)
+        return cli_error("give --fixed-time or --fixed-work, not both");
+    if ((option == TIME_FROM || option == RATE_FROM) &&
+        timing_set_value(timing, value, option == RATE_FROM, &err) < 0)
+        return cli_error("%s: %s", option == RATE_FROM ? "--rate-from" : "--time-from", err.text);
+    return EXIT_DONE;
+}
+
+static int take_profiler(struct parser *p, const char *name)
+{
+    struct words names = {0};
+    int status = EXIT_DONE;
+
+    p->names_profiler = true;
+    for (enum profiler profiler = 0; profiler < PROFILER_COUNT; profiler++) {
+        words_add(&names, profiler_name(profiler));
+        if (strcmp(name, profiler_name(profiler)) == 0)
+            p->order->profiler = profiler;
+    }
+    if (!words_have(&names, name))
+        status = cli_error("--profile: unknown tool '%s'; %s", name, suggest(name, &names).text);
+    words_free(&names);
+    return status;
+}
+
+static int take_option(int option, const char *value, void *context)
+{
+    struct parser *p = context;
+    struct sweep_order *order = p->order;
+    struct error err;
+
+    if (option < QUICK && levels_parse(&order->axes[option - FIRST_AXIS], value, &err) < 0)
+        return cli_error("%s: %s", axis_info[option - FIRST_AXIS].option, err.text);
+    if (option == METRICS && passes_add_metrics(&order->sweep.metrics, value, &err) < 0)
+        return cli_error("--metrics: %s", err.text);
+    if (option == PROFILE)
+        return take_profiler(p, value ? value : "auto");
+    if (option == PROGRAM || option == ARGS)
+        words_add(option == PROGRAM ? &p->programs : &p->args, value);
+    order->is_quick |= option == QUICK;
+    p->kernel = option == KERNEL ? value : p->kernel;
+    p->files.benchmark = option == BENCHMARK_SETTING ? value : p->files.benchmark;
+    p->files.kernels = option == KERNEL_SETTING ? value : p->files.kernels;
+    p->files.app_root = option == APP_ROOT ? value : p->files.app_root;
+    return take_timing(option, value, &order->sweep.timing);
+}
+
+static int add_with_each_args(const struct parser *p, const struct words *argv, struct error *err)
+{
+    if (!argv->count)
+        return FAIL(err, "--program is empty");
+    for (size_t i = 0; i == 0 || i < p->args.count; i++)
+        if (sweep_add_program(&p->order->sweep, argv, p->args.count ? p->args.items[i] : "",
+                              p->kernel, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int add_programs(const struct parser *p, const struct words *command, struct error *err)
+{
+    int status = command->count ? add_with_each_args(p, command, err) : 0;
+
+    for (size_t i = 0; i < p->programs.count && status == 0; i++) {
+        struct words argv = {0};
+
+        status = split_command(p->programs.items[i], &argv, err);
+        status = status < 0 ? -1 : add_with_each_args(p, &argv, err);
+        words_free(&argv);
+    }
+    if (status == 0 && !p->order->sweep.program_count)
+        return FAIL(err, "no command to sweep; write `smeter sweep --core LIST -o DIR -- COMMAND`");
+    return status;
+}
+
+static int check_axes(struct sweep_order *order, struct error *err)
+{
+    static const char *const fixed[AXIS_COUNT] = {"--gpu-freq", "--gpu-freq", "--gpu-power-cap"};
+    struct levels *axes = order->axes;
+    bool has_axis = false;
+
+    if (order->is_quick &&
+        (!levels_are_swept(&axes[AXIS_CPU]) || levels_are_swept(&axes[AXIS_CORE]) ||
+         levels_are_swept(&axes[AXIS_MEMORY]))) {
+        axes[AXIS_CORE].is_all |= !axes[AXIS_CORE].count;
+        axes[AXIS_MEMORY].is_all |= !axes[AXIS_MEMORY].count;
+    }
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
+        has_axis |= levels_are_swept(&axes[axis]);
+        if (fixed[axis] && words_value(&order->options.stage.measure, fixed[axis]))
+            return FAIL(err, "a sweep sets %s itself; give it %s, which may be one value",
+                        fixed[axis], axis == AXIS_CAP ? "--cap" : "--core or --memory");
+    }
+    if (!has_axis)
+        return FAIL(err, "nothing to sweep; give --core, --memory, --cap, --cpu or --quick");
+    return 0;
+}
+
+static int finish(struct parser *p, const struct words *command, struct error *err)
+{
+    struct sweep_order *order = p->order;
+    bool is_script = p->files.benchmark || p->files.kernels || p->files.app_root;
+    bool needs_profiler = *p->kernel || order->sweep.metrics.count;
+
+    if (!p->names_profiler && (is_script || needs_profiler))
+        order->profiler = PROFILER_AUTO;
+    if (needs_profiler && order->profiler == PROFILER_NONE)
+        return FAIL(err, "--kernel and --metrics need a profiler; leave out --profile=none");
+    if (is_script && (command->count || p->programs.count || p->args.count || *p->kernel))
+        return FAIL(err, "with dvfs_benchmark.py's settings, the kernels file names the programs, "
+                         "their arguments and kernels; leave those out here");
+    if ((is_script ? script_load(order, p->files, err) : add_programs(p, command, err)) < 0)
+        return -1;
+    if (!order->options.mode.dir)
+        order->options.mode.dir = order->default_dir;
+    if (!order->options.mode.dir)
+        return FAIL(err, "name a directory for the results with -o DIR");
+    return check_axes(order, err);
+}
+
+int order_parse(struct sweep_order *order, int argc, char **argv)
+{
+    struct parser p = {.order = order, .kernel = ""};
+    struct own_options own = {"", own_options, take_option, &p, print_help};
+    int status = plan_options_parse(&order->options, argc, argv, &own);
+    int first = order->options.first_operand;
+    struct error err;
+
+    if (status == EXIT_DONE && first < order->options.dashes && order->options.dashes < argc)
+        status =
+            cli_error("'%s' belongs to no option; a list has commas and no spaces", argv[first]);
+    if (status == EXIT_DONE &&
+        finish(&p, &(struct words){argv + first, (size_t)(argc - first)}, &err) < 0)
+        status = cli_error("%s", err.text);
+    words_free(&p.programs);
+    words_free(&p.args);
+    return status;
+}
+
+void order_free(struct sweep_order *order)
+{
+    plan_options_free(&order->options);
+    sweep_free(&order->sweep);
+    words_free(&order->remarks);
+    free(order->default_dir);
+}
+
+int order_parse_summary(int argc, char **argv, const char **dir, struct timing *timing)
+{
+    static const struct option options[] = {
+        TIMING_OPTIONS,
+        {"summarize", required_argument, NULL, SUMMARIZE},
+        {"config", required_argument, NULL, CONFIG},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+
+    for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
+        if (option == 'h') {
+            print_help();
+            return SHOWED_HELP;
+        }
+        if (option == '?' || take_timing(option, optarg, timing) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
+        *dir = option == SUMMARIZE ? optarg : *dir;
+    }
+    return optind < argc || !*dir ? cli_error("--summarize takes one directory") : EXIT_DONE;
+}

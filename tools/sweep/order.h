@@ -1,0 +1,26 @@
+/* What a user has asked of `smeter sweep`, by options or through dvfs_benchmark.py's files. */
+#ifndef SMETER_TOOLS_SWEEP_ORDER_H
+#define SMETER_TOOLS_SWEEP_ORDER_H
+
+#include "tools/plan/options.h"
+#include "tools/sweep/passes.h"
+
+/* {0} before parsing. */
+struct sweep_order {
+    struct plan_options options;
+    struct sweep sweep; /* without its grid and node */
+    struct levels axes[AXIS_COUNT];
+    bool is_quick;
+    enum profiler profiler;
+    struct words remarks; /* to tell the user */
+    char *default_dir;
+};
+
+/* Returns an exit status, or SHOWED_HELP. Call order_free in any case. */
+int order_parse(struct sweep_order *order, int argc, char **argv);
+void order_free(struct sweep_order *order);
+
+/* The same for `smeter sweep --summarize DIR`. `timing` stays {0} unless options change it. */
+int order_parse_summary(int argc, char **argv, const char **dir, struct timing *timing);
+
+#endif

@@ -1,0 +1,24 @@
+/* Finding out what the node of a sweep offers, and whether it may be changed. Changes no clock. */
+#ifndef SMETER_TOOLS_SWEEP_PROBE_H
+#define SMETER_TOOLS_SWEEP_PROBE_H
+
+#include "tools/plan/options.h"
+#include "tools/sweep/card.h"
+
+/* smeter sweep --probe CONFIG PROGRAM..., which a job runs. CONFIG may be "". */
+#define PROBE_OPTION "--probe"
+
+struct probe {
+    const struct plan_options *options;
+    struct words programs; /* to look for */
+    bool changes_gpus;
+    unsigned gpu_count, first_gpu; /* without Slurm: which of the visible ones to take */
+};
+
+/* The node as in card.h, with the GPUs that the sweep would get; or NULL with a message. */
+cJSON *probe_node(const struct probe *probe, struct error *err);
+
+/* The job's side: prints this node, with all the GPUs that it sees. */
+int probe_answer(const struct config *config, const struct words *programs, struct error *err);
+
+#endif

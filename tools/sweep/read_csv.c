@@ -1,0 +1,247 @@
+/* The profilers that write CSV: nsys, ncu and rocprofv3. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/csv.h"
+#include "tools/memory.h"
+#include "tools/number.h"
+#include "tools/sweep/readers.h"
+#include "tools/words.h"
+
+#define NCU_HEADER "\"ID\",\"Process ID\""
+#define NCU_TIME "gpu__time_duration.sum"
+
+enum {
+    MAX_COLUMNS_WANTED = 16
+};
+
+struct sheet {
+    struct csv *csv;
+    int columns[MAX_COLUMNS_WANTED]; /* of the names that were expected; the kernel's is first */
+    struct words seen;               /* the counters so far of the dispatch in the first word */
+};
+
+typedef void row_fn(struct sheet *sheet, struct kernel *kernel);
+
+static const char *text_at(const struct sheet *sheet, int wanted)
+{
+    return csv_text(sheet->csv, sheet->columns[wanted]);
+}
+
+/*
+ * ncu groups digits by the locale: 4,963,609,951.19 or 2.508.800. A lone dot is decimal, as it is
+ * in the locale that we give it. NAN for n/a.
+ */
+static double grouped_number(const char *text)
+{
+    const char *comma = strrchr(text, ',');
+    const char *dot = strrchr(text, '.');
+    bool groups_by_dots =
+        dot ? dot != strchr(text, '.') || (comma && comma > dot) : comma && strlen(comma + 1) != 3;
+    char plain[64];
+    size_t length = 0;
+    double value;
+
+    for (; *text && length + 1 < sizeof plain; text++)
+        if (*text != (groups_by_dots ? '.' : ','))
+            plain[length++] = (char)(*text == ',' ? '.' : *text);
+    plain[length] = '\0';
+    return !*text && number_parse(plain, &value) ? value : NAN;
+}
+
+static double number_at(const struct sheet *sheet, int wanted)
+{
+    return grouped_number(text_at(sheet, wanted));
+}
+
+/* Closes `csv`. Rows without a kernel's name are passed over, and so are [CUDA memcpy ...]. */
+static int read_rows(struct csv *csv, const char *const *names, row_fn *read_row,
+                     struct kernels *kernels, struct error *err)
+{
+    struct sheet sheet = {.csv = csv};
+    int status = csv && csv_need(csv, names[0], err) >= 0 ? 1 : -1;
+
+    for (size_t i = 0; status > 0 && names[i]; i++)
+        sheet.columns[i] = csv_find(csv, names[i]);
+    while (status > 0 && (status = csv_next(csv, err)) > 0) {
+        const char *name = text_at(&sheet, 0);
+        if (!*name || *name == '[')
+            continue;
+        struct kernel *kernel = kernels_get(kernels, name);
+        if (kernel)
+            read_row(&sheet, kernel);
+        else
+            status = csv_fail(csv, err, "more than %d kernels", MAX_KERNELS);
+    }
+    words_free(&sheet.seen);
+    csv_close(csv);
+    return status;
+}
+
+enum {
+    NSYS_DURATION = 1,
+    NSYS_SHAPE
+};
+
+static void read_nsys_row(struct sheet *sheet, struct kernel *kernel)
+{
+    double shape[KERNEL_SHAPE_COUNT];
+
+    for (int i = 0; i < KERNEL_SHAPE_COUNT; i++)
+        shape[i] = number_at(sheet, NSYS_SHAPE + i);
+    kernel_set_shape(kernel, shape);
+    kernel_add(kernel, KERNEL_TIME, number_at(sheet, NSYS_DURATION) / 1e9, 1);
+}
+
+int read_nsys(const char *path, struct kernels *kernels, struct error *err)
+{
+    const char *const *names =
+        WORDS("Name", "Duration (ns)", "GrdX", "GrdY", "GrdZ", "BlkX", "BlkY", "BlkZ");
+
+    return read_rows(csv_open(path, names, err), names, read_nsys_row, kernels, err);
+}
+
+enum {
+    ROC_START = 1,
+    ROC_END,
+    ROC_DISPATCH,
+    ROC_COUNTER,
+    ROC_VALUE,
+    ROC_GRID,
+    ROC_BLOCK = ROC_GRID + 3
+};
+
+/* A counter may have a row for each of its instances, which add up to the dispatch's count. */
+static void read_rocprof_counter(struct sheet *sheet, struct kernel *kernel)
+{
+    const char *counter = text_at(sheet, ROC_COUNTER);
+
+    if (!words_have(&sheet->seen, text_at(sheet, ROC_DISPATCH))) {
+        words_free(&sheet->seen);
+        words_add(&sheet->seen, text_at(sheet, ROC_DISPATCH));
+    }
+    bool is_first = !words_have(&sheet->seen, counter);
+    if (is_first)
+        words_add(&sheet->seen, counter);
+    kernel_add(kernel, counter, number_at(sheet, ROC_VALUE), is_first);
+}
+
+static void read_rocprof_row(struct sheet *sheet, struct kernel *kernel)
+{
+    double shape[KERNEL_SHAPE_COUNT];
+
+    if (sheet->columns[ROC_COUNTER] >= 0) {
+        read_rocprof_counter(sheet, kernel);
+        return;
+    }
+    /* Its grid is in threads. */
+    for (int i = 0; i < 3; i++) {
+        shape[3 + i] = number_at(sheet, ROC_BLOCK + i);
+        shape[i] = ceil(number_at(sheet, ROC_GRID + i) / shape[3 + i]);
+    }
+    kernel_set_shape(kernel, shape);
+    /* Nanoseconds since boot pass 2^53 after 104 days. */
+    unsigned long long start = strtoull(text_at(sheet, ROC_START), NULL, 10);
+    unsigned long long end = strtoull(text_at(sheet, ROC_END), NULL, 10);
+    kernel_add(kernel, KERNEL_TIME, end > start ? (double)(end - start) / 1e9 : NAN, 1);
+}
+
+int read_rocprof(const char *path, struct kernels *kernels, struct error *err)
+{
+    const char *const *names =
+        WORDS("Kernel_Name", "Start_Timestamp", "End_Timestamp", "Dispatch_Id", "Counter_Name",
+              "Counter_Value", "Grid_Size_X", "Grid_Size_Y", "Grid_Size_Z", "Workgroup_Size_X",
+              "Workgroup_Size_Y", "Workgroup_Size_Z");
+
+    return read_rows(csv_open(path, names, err), names, read_rocprof_row, kernels, err);
+}
+
+enum {
+    NCU_GRID = 1,
+    NCU_BLOCK,
+    NCU_METRIC,
+    NCU_UNIT,
+    NCU_VALUE
+};
+
+/* "(32, 8, 1)" */
+static void read_triple(const char *text, double triple[3])
+{
+    for (int i = 0; i < 3; i++)
+        if (!text || !(text = number_scan(text + strspn(text, "(, "), &triple[i])))
+            triple[i] = NAN;
+}
+
+static void add_ncu_metric(struct kernel *kernel, const char *name, double value)
+{
+    if (strcmp(name, NCU_TIME) == 0 || strcmp(name, "Duration") == 0)
+        kernel_add(kernel, KERNEL_TIME, value / 1e9, 1);
+    kernel_add(kernel, name, value, 1);
+}
+
+static void read_ncu_row(struct sheet *sheet, struct kernel *kernel)
+{
+    double shape[KERNEL_SHAPE_COUNT];
+
+    read_triple(text_at(sheet, NCU_GRID), shape);
+    read_triple(text_at(sheet, NCU_BLOCK), shape + 3);
+    kernel_set_shape(kernel, shape);
+    if (sheet->columns[NCU_METRIC] >= 0) {
+        /* The details page has "Memory Throughput" both in % and in byte/s. */
+        bool is_percent = strcmp(text_at(sheet, NCU_UNIT), "%") == 0;
+        const char *label = text_at(sheet, NCU_METRIC);
+        char *name = must_format("%s%s", label, is_percent && !strstr(label, "__") ? " %" : "");
+
+        add_ncu_metric(kernel, name, number_at(sheet, NCU_VALUE));
+        free(name);
+        return;
+    }
+    for (int i = 0; i < csv_column_count(sheet->csv); i++)
+        if (strstr(csv_column_name(sheet->csv, i), "__"))
+            add_ncu_metric(kernel, csv_column_name(sheet->csv, i),
+                           grouped_number(csv_text(sheet->csv, i)));
+}
+
+/* The quoted lines from the header on: ncu's messages and the program's stand around them. */
+struct ncu_lines {
+    FILE *file;
+    char *line;
+    size_t room, length, given;
+    bool has_header;
+};
+
+static ssize_t read_ncu_lines(void *source, char *buffer, size_t size, struct error *err)
+{
+    struct ncu_lines *lines = source;
+
+    while (lines->given == lines->length) {
+        ssize_t length = getline(&lines->line, &lines->room, lines->file);
+        if (length < 0)
+            return lines->has_header ? 0 : FAIL(err, "ncu profiled no kernel");
+        const char *header = strstr(lines->line, NCU_HEADER);
+        lines->has_header |= header != NULL;
+        lines->length = lines->has_header && (header || *lines->line == '"') ? (size_t)length : 0;
+        lines->given = header ? (size_t)(header - lines->line) : 0;
+    }
+    size = size < lines->length - lines->given ? size : lines->length - lines->given;
+    memcpy(buffer, lines->line + lines->given, size);
+    lines->given += size;
+    return (ssize_t)size;
+}
+
+int read_ncu(const char *path, struct kernels *kernels, struct error *err)
+{
+    const char *const *names = WORDS("Kernel Name", "Grid Size", "Block Size", "Metric Name",
+                                     "Metric Unit", "Metric Value");
+    struct ncu_lines lines = {.file = fopen(path, "re")};
+
+    if (!lines.file)
+        return FAIL(err, "cannot read '%s': %s", path, strerror(errno));
+    int status = read_rows(csv_open_stream(path, read_ncu_lines, &lines, names, err), names,
+                           read_ncu_row, kernels, err);
+    free(lines.line);
+    fclose(lines.file);
+    return status;
+}

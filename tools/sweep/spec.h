@@ -1,0 +1,74 @@
+/* What a sweep measures. It is stored with the plan, for the summary and for running it again. */
+#ifndef SMETER_TOOLS_SWEEP_SPEC_H
+#define SMETER_TOOLS_SWEEP_SPEC_H
+
+#include "tools/sweep/grid.h"
+
+#define SPEC_FILE "_sweep/sweep.json"
+
+#define TAG_APP "app"
+#define TAG_ARGS "args"
+#define TAG_PASS "pass"
+
+/* The value that holds the time which dvfs_benchmark.py's programs print. */
+#define SCRIPT_TIME_VALUE "average_time_ms"
+
+enum {
+    MAX_PROGRAMS = 10000
+};
+
+/* A program with one set of arguments. */
+struct program {
+    char *app, *args;
+    char *kernel;   /* "" if none is named */
+    unsigned input; /* which of the app's sets of arguments, from 0 */
+    struct words argv;
+};
+
+/* How the time for a fixed amount of work is found. */
+struct timing {
+    bool is_fixed_time, is_fixed_work;
+    char *value; /* the name of a figure that the program prints; or NULL */
+    bool is_rate;
+    double unit_s;
+};
+
+/* dvfs_benchmark.py's form. */
+struct script {
+    bool is_used;
+    unsigned secs, device;
+    unsigned core_base, memory_base;
+};
+
+/* {0} is empty. */
+struct sweep {
+    struct program *programs;
+    size_t program_count;
+    struct grid grid;
+    struct timing timing;
+    struct script script;
+    bool is_profiled;
+    struct words metrics;
+    cJSON *node; /* as in card.h; NULL in a dry run that does not need it */
+};
+
+/* `args` is split as a shell would, with nothing expanded, and goes behind `argv`. */
+int sweep_add_program(struct sweep *sweep, const struct words *argv, const char *args,
+                      const char *kernel, struct error *err);
+
+/* Splits a command in that way. */
+int split_command(const char *text, struct words *words, struct error *err);
+
+/* What is listed twice would make points that cannot be told apart. */
+void sweep_drop_repeated(struct sweep *sweep, struct words *remarks);
+
+/* NAME or NAME:UNIT; a rate has no unit. */
+int timing_set_value(struct timing *timing, const char *text, bool is_rate, struct error *err);
+
+/* The commands themselves are the plan's to keep. */
+void sweep_print(const struct sweep *sweep, struct text *out);
+int sweep_load(struct sweep *sweep, const char *dir, struct error *err);
+
+void sweep_free(struct sweep *sweep);
+
+#endif

@@ -1,0 +1,56 @@
+/* The figures of one repeat of one point, from the directories of its runs. */
+#ifndef SMETER_TOOLS_SWEEP_TRIAL_H
+#define SMETER_TOOLS_SWEEP_TRIAL_H
+
+#include "tools/report/samples.h"
+#include "tools/sweep/spec.h"
+
+/* A sweep's own notes, beside those of the records. */
+#define NOTE_CLOCK_NOT_SET "clock-not-set"
+#define NOTE_FAILED "failed"
+#define NOTE_NOISY "noisy"
+#define NOTE_NOT_RUN "not-run"
+#define NOTE_NO_TIME "no-time"
+#define NOTE_OTHER_GPU "other-gpu"
+#define NOTE_OTHER_SCOPE "other-scope"
+#define NOTE_SAME_TIME "same-time"
+
+#define SCOPE_GPU "gpu"
+
+/* Numbers are NAN where they are unknown. */
+struct trial {
+    char *dir;           /* of the power run; NULL unless it is done */
+    struct words passes; /* PASS=DIR, of those that are done */
+    double elapsed_s, energy_j, mean_w, loaded_w;
+    cJSON *values;  /* that the program printed */
+    cJSON *profile; /* of its kernel: time, sizes and metrics */
+    struct text gpus, scope;
+};
+
+/* Fills in what the records say, and adds the codes of the notes that bear on it. */
+void trial_measure(struct trial *trial, const struct grid_setting *setting, struct words *notes);
+
+/*
+ * Fills in the profile. `kernel` is the name to look for, and becomes the full name that was found,
+ * so that all points of a program speak of one kernel.
+ */
+void trial_profile(struct trial *trial, const struct words *metrics, char **kernel);
+
+/* Adds the profile, and `more`, to the values of the power run, which makes them report columns. */
+int trial_publish(const struct trial *trial, const cJSON *more, struct error *err);
+
+void trial_free(struct trial *trial);
+
+/* Adds it unless it is there. */
+void note_once(struct words *notes, const char *code);
+
+/* The trace beside one of the try's records; empty if there is none. Call samples_free. */
+void trial_load_samples(const char *try_dir, const cJSON *record, struct samples *samples);
+
+/* The column LABEL + SUFFIX, such as gpu0 and _w; NULL if there is none. */
+const double *gpu_column(const struct samples *samples, const char *label, const char *suffix);
+
+/* A GPU's mean power from the first to the last sample under load. */
+double power_under_load(const struct samples *samples, const char *label);
+
+#endif

@@ -5,10 +5,11 @@
 #include "tools/cli.h"
 #include "tools/model/dgemm.h"
 #include "tools/model/dvfs/dvfs.h"
+#include "tools/model/fit/fit.h"
 #include "tools/model/predict.h"
 #include "tools/suggest.h"
 
-static const struct model_kind *const kinds[] = {&dgemm_kind, &dvfs_kind, NULL};
+static const struct model_kind *const kinds[] = {&dgemm_kind, &dvfs_kind, &fit_kind, NULL};
 
 static void print_help(void)
 {

@@ -97,13 +97,24 @@ static int choose(struct advice *advice, const struct settings *settings,
 }
 
 /*
- * For the ratio of two values with these mean absolute errors, in percent. The errors are taken to
- * be normal and independent, and are themselves known only from so many points.
+ * The standard deviation of a setting's time or energy, in percent. Cross-validation sees only
+ * measured clocks, so elsewhere it is no less than what the points leave open.
  */
-static double margin(double ratio, double error, double other_error, size_t points)
+static double deviation(const struct setting *setting, bool of_energy)
 {
-    return ratio * hypot(error, other_error) * sqrt(M_PI / 2) *
-           gsl_cdf_tdist_Pinv(0.95, (double)points);
+    const struct dvfs_program *program = setting->program;
+    const double *spread = program->spread_percent;
+    double open = hypot(spread[FIGURE_TIME], of_energy ? spread[FIGURE_POWER] : 0);
+
+    return fmax(SD_OVER_MEAN_ERROR * (of_energy ? program->error.energy : program->error.time),
+                setting->basis == BASIS_PREDICTED ? open : 0);
+}
+
+/* Of the ratio, at 90%. The errors are themselves known from only a few points. */
+static double margin(const struct advice *advice, bool of_energy)
+{
+    return hypot(deviation(&advice->best, of_energy), deviation(&advice->baseline, of_energy)) *
+           gsl_cdf_tdist_Pinv(0.95, (double)advice->best.program->error.count);
 }
 
 static void compare(struct advice *advice)
@@ -117,10 +128,8 @@ static void compare(struct advice *advice)
     advice->saving_margin = advice->slowdown_margin = NAN;
     if (best->doubt || baseline->doubt || advice_keeps_baseline(advice))
         return;
-    advice->saving_margin =
-        margin(energy, best->error.energy, baseline->error.energy, best->error.count);
-    advice->slowdown_margin =
-        margin(time, best->error.time, baseline->error.time, best->error.count);
+    advice->saving_margin = energy * margin(advice, true);
+    advice->slowdown_margin = time * margin(advice, false);
 }
 
 int advice_find(struct advice *advice, const struct dvfs_model *model,

@@ -15,7 +15,6 @@ enum {
 
 /* Savings are of the order of 10%, so larger errors than these can pick the wrong clocks. */
 static const double POOR_ERROR_PERCENT = 5;
-static const double POOR_MISFIT_PERCENT = 4;
 
 /* History is dropped if it makes the error this many times larger, and by over half a point. */
 static const double HISTORY_HARM = 1.5;
@@ -102,7 +101,7 @@ static char *find_doubt(const struct dvfs_program *program, double misfit)
         return must_format("points held out were missed by %.1f%% in time and %.1f%% in power",
                            error->time, error->power);
     /* History can vouch for a card that does not follow the forms. */
-    if (misfit > POOR_MISFIT_PERCENT && !program->history_count)
+    if (misfit > POOR_ERROR_PERCENT && !program->history_count)
         return must_format("the points are %.1f%% off any physical form", misfit);
     return NULL;
 }
@@ -147,8 +146,12 @@ static void fit_program(struct dvfs_model *model, struct dvfs_program *program,
     grid_create(&program->grid, &range, anchors);
     for (size_t i = 0; i < grid_size(&program->grid); i++) {
         struct log_figures logs = learner_at(&learner, grid_node(&program->grid, i));
-        for (int figure = 0; figure < DVFS_FIGURES; figure++)
+
+        for (int figure = 0; figure < DVFS_FIGURES; figure++) {
             program->grid.values[figure][i] = exp(logs.of[figure]);
+            program->spread_percent[figure] =
+                fmax(program->spread_percent[figure], 100 * logs.spread[figure]);
+        }
     }
     program->doubt = find_doubt(program, misfit_percent(&learner.fits[prior.count]));
 

@@ -1,11 +1,12 @@
 /*
  * With x and y the core and memory clock over their highest:
  *
- *   time  = a + b/x + c/y + d * smooth maximum of 1/x and balance/y
+ *   time  = a + b/x + c/y + d/y^2 + e * smooth maximum of 1/x and balance/y
  *   power = a + b*V + c*x*V^2 + d*y + u*(e + f*V^2)
  *
- * The voltage V stays at its floor up to a knee in x and then rises in a line, and u is the rate
- * of work. The balance and sharpness of the maximum, and V's knee and slope, are the shapes.
+ * Bandwidth falls faster than the memory clock, as refreshes take a fixed time: hence y^2. The
+ * voltage V stays at its floor up to a knee in x and then rises in a line, and u is the rate of
+ * work. The balance and sharpness of the maximum, and V's knee and slope, are the shapes.
  */
 #include "tools/model/dvfs/forms.h"
 
@@ -16,7 +17,7 @@
 #include "tools/model/dvfs/nonnegative.h"
 
 enum {
-    TIME_TERMS = 4,
+    TIME_TERMS = 5,
     POWER_TERMS = 6,
     BALANCES = 48,
     SHARPNESSES = 5,
@@ -73,7 +74,8 @@ static int find_terms(enum dvfs_figure figure, const struct form_shape *shape, s
     if (figure == FIGURE_TIME) {
         terms[1] = 1 / at.x;
         terms[2] = 1 / at.y;
-        terms[3] = smooth_maximum(1 / at.x, shape->balance / at.y, shape->sharpness);
+        terms[3] = 1 / (at.y * at.y);
+        terms[4] = smooth_maximum(1 / at.x, shape->balance / at.y, shape->sharpness);
         return TIME_TERMS;
     }
     double voltage = 1 + shape->slope * fmax(0, at.x - shape->knee);
@@ -164,27 +166,23 @@ void forms_free(struct dvfs_forms *forms)
         free(forms->shapes[figure]);
 }
 
-static double log_average(const struct dvfs_forms *forms, enum dvfs_figure figure, struct place at)
+struct form_value forms_at(const struct dvfs_forms *forms, enum dvfs_figure figure,
+                           struct clocks clocks, double time_s)
 {
-    double sum = 0, weights = 0;
+    struct place at = place_of(forms, clocks, time_s);
+    double sum = 0, squares = 0, weights = 0;
 
     for (size_t i = 0; i < forms->shape_count[figure]; i++) {
         const struct form_shape *shape = &forms->shapes[figure][i];
         double terms[NONNEGATIVE_MAX_TERMS];
+        double value = 0;
 
         for (int j = find_terms(figure, shape, at, terms); j-- > 0;)
-            sum += shape->weight * shape->coefficients[j] * terms[j];
+            value += shape->coefficients[j] * terms[j];
+        sum += shape->weight * value;
+        squares += shape->weight * value * value;
         weights += shape->weight;
     }
-    return log(sum / weights);
-}
-
-double forms_log_time(const struct dvfs_forms *forms, struct clocks at)
-{
-    return log_average(forms, FIGURE_TIME, place_of(forms, at, 1));
-}
-
-double forms_log_power(const struct dvfs_forms *forms, struct clocks at, double time_s)
-{
-    return log_average(forms, FIGURE_POWER, place_of(forms, at, time_s));
+    return (struct form_value){log(sum / weights),
+                               sqrt(fmax(0, squares * weights / (sum * sum) - 1))};
 }

@@ -20,9 +20,13 @@ struct dvfs_forms {
 void forms_fit(struct dvfs_forms *forms, const struct dvfs_points *points);
 void forms_free(struct dvfs_forms *forms);
 
-double forms_log_time(const struct dvfs_forms *forms, struct clocks at);
+struct form_value {
+    double log_mean;
+    double spread; /* the shapes' standard deviation over their mean */
+};
 
-/* Power depends on how fast the work is done there. */
-double forms_log_power(const struct dvfs_forms *forms, struct clocks at, double time_s);
+/* Power depends on how fast the work is done there; time ignores `time_s`. */
+struct form_value forms_at(const struct dvfs_forms *forms, enum dvfs_figure figure,
+                           struct clocks clocks, double time_s);
 
 #endif

@@ -79,7 +79,7 @@ static gsl_matrix *make_kernel(struct traits *traits, enum dvfs_figure figure)
     return kernel;
 }
 
-/* How far off each sweep's mistakes are when they are predicted from the other sweeps'. */
+/* How far off a sweep's mistakes are, on average, when predicted from the other sweeps'. */
 static double held_out_error(const gsl_matrix *inverse, const gsl_matrix *mistakes)
 {
     gsl_matrix *errors = gsl_matrix_alloc(mistakes->size1, mistakes->size2);
@@ -91,10 +91,11 @@ static double held_out_error(const gsl_matrix *inverse, const gsl_matrix *mistak
         sum += gsl_blas_dasum(&row.vector) / gsl_matrix_get(inverse, i, i);
     }
     gsl_matrix_free(errors);
-    return sum;
+    return sum / (double)(mistakes->size1 * mistakes->size2);
 }
 
-static void find_blend(const gsl_matrix *kernel, const gsl_matrix *mistakes, double *blend)
+/* Returns its mean absolute error. */
+static double find_blend(const gsl_matrix *kernel, const gsl_matrix *mistakes, double *blend)
 {
     size_t count = mistakes->size1;
     gsl_matrix_const_view among_sweeps = gsl_matrix_const_submatrix(kernel, 0, 0, count, count);
@@ -102,18 +103,20 @@ static void find_blend(const gsl_matrix *kernel, const gsl_matrix *mistakes, dou
     gsl_vector_view mean = gsl_vector_view_array(blend, count);
     gsl_matrix *inverse = gsl_matrix_alloc(count, count);
     gsl_vector_view diagonal = gsl_matrix_diagonal(inverse);
-    double log_total = -INFINITY;
+    double log_total = -INFINITY, mean_error = 0;
 
     for (size_t k = 0; k < COUNT_OF(RIDGES); k++) {
         gsl_matrix_memcpy(inverse, &among_sweeps.matrix);
         gsl_vector_add_constant(&diagonal.vector, RIDGES[k]);
         gsl_linalg_cholesky_decomp1(inverse);
         gsl_linalg_cholesky_invert(inverse);
-        double share =
-            take_share(&log_total, -(double)count * log(held_out_error(inverse, mistakes)));
+        double error = held_out_error(inverse, mistakes);
+        double share = take_share(&log_total, -(double)count * log(error));
+        mean_error += share * (error - mean_error);
         gsl_blas_dgemv(CblasNoTrans, share, inverse, &to_program.vector, 1 - share, &mean.vector);
     }
     gsl_matrix_free(inverse);
+    return mean_error;
 }
 
 static struct log_figures mistake(const struct learner *learner, size_t sweep, struct clocks at)
@@ -167,7 +170,8 @@ static void learn(struct learner *learner, const struct dvfs_points *points)
         gsl_matrix *kernel = make_kernel(&traits, figure);
 
         learner->blend[figure] = must_alloc(prior->count, sizeof(double));
-        find_blend(kernel, mistakes[figure], learner->blend[figure]);
+        learner->spread[figure] =
+            SD_OVER_MEAN_ERROR * find_blend(kernel, mistakes[figure], learner->blend[figure]);
         gsl_matrix_free(kernel);
     }
     for (int figure = 0; figure < DVFS_FIGURES; figure++) {
@@ -202,8 +206,10 @@ struct log_figures learner_at(const struct learner *learner, struct clocks at)
 
     for (size_t sweep = 0; sweep < learner->prior->count; sweep++) {
         struct log_figures wrong = mistake(learner, sweep, at);
-        for (int figure = 0; figure < DVFS_FIGURES; figure++)
+        for (int figure = 0; figure < DVFS_FIGURES; figure++) {
             logs.of[figure] += learner->blend[figure][sweep] * wrong.of[figure];
+            logs.spread[figure] = learner->spread[figure];
+        }
     }
     return logs;
 }

@@ -18,6 +18,7 @@ struct learner {
     const struct prior *prior;
     struct surface *fits; /* of each sweep at the program's clocks, and last of the program */
     double *blend[DVFS_FIGURES]; /* by sweep */
+    double spread[DVFS_FIGURES]; /* of the blend's errors at the probes */
 };
 
 /* With a prior of no sweeps, it is the program's own surface. The prior must outlive it. */

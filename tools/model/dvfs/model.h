@@ -26,8 +26,9 @@ struct dvfs_program {
 
     struct dvfs_grid grid; /* none with too few points */
     struct dvfs_error error;
-    size_t history_count; /* of the sweeps that it learned from */
-    char *doubt;          /* why the fit is not to be relied on; NULL if it is good */
+    double spread_percent[DVFS_FIGURES]; /* the most that the points leave open between them */
+    size_t history_count;                /* of the sweeps that it learned from */
+    char *doubt; /* why the fit is not to be relied on; NULL if it is good */
 };
 
 /* {0} is empty. */

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Of normal errors, the standard deviation over the mean absolute one. */
+#define SD_OVER_MEAN_ERROR 1.2533
+
 enum dvfs_axis {
     CLOCK_CORE,
     CLOCK_MEM,

@@ -12,6 +12,9 @@ enum {
     ERROR_DIGITS = 3
 };
 
+static const char *const spread_keys[DVFS_FIGURES] = {"time_spread_percent",
+                                                      "power_spread_percent"};
+
 static void write_error(struct yaml_out *out, struct dvfs_error error, const char *method)
 {
     yaml_out_mapping(out, "error");
@@ -67,6 +70,9 @@ static void write_program(struct yaml_out *out, const struct dvfs_program *progr
     yaml_out_float(out, "cpu_mhz", program->cpu_mhz ? program->cpu_mhz : NAN);
     model_write_notes(out, &program->notes);
     write_error(out, program->error, NULL);
+    for (int figure = 0; figure < DVFS_FIGURES; figure++)
+        model_write_rounded(out, spread_keys[figure], program->spread_percent[figure],
+                            ERROR_DIGITS);
     yaml_out_string(out, "poor_fit", program->doubt);
     yaml_out_integer(out, "history_sweeps", (long long)program->history_count);
     yaml_out_list(out, "measured");
@@ -182,6 +188,8 @@ static const char *load_program(struct dvfs_program *program, const cJSON *store
                   json_number(error, "energy_percent"),
                   (size_t)fmin(fmax(json_number(error, "points_held_out"), 1), DVFS_MAX_POINTS)},
         .doubt = *doubt ? must_copy(doubt) : NULL};
+    for (int figure = 0; figure < DVFS_FIGURES; figure++)
+        program->spread_percent[figure] = json_number(stored, spread_keys[figure]);
     model_file_notes(stored, &program->notes);
     if (!*program->app)
         return "app";

@@ -94,12 +94,12 @@ void surface_fit(struct surface *surface, const struct dvfs_points *points, enum
     }
     for (size_t i = 0; i < points->count; i++) {
         const struct dvfs_point *point = &points->items[i];
-        double time_s = point->value[FIGURE_TIME];
 
         surface->places[i] = place_of(&surface->forms.range, point->at);
-        surface->misfits[FIGURE_TIME][i] = log(time_s) - forms_log_time(&surface->forms, point->at);
-        surface->misfits[FIGURE_POWER][i] =
-            log(point->value[FIGURE_POWER]) - forms_log_power(&surface->forms, point->at, time_s);
+        for (int figure = 0; figure < DVFS_FIGURES; figure++)
+            surface->misfits[figure][i] =
+                log(point->value[figure]) -
+                forms_at(&surface->forms, figure, point->at, point->value[FIGURE_TIME]).log_mean;
     }
     if (kind == SURFACE_EXACT)
         spread_misfits(surface, &NO_NOISE, 1);
@@ -120,13 +120,18 @@ void surface_free(struct surface *surface)
 struct log_figures surface_at(const struct surface *surface, struct clocks at)
 {
     struct clocks place = place_of(&surface->forms.range, at);
-    struct log_figures logs = {{forms_log_time(&surface->forms, at), 0}};
+    struct log_figures logs = {0};
 
     for (size_t i = 0; i < surface->count; i++) {
         double nearness = correlation(place, surface->places[i]);
         for (int figure = 0; figure < DVFS_FIGURES; figure++)
             logs.of[figure] += nearness * surface->weights[figure][i];
     }
-    logs.of[FIGURE_POWER] += forms_log_power(&surface->forms, at, exp(logs.of[FIGURE_TIME]));
+    for (int figure = 0; figure < DVFS_FIGURES; figure++) {
+        struct form_value form = forms_at(&surface->forms, figure, at, exp(logs.of[FIGURE_TIME]));
+
+        logs.of[figure] += form.log_mean;
+        logs.spread[figure] = form.spread;
+    }
     return logs;
 }

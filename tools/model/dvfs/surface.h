@@ -19,6 +19,7 @@ struct surface {
 
 struct log_figures {
     double of[DVFS_FIGURES];
+    double spread[DVFS_FIGURES]; /* a standard deviation: what the points leave open there */
 };
 
 void surface_fit(struct surface *surface, const struct dvfs_points *points, enum surface_kind kind);

@@ -80,8 +80,13 @@ chart() {
     has "$output" 'The slowest rank ran 100% longer than the mean'
     has "$output" "The tasks kept 1.5 of the job's 16 cores on n1 busy"
     has "$output" 'Idle power accounts for 80% of the energy'
-    has "$output" 'text of shared-node. To measure this program alone, run it with --exclusive'
+    has "$output" 'text of shared-node. To measure only this program, run it alone on its nodes'
     has "$output" 'Time 10.0 s Energy 1.00 kJ scope: cpu shared-node'
+    records 1 '.tasks = [task(0; 10), (task(1; 2) | .elapsed_s = 10)] | .energy.above_idle_j = -50'
+    page
+    has "$output" 'The busiest rank used 67% more CPU time than the mean'
+    has "$output" 'The baseline drew 5% more power than the run'
+    lacks "$output" 'Idle power accounts'
     records 1 '.gpus = [{uuid: "a", label: "gpu0", busy_pct: 97}, {uuid: "b", label: "gpu1", busy_pct: 6}]'
     page
     has "$output" 'GPU 1 of n1 was idle 94% of the time. Ask'
@@ -150,11 +155,11 @@ spin,,1200,877,,,,150,,1,
 END
     page
     has "$output" 'At core 900 MHz, memory 877 MHz, fft -n 8 needs 10.0% less energy than at the fastest setting, and 50.0% more time'
-    has "$(chart 'fft -n 8: Energy by setting')" 'Crossed out: the clock did not hold'
-    [[ $(chart 'fft -n 8: Energy against time' | grep -c '^Pareto front$') == 2 ]]
+    has "$(chart 'Energy by setting: fft -n 8')" 'Crossed out: the clock did not hold'
+    [[ $(chart 'Energy against time: fft -n 8' | grep -c '^Pareto front$') == 2 ]]
     has "$output" 'No best setting No point of spin has a time'
-    has "$output" 'spin: Power by setting'
-    lacks "$output" 'spin: Energy'
+    has "$output" 'Power by setting: spin'
+    lacks "$output" 'Energy by setting: spin'
     echo 'fft,,fast,,,,,,,,' >>out/sweep.csv
     page
     [[ $status == 1 ]]
@@ -165,7 +170,7 @@ END
     chromium=$(command -v chromium chromium-browser google-chrome | head -1)
     [[ $chromium ]] || skip "needs Chromium on PATH"
     records 40 '.elapsed_s = $i | .tags.case = (if $i == 30 then $hostile else "c\($i)" end)
-        | .command += [$hostile] | .energy.total_j = (if $i == 5 then null else pow(2; $i * 7 % 40) end)'
+        | .command += [.tags.case] | .energy.total_j = (if $i == 5 then null else pow(2; $i * 7 % 40) end)'
     page
     timeout 300 /usr/bin/python3 "$SOURCE/tests/system/browser.py" "$chromium" page.html "$HOSTILE"
 }

@@ -8,7 +8,7 @@
 
 enum {
     MAX_NOTE_CODES = 40,
-    MAX_SENTENCES = 4,
+    MAX_SENTENCES = 3,
     IDLE_PCT = 50,
     IMBALANCE_PCT = 20
 };
@@ -21,9 +21,12 @@ static double imbalance_pct(const struct frame *steps, size_t row)
     return view_number(steps, "imbalance_pct", row);
 }
 
+/* Ranks that wait for each other end together, and differ only in their CPU time. */
 static double cpu_imbalance_pct(const struct frame *steps, size_t row)
 {
-    return view_number(steps, "cpu_imbalance_pct", row);
+    return imbalance_pct(steps, row) >= IMBALANCE_PCT
+               ? NAN
+               : view_number(steps, "cpu_imbalance_pct", row);
 }
 
 static double gpu_idle_pct(const struct frame *steps, size_t row)
@@ -31,11 +34,21 @@ static double gpu_idle_pct(const struct frame *steps, size_t row)
     return 100 - view_number(steps, "gpu_busy_pct", row);
 }
 
+static double above_idle_pct(const struct frame *steps, size_t row)
+{
+    double energy_j = view_number(steps, "energy_j", row);
+
+    return energy_j > 0 ? 100 * view_number(steps, "above_idle_j", row) / energy_j : NAN;
+}
+
 static double idle_energy_pct(const struct frame *steps, size_t row)
 {
-    double part = view_number(steps, "above_idle_j", row) / view_number(steps, "energy_j", row);
+    return above_idle_pct(steps, row) >= 0 ? 100 - above_idle_pct(steps, row) : NAN;
+}
 
-    return isfinite(part) ? 100 * (1 - fmax(part, 0)) : NAN;
+static double below_idle_pct(const struct frame *steps, size_t row)
+{
+    return -above_idle_pct(steps, row);
 }
 
 /* A rule speaks when its percentage reaches the limit: "before N% after". */
@@ -47,14 +60,16 @@ static const struct rule {
     bool is_about_energy, record_says_more;
 } rules[] = {
     {"Imbalance", imbalance_pct, IMBALANCE_PCT, "The slowest rank ran",
-     "longer than the mean. The others' cores and GPUs waited for it: spread the work more evenly.",
-     false, false},
+     "longer than the mean. Spread the work more evenly.", false, false},
     {"Imbalance", cpu_imbalance_pct, IMBALANCE_PCT, "The busiest rank used",
      "more CPU time than the mean. Spread the work more evenly.", false, false},
     {"Idle GPUs", gpu_idle_pct, IDLE_PCT, "The GPUs were idle",
      "of the time. Ask for fewer, or find what keeps them waiting.", false, true},
     {"Idle power", idle_energy_pct, IDLE_PCT, "Idle power accounts for",
-     "of the energy. Finishing sooner, or filling the node, saves more than lower clocks would.",
+     "of the energy. Finishing sooner, or filling the node, will save most.", true, false},
+    {"Baseline", below_idle_pct, 1, "The baseline drew",
+     "more power than the run, so the node was not idle. Give --power-baseline a delay, on a node "
+     "of your own.",
      true, false},
 };
 
@@ -71,8 +86,8 @@ static void tell_rule(struct page *page, const struct rule *rule, const struct f
 {
     bool is_estimate = rule->is_about_energy && steps->rows[row].is_estimate;
 
-    page_remark(page, REMARK_ADVICE, rule->topic, "%s%s %s%.0f%% %s", where, rule->before,
-                is_estimate ? "an estimated " : "", judge(rule, steps, row), rule->after);
+    page_remark(page, REMARK_ADVICE, rule->topic, "%s %s%.0f%% %s%s", rule->before,
+                is_estimate ? "an estimated " : "", judge(rule, steps, row), rule->after, where);
 }
 
 static const char *remedy_for(const char *code)
@@ -84,39 +99,58 @@ static const char *remedy_for(const char *code)
         {NOTE_ESTIMATED, "Such figures carry a ~. Do not publish them as measurements."},
         {NOTE_MULTIPLEXED, "Count fewer events in one run to get exact counts."},
         {NOTE_SHARED_GPU, "Use a whole GPU to measure this program alone."},
-        {NOTE_SHARED_NODE, "To measure this program alone, run it with --exclusive."},
+        {NOTE_SHARED_NODE, "To measure only this program, run it alone on its nodes."},
     };
 
     for (size_t i = 0; i < COUNT_OF(remedies); i++)
         if (strcmp(code, remedies[i][0]) == 0)
             return remedies[i][1];
-    return "";
+    return NULL;
 }
 
-static void tell_note(struct page *page, const struct frame_note *note, const char *where,
-                      const char *remedy)
+static void add_sentence(struct text *text, const char *sentence)
 {
-    page_remark(page, REMARK_DOUBT, note->code, "%s%s%s %s", where, note->text,
-                str_ends(note->text, ".") ? "" : ".", remedy);
+    text_add(text, "%s%s%s", text->length ? " " : "", sentence, str_ends(sentence, ".") ? "" : ".");
 }
 
-/* Such as "In 3 of 40 steps, most in 17.0: ". */
+/* The texts of a step's notes with this code. A note that names an option has its own remedy. */
+static void tell_notes(struct page *page, const struct frame_row *step, const char *code,
+                       const char *where)
+{
+    const char *remedy = remedy_for(code);
+    struct text text = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < step->note_count; i++) {
+        if (step->notes[i]->code != code || count++ >= MAX_SENTENCES)
+            continue;
+        add_sentence(&text, step->notes[i]->text);
+        remedy = strstr(step->notes[i]->text, " --") ? NULL : remedy;
+    }
+    if (count > MAX_SENTENCES)
+        text_add(&text, " The records have %zu more.", count - MAX_SENTENCES);
+    if (remedy)
+        add_sentence(&text, remedy);
+    page_remark(page, REMARK_DOUBT, code, "%s%s", text_str(&text), where);
+    text_free(&text);
+}
+
 static struct error say_where(const struct frame *steps, size_t count, const char *how, size_t row)
 {
     char *name = view_step_name(steps, row);
-    struct error where = {""};
+    struct error where;
 
     if (count > 1)
-        error_set(&where, "In %s of %s steps, %s %s: ", show_count((double)count).text,
+        error_set(&where, " (In %s of %s steps, %s %s.)", show_count((double)count).text,
                   show_count((double)steps->row_count).text, how, name);
-    else if (steps->row_count > 1)
-        error_set(&where, "In %s: ", name);
+    else
+        error_set(&where, " (In %s.)", name);
     free(name);
     return where;
 }
 
 struct note_tally {
-    const struct frame_note *first;
+    const char *code;
     size_t first_row, last_row, count;
 };
 
@@ -129,24 +163,17 @@ static size_t tally_notes(const struct frame *steps, struct note_tally tallies[M
             const struct frame_note *note = steps->rows[row].notes[i];
             size_t at = 0;
 
-            while (at < count && strcmp(tallies[at].first->code, note->code) != 0)
+            while (at < count && tallies[at].code != note->code)
                 at++;
             if (at < count) {
                 tallies[at].count += tallies[at].last_row != row;
                 tallies[at].last_row = row;
             } else if (count < MAX_NOTE_CODES) {
-                tallies[count++] = (struct note_tally){note, row, row, 1};
+                tallies[count++] = (struct note_tally){note->code, row, row, 1};
             }
         }
     }
     return count;
-}
-
-static void tell_own_rules(struct page *page, const struct frame *steps, size_t row)
-{
-    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
-        if (!rule->record_says_more && !isnan(judge(rule, steps, row)))
-            tell_rule(page, rule, steps, row, "");
 }
 
 static void tell_worst(struct page *page, const struct rule *rule, const struct frame *steps)
@@ -173,35 +200,47 @@ void advise_on_steps(struct page *page, const struct frame *steps)
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         tell_worst(page, &rules[i], steps);
     for (const struct note_tally *tally = tallies; tally < tallies + count; tally++)
-        tell_note(page, tally->first,
-                  say_where(steps, tally->count, "such as", tally->first_row).text,
-                  remedy_for(tally->first->code));
+        tell_notes(page, &steps->rows[tally->first_row], tally->code,
+                   say_where(steps, tally->count, "such as", tally->first_row).text);
+}
+
+/* Whether the first step with notes of this code, which advise_on_steps quotes, has all of these.
+ */
+static bool is_quoted(const struct frame *steps, const struct frame_row *step, const char *code)
+{
+    const struct frame_row *quoted = steps->rows;
+
+    while (!frame_has_note(quoted, code))
+        quoted++;
+    for (size_t i = 0; i < step->note_count; i++) {
+        bool is_there = step->notes[i]->code != code;
+
+        for (size_t other = 0; other < quoted->note_count && !is_there; other++)
+            is_there = quoted->notes[other] == step->notes[i];
+        if (!is_there)
+            return false;
+    }
+    return steps->row_count > 1;
 }
 
 void advise_on_step(struct page *page, const struct frame *steps, size_t row)
 {
-    struct note_tally tallies[MAX_NOTE_CODES];
-    size_t count = steps->row_count > 1 ? tally_notes(steps, tallies) : 0;
-    struct words codes = {0};
+    const struct frame_row *step = &steps->rows[row];
+    struct words seen = {0};
 
-    tell_own_rules(page, steps, row);
-    for (size_t i = 0; i < steps->rows[row].note_count; i++) {
-        const struct frame_note *note = steps->rows[row].notes[i];
-        bool is_quoted = false;
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+        if (!rule->record_says_more && !isnan(judge(rule, steps, row)))
+            tell_rule(page, rule, steps, row, "");
+    for (size_t i = 0; i < step->note_count && seen.count < MAX_NOTE_CODES; i++) {
+        const char *code = step->notes[i]->code;
 
-        for (size_t at = 0; at < count; at++)
-            is_quoted |= tallies[at].first == note;
-        if (is_quoted)
+        if (words_have(&seen, code))
             continue;
-        if (codes.count == MAX_NOTE_CODES) {
-            page_remark(page, REMARK_DOUBT, "More notes", "The records have further notes.");
-            break;
-        }
-        tell_note(page, note, "",
-                  count || words_have(&codes, note->code) ? "" : remedy_for(note->code));
-        words_add(&codes, note->code);
+        words_add(&seen, code);
+        if (!is_quoted(steps, step, code))
+            tell_notes(page, step, code, "");
     }
-    words_free(&codes);
+    words_free(&seen);
 }
 
 static void tell_noise(struct page *page, const struct frame *steps,

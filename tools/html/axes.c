@@ -20,7 +20,7 @@ static bool has_kind(const struct chart *chart, enum series_kind kind)
 
 static struct extent extent_of(const struct chart *chart, enum axis_name axis)
 {
-    struct extent values = EXTENT_EMPTY;
+    struct extent values = chart->axes[axis].reach;
 
     for (const struct series *series = chart->first_series; series; series = series->next) {
         for (size_t i = 0; i < series->point_count; i++) {
@@ -34,13 +34,6 @@ static struct extent extent_of(const struct chart *chart, enum axis_name axis)
                 extent_add(&values, point[-1].x);
         }
     }
-    for (size_t i = 0; axis == AXIS_X && i < chart->span_count; i++) {
-        extent_add(&values, chart->spans[i].from);
-        extent_add(&values, chart->spans[i].to);
-    }
-    for (size_t i = 0; i < chart->rule_count; i++)
-        if (chart->rules[i].axis == axis)
-            extent_add(&values, chart->rules[i].value);
     return values;
 }
 

@@ -12,6 +12,7 @@ static void set_axis(struct axis *axis, struct axis_title title)
     must_replace(&axis->label, title.label ? title.label : "");
     must_replace(&axis->unit, title.unit ? title.unit : "");
     axis->scale = title.scale;
+    axis->reach = EXTENT_EMPTY;
 }
 
 static void free_axis(struct axis *axis)
@@ -63,6 +64,12 @@ void chart_make_wide(struct chart *chart)
     chart->is_wide = true;
 }
 
+void chart_reach(struct chart *chart, enum axis_name axis, double value)
+{
+    if (scale_can_place(chart->axes[axis].scale, value))
+        extent_add(&chart->axes[axis].reach, value);
+}
+
 struct series *chart_series(struct chart *chart, const char *name, enum series_kind kind, int style)
 {
     struct series **place = &chart->first_series;
@@ -98,9 +105,12 @@ void chart_span(struct chart *chart, const char *name, double from, double to)
 {
     enum axis_scale scale = chart->axes[AXIS_X].scale;
 
-    if (scale_can_place(scale, from) && scale_can_place(scale, to) && from <= to)
-        *APPEND(chart->spans, chart->span_count) =
-            (struct span){place_of(&chart->span_names, name), from, to};
+    if (!scale_can_place(scale, from) || !scale_can_place(scale, to) || from > to)
+        return;
+    *APPEND(chart->spans, chart->span_count) =
+        (struct span){place_of(&chart->span_names, name), from, to};
+    chart_reach(chart, AXIS_X, from);
+    chart_reach(chart, AXIS_X, to);
 }
 
 void chart_rule(struct chart *chart, const char *name, enum axis_name axis, double value)
@@ -108,6 +118,7 @@ void chart_rule(struct chart *chart, const char *name, enum axis_name axis, doub
     if (scale_can_place(chart->axes[axis].scale, value))
         *APPEND(chart->rules, chart->rule_count) =
             (struct rule){name ? must_copy(name) : NULL, axis, value};
+    chart_reach(chart, axis, value);
 }
 
 void chart_note(struct chart *chart, const char *format, ...)

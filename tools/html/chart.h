@@ -51,6 +51,9 @@ void chart_destroy(struct chart *chart);
 /* As wide as the page, instead of half of it. */
 void chart_make_wide(struct chart *chart);
 
+/* Makes an axis reach this far too, so that charts side by side can have one scale. */
+void chart_reach(struct chart *chart, enum axis_name axis, double value);
+
 /* The series belongs to the chart. One with no points, or a NULL name, is not in the legend. */
 struct series *chart_series(struct chart *chart, const char *name, enum series_kind kind,
                             int style);

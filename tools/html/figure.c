@@ -10,7 +10,8 @@ enum {
     NARROW_WIDTH = 550,
     WIDE_WIDTH = 1116,
     USUAL_HEIGHT = 340,
-    LEAST_PLOT_HEIGHT = 210,
+    LEAST_PLOT_HEIGHT = 180,
+    MAX_NAMED_ROWS = 64,
     BELOW_PLOT = 46,
     MARGIN = 10,
     TITLE_SIZE = 14,
@@ -99,7 +100,7 @@ static void draw_head(struct figure *figure)
 
 static void draw_plot(struct figure *figure)
 {
-    double rows = fmin((double)figure->chart->axes[AXIS_Y].categories.count, 64);
+    double rows = fmin((double)figure->chart->axes[AXIS_Y].categories.count, MAX_NAMED_ROWS);
 
     figure->bottom =
         fmax(USUAL_HEIGHT - BELOW_PLOT, figure->top + fmax(LEAST_PLOT_HEIGHT, rows * LINE_HEIGHT));

@@ -26,6 +26,7 @@ struct series {
 struct axis {
     char *label, *unit;
     enum axis_scale scale;
+    struct extent reach;
     struct words categories;
 };
 

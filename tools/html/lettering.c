@@ -14,7 +14,7 @@ static double width_of(unsigned char byte)
         return 0.95;
     if (strchr(" ijlftr.,:;'!|()[]/-I", byte))
         return 0.33;
-    return byte >= 'A' && byte <= 'Z' ? 0.72 : 0.58;
+    return byte >= 'A' && byte <= 'Z' ? 0.72 : 0.56;
 }
 
 double lettering_width(const char *text, double size)

@@ -30,6 +30,12 @@ static bool is_in_total(const cJSON *domain)
     return cJSON_IsTrue(json_get(domain, "in_total"));
 }
 
+/* A GPU's sampled power, which is only kept to check its energy counter. */
+static bool is_second_reading(const cJSON *domain)
+{
+    return !is_in_total(domain) && str_ends(json_string(domain, "name"), "-sampled");
+}
+
 /* A cell is the mean since the cell before; the first one's begins with the trace. */
 static void add_trace(struct series *series, const struct samples *samples, const double *watts,
                       double start_s)
@@ -83,7 +89,8 @@ static void add_domains(struct chart *chart, const struct samples *samples, cons
         cJSON_ArrayForEach(domain, domains) {
             const double *watts = trace_of(samples, domain);
 
-            if (!watts || is_in_total(domain) != wants_total || count++ >= MAX_DOMAINS)
+            if (!watts || is_in_total(domain) != wants_total || is_second_reading(domain) ||
+                count++ >= MAX_DOMAINS)
                 continue;
             char *name = must_format("%s%s", json_string(domain, "name"),
                                      wants_total ? "" : " (not in the total)");
@@ -160,7 +167,7 @@ static struct chart *chart_of(const cJSON *record, const struct samples *samples
     return chart;
 }
 
-void power_show(struct report *report, const struct frame_source *source, bool is_wide)
+void power_show(struct report *report, size_t row, const struct frame_source *source)
 {
     struct samples samples = {0};
     struct error err;
@@ -171,8 +178,12 @@ void power_show(struct report *report, const struct frame_source *source, bool i
     if (record) {
         struct chart *chart = chart_of(record, &samples, source->node);
 
-        if (is_wide)
+        if (report->steps->rows[row].source_count == 1) {
             chart_make_wide(chart);
+        } else {
+            chart_reach(chart, AXIS_X, view_number(report->steps, "elapsed_s", row));
+            chart_reach(chart, AXIS_Y, view_number(report->steps, "node_peak_w", row));
+        }
         page_chart(report->page, chart, NULL);
     }
     cJSON_Delete(record);

@@ -179,7 +179,7 @@ static void show_traces(const struct detail *detail, struct frame *nodes)
     }
     for (size_t i = 0; i < count; i++)
         if ((i + 1 < limit || i + 1 == count) && nodes->rows[i].source_count)
-            power_show(detail->report, nodes->rows[i].sources, count == 1);
+            power_show(detail->report, detail->row, nodes->rows[i].sources);
 }
 
 static void show_by_rank(struct page *page, const struct frame *ranks,

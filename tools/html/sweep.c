@@ -83,7 +83,9 @@ static void add_doubts(const struct swept_point *point, const struct swept_point
         for (size_t i = 0; i < point->notes.count; i++) {
             const char *code = point->notes.items[i];
 
+            /* Each point whose clock did not hold has a mark of its own. */
             if (view_is_doubt(code) && !words_have(codes, code) &&
+                strcmp(code, NOTE_CLOCK_NOT_HELD) != 0 &&
                 (is_energy || strcmp(code, NOTE_ESTIMATED) != 0))
                 words_add(codes, code);
         }
@@ -105,7 +107,7 @@ static void show_heat(struct page *page, const struct program *program, enum swe
 {
     enum sweep_column across = program->varied[0], down = program->varied[1];
     bool has_plain_rows = program->varied_count == 2, has_crosses = false;
-    char *title = must_format("%s: %s by setting", program->points->program, titles[figure].label);
+    char *title = must_format("%s by setting: %s", titles[figure].label, program->points->program);
     struct chart *chart =
         chart_create(title, titles[across], has_plain_rows ? titles[down] : AXIS("", NULL, 0));
 
@@ -128,9 +130,25 @@ static void show_heat(struct page *page, const struct program *program, enum swe
     free(title);
 }
 
+static void show_curve(struct page *page, const struct program *program, enum sweep_column figure)
+{
+    enum sweep_column across = program->varied[0];
+    char *title = must_format("%s by setting: %s", titles[figure].label, program->points->program);
+    struct chart *chart = chart_create(
+        title, titles[across], AXIS(titles[figure].label, titles[figure].unit, SCALE_FROM_ZERO));
+    struct series *held = chart_series(chart, NULL, SERIES_POINTS, 0);
+    struct series *slipped = chart_series(chart, "clock not held", SERIES_HOLLOW, 1);
+
+    for (const struct swept_point *point = program->points; point < program->end; point++)
+        series_add(point->is_held ? held : slipped, point->values[across], point->values[figure],
+                   NULL);
+    add_chart(page, chart, program, figure != SWEEP_TIME_S);
+    free(title);
+}
+
 static void show_front(struct page *page, const struct program *program)
 {
-    char *title = must_format("%s: Energy against time", program->points->program);
+    char *title = must_format("Energy against time: %s", program->points->program);
     struct chart *chart = chart_create(title, titles[SWEEP_TIME_S], titles[SWEEP_ENERGY_J]);
     struct series *line = chart_series(chart, NULL, SERIES_LINE, STYLE_INK);
     struct series *front = chart_series(chart, "Pareto front", SERIES_POINTS, STYLE_INK);
@@ -193,16 +211,16 @@ static void advise(struct page *page, const struct program *program)
 
 static void show_program(struct page *page, const struct program *program)
 {
-    bool has_heat = program->varied_count > 0;
-
     page_heading(page, "%s", program->points->program);
     advise(page, program);
-    if (has_heat)
+    if (program->varied_count)
         show_heat(page, program, SWEEP_ENERGY_J);
     show_front(page, program);
-    if (has_heat) {
-        show_heat(page, program, SWEEP_TIME_S);
-        show_heat(page, program, SWEEP_POWER_W);
+    for (enum sweep_column figure = SWEEP_TIME_S; figure <= SWEEP_POWER_W; figure++) {
+        if (program->varied_count == 1)
+            show_curve(page, program, figure);
+        else if (program->varied_count)
+            show_heat(page, program, figure);
     }
 }
 

@@ -169,7 +169,7 @@ END
 @test "in Chromium, tables sort, charts save, tags stay text and nothing is fetched" {
     chromium=$(command -v chromium chromium-browser google-chrome | head -1)
     [[ $chromium ]] || skip "needs Chromium on PATH"
-    records 40 '.elapsed_s = $i | .tags.case = (if $i == 30 then $hostile else "c\($i)" end)
+    records 40 '.elapsed_s = $i | .tags.case = (if $i == 3 then $hostile else "c\($i)" end)
         | .command += [.tags.case] | .energy.total_j = (if $i == 5 then null else pow(2; $i * 7 % 40) end)'
     page
     timeout 300 /usr/bin/python3 "$SOURCE/tests/system/browser.py" "$chromium" page.html "$HOSTILE"

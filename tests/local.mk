@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/cluster tests/run tests/system tests/bench tests/fakes/nvml_h_check.c
+EXTRA_DIST += tests/cluster tests/run tests/system tests/bench tests/data tests/fakes/nvml_h_check.c
 
 check_PROGRAMS = tests/fakes/workload
 tests_fakes_workload_CFLAGS = $(COMMON_CFLAGS)

@@ -132,6 +132,15 @@ bool yaml_is_null(const yaml_node_t *node)
            (!*value || strcmp(value, "~") == 0 || strcasecmp(value, "null") == 0);
 }
 
+/* Readers take a key in any case, and with - for _. */
+static bool is_same_key(const char *a, const char *b)
+{
+    for (; *a && *b; a++, b++)
+        if (strncasecmp(a, b, 1) != 0 && !(strchr("-_", *a) && strchr("-_", *b)))
+            return false;
+    return *a == *b;
+}
+
 int yaml_each_entry(struct yaml_file *file, const yaml_node_t *mapping, yaml_entry_fn *visit,
                     void *context, struct error *err)
 {
@@ -150,7 +159,7 @@ int yaml_each_entry(struct yaml_file *file, const yaml_node_t *mapping, yaml_ent
             return yaml_fail(file, key, err, "a key must be plain text");
         for (const yaml_node_pair_t *earlier = first; earlier < pair; earlier++) {
             const char *other = yaml_scalar(yaml_document_get_node(&file->document, earlier->key));
-            if (other && strcasecmp(name, other) == 0)
+            if (other && is_same_key(name, other))
                 return yaml_fail(file, key, err, "'%.64s' is given twice; keep one", name);
         }
         if (visit(file, key, yaml_document_get_node(&file->document, pair->value), context, err))

@@ -94,8 +94,15 @@ static int announce(const struct batch_order *order, const struct matrices *matr
     if (!found && must_be_here && !strchr(program, '{'))
         return cli_error("cannot run '%s': there is no such program, or it is not executable",
                          program);
-    for (size_t i = 0; i < order->profile.command.count; i++)
-        text_join(&line, " ", order->profile.command.items[i]);
+    for (size_t i = 0; i < order->profile.command.count; i++) {
+        char **word = &order->profile.command.items[i];
+
+        text_add(&line, "%s", i ? " " : "");
+        if (str_is_word(*word, "{}_-=./"))
+            text_add(&line, "%s", *word);
+        else
+            words_show(&(struct words){word, 1}, &line);
+    }
     if (order->profile.path)
         cli_say("profile %s, from %s", order->profile_name, order->profile.path);
     cli_say("%zu %s, each with: %s", matrices->count, matrices->count == 1 ? "matrix" : "matrices",

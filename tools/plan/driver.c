@@ -52,7 +52,7 @@ static void announce(struct driver *d, bool *has_plugin)
     if (done)
         cli_say("%s: resuming, with %zu of %zu runs done", plan->title, done, plan->run_count);
     else
-        cli_say("%s: %zu run%s %s", plan->title, plan->run_count, plan->run_count == 1 ? "" : "s",
+        cli_say("%s: %zu run%s, %s", plan->title, plan->run_count, plan->run_count == 1 ? "" : "s",
                 submits ? "through Slurm" : "on this machine");
     *has_plugin = measures && slurm_has_plugin();
     if (measures && !*has_plugin)
@@ -289,9 +289,12 @@ int driver_cancel(const struct campaign *campaign)
         campaign_set_cancelled(campaign, true, &err);
     survey_open(&survey, campaign, false, lock_fd, &err);
     int status = cancel_all(&survey);
-    if (status == EXIT_DONE)
-        cli_say("cancelled with %zu of %zu runs done; `smeter campaign resume` runs the rest",
-                tracker_count(&survey.tracker, RUN_DONE), campaign_run_count(campaign));
+    size_t done = tracker_count(&survey.tracker, RUN_DONE);
+    if (done == campaign_run_count(campaign))
+        cli_say("there was nothing to cancel: all runs are done");
+    else if (status == EXIT_DONE)
+        cli_say("cancelled with %zu of %zu runs done; `smeter campaign resume` runs the rest", done,
+                campaign_run_count(campaign));
     survey_close(&survey);
     file_close(&lock_fd);
     return status;

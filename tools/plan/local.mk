@@ -41,3 +41,14 @@ libtools_a_SOURCES += \
 	tools/plan/try_dir.c tools/plan/try_dir.h \
 	tools/plan/values.c tools/plan/values.h \
 	tools/plan/worker.c tools/plan/worker.h
+
+campaignsdir = $(pkgdatadir)/examples/campaigns
+dist_campaigns_DATA = etc/examples/campaigns/extract.yaml etc/examples/campaigns/scaling.yaml
+matricesdir = $(pkgdatadir)/examples/matrices
+dist_matrices_DATA = etc/examples/matrices/convection.mtx etc/examples/matrices/divisors.mtx \
+	etc/examples/matrices/poisson.mtx
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_plan
+tests_unit_test_plan_LDADD = $(TOOLS_UNIT_LDADD)
+endif

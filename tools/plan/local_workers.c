@@ -55,7 +55,7 @@ static void launch(struct local_workers *workers, const struct stage *stage, siz
     if (pid == 0) {
         close(workers->lock_fd);
         setsid();
-        _exit(!worker_do(&workplace, errand));
+        _exit(worker_do(&workplace, errand) != TRY_DONE);
     }
     if (pid < 0) {
         tracker_give_up(workers->tracker, run, strerror(errno));

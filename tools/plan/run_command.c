@@ -1,6 +1,7 @@
 /* The command line of a run: srun or `smeter run` around the user's argv. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/util/install.h"
 #include "tools/plan/worker.h"
@@ -61,15 +62,27 @@ static void add_meter_options(const char *try_dir, const cJSON *tags, struct wor
     text_free(&option);
 }
 
+static bool has_task_count(void)
+{
+    for (char **setting = environ; *setting; setting++)
+        if (str_starts(*setting, "SLURM_NTASKS"))
+            return true;
+    return false;
+}
+
 static void add_srun(const struct run *run, struct words *argv)
 {
     const char *cpus = getenv("SLURM_CPUS_PER_TASK");
+    const char *nodes = getenv("SLURM_JOB_NUM_NODES");
 
     /* Even after sbatch --export=NONE, the run's own variables must get through. */
     words_add_list(argv, WORDS("srun", "--export=ALL"));
     /* Some releases do not hand this on from sbatch. */
     if (cpus)
         words_add_format(argv, "--cpus-per-task=%s", cpus);
+    /* Left to itself, srun would fill a node that the job has to itself with tasks. */
+    if (nodes && !has_task_count())
+        words_add_format(argv, "--ntasks=%s", nodes);
     words_add_all(argv, &run->srun);
 }
 

@@ -133,6 +133,22 @@ static void explain(struct attempt *a, const char *what, int code)
         add_last_words(a);
 }
 
+/* srun exits with 0 when its node fails, and on some releases when the launch does. */
+static bool step_was_lost(const struct attempt *a)
+{
+    static const char *const signs[] = {"srun: error: Node failure on",
+                                        "srun: error: Application launch failed",
+                                        "Job/step already completing or completed"};
+    struct text errors = {0};
+    bool is_lost = false;
+
+    values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        is_lost |= strstr(text_str(&errors), signs[i]) != NULL;
+    text_free(&errors);
+    return is_lost;
+}
+
 /* Returns the exit code, or -1. `what` leads the reason if that is not 0. */
 static int execute(struct attempt *a, const struct words *argv, const char *out_name,
                    double limit_s, const char *what)
@@ -190,7 +206,10 @@ static int run_program(struct attempt *a, bool is_warmup)
     int code = execute(a, &argv, is_warmup ? WARMUP_LOG : OUTCOME_STDOUT,
                        limit_s > 0 ? limit_s + baseline_s : 0, is_warmup ? "in a warm-up: " : "");
     words_free(&argv);
-    return code;
+    if (!a->workplace->in_slurm || !step_was_lost(a))
+        return code;
+    a->is_interrupted = true;
+    return -1;
 }
 
 static void take_values(struct attempt *a, struct words *remarks)
@@ -214,8 +233,8 @@ static void take_values(struct attempt *a, struct words *remarks)
     text_free(&errors);
 }
 
-/* Summaries are not printed in a campaign, so the driver says these. */
-static void take_remarks(const struct attempt *a, struct words *remarks)
+/* Summaries are not printed in a campaign, so the driver says what is missing from a record. */
+static void read_records(struct attempt *a, struct words *remarks)
 {
     cJSON *records = outcome_load_records(a->claim->path);
     const cJSON *record, *note;
@@ -223,6 +242,11 @@ static void take_remarks(const struct attempt *a, struct words *remarks)
     if (!records->child && request_wants_anything(&a->request) && !*a->reason.text)
         words_add(remarks, "a run left no record; its stderr may say why");
     cJSON_ArrayForEach(record, records) {
+        const char *state = json_string(record, "state");
+
+        if (!*a->reason.text && (strcmp(state, "failed") == 0 || strcmp(state, "signalled") == 0))
+            error_set(&a->reason, "its record says that it %s",
+                      strcmp(state, "failed") == 0 ? "failed" : "was killed");
         cJSON_ArrayForEach(note, json_get(record, "notes")) {
             const char *code = json_string(note, "code");
             if ((strcmp(code, NOTE_UNAVAILABLE) == 0 || strcmp(code, NOTE_ESTIMATED) == 0) &&
@@ -246,7 +270,7 @@ static void run_and_describe(struct attempt *a)
     json_add_number(a->claim->outcome, "exit_code", code < 0 ? NAN : (double)code);
     take_values(a, &remarks);
     if (!a->is_interrupted)
-        take_remarks(a, &remarks);
+        read_records(a, &remarks);
     cJSON *list = must(cJSON_AddArrayToObject(a->claim->outcome, "remarks"));
     for (size_t i = 0; i < remarks.count; i++)
         json_add_string(list, NULL, remarks.items[i]);
@@ -258,7 +282,7 @@ static int settle(struct attempt *a, struct error *err)
     if (a->is_interrupted)
         return try_dir_settle(a->claim, OUTCOME_INTERRUPTED,
                               a->workplace->in_slurm
-                                  ? "its job was cancelled, requeued or out of time"
+                                  ? "its job was cancelled or out of time, or its node failed"
                                   : "it was stopped",
                               err);
     if (*a->reason.text)

@@ -26,19 +26,20 @@ static int open_busy_file(const char *dir, int flags)
     return fd;
 }
 
+enum try_state try_state_of(const cJSON *outcome)
+{
+    if (outcome_is(outcome, OUTCOME_DONE))
+        return TRY_DONE;
+    return outcome_is(outcome, OUTCOME_FAILED) ? TRY_FAILED : TRY_INTERRUPTED;
+}
+
 enum try_state try_dir_look(const char *dir, cJSON **outcome)
 {
     int busy_fd = open_busy_file(dir, O_RDONLY);
     struct error unused;
     cJSON *found = busy_fd < 0 || outcome ? outcome_load(dir, &unused) : NULL;
-    enum try_state state = TRY_INTERRUPTED;
+    enum try_state state = busy_fd >= 0 ? TRY_BUSY : try_state_of(found);
 
-    if (busy_fd >= 0)
-        state = TRY_BUSY;
-    else if (outcome_is(found, OUTCOME_DONE))
-        state = TRY_DONE;
-    else if (outcome_is(found, OUTCOME_FAILED))
-        state = TRY_FAILED;
     file_close(&busy_fd);
     if (outcome)
         *outcome = found;

@@ -16,6 +16,8 @@ enum try_state {
     TRY_INTERRUPTED
 };
 
+enum try_state try_state_of(const cJSON *outcome);
+
 /* `outcome` may be NULL; otherwise it gets what could be read, for cJSON_Delete. */
 enum try_state try_dir_look(const char *dir, cJSON **outcome);
 

@@ -27,18 +27,18 @@ static bool must_stop(const struct workplace *workplace)
 }
 
 /* The number of the try to make; 0 if another has the run, or it is done already. */
-static unsigned choose_try(const struct task *task, bool *is_done)
+static unsigned choose_try(const struct task *task, enum try_state *found)
 {
     unsigned last = campaign_count_tries(task->run_dir);
     char *dir = must_format("%s/" CAMPAIGN_TRY_PREFIX "%u", task->run_dir, last);
     cJSON *outcome = NULL;
 
-    *is_done = last && try_dir_look(dir, &outcome) == TRY_DONE;
+    *found = last ? try_dir_look(dir, &outcome) : TRY_NONE;
     /* Only a job that was requeued can meet a try of its own. */
     bool is_ours = task->job && strcmp(json_string(outcome, "job"), task->job) == 0;
     cJSON_Delete(outcome);
     free(dir);
-    return *is_done || (last >= task->errand.first_try && !is_ours) ? 0 : last + 1;
+    return *found == TRY_DONE || (last >= task->errand.first_try && !is_ours) ? 0 : last + 1;
 }
 
 static bool claim(const struct task *task, unsigned number, struct try_dir *try_dir)
@@ -54,13 +54,13 @@ static bool claim(const struct task *task, unsigned number, struct try_dir *try_
     return false;
 }
 
-static bool try_until_done(const struct task *task, unsigned number)
+static enum try_state try_until_done(const struct task *task, unsigned number)
 {
     const struct plan *plan = task->workplace->campaign->plan;
     const struct stage *stage = &plan_locate(plan, task->errand.run).planned->stage;
+    enum try_state state = TRY_NONE;
     struct try_dir current, next;
     bool has_claim = claim(task, number, &current);
-    bool is_done = false;
     struct error err;
 
     for (unsigned made = 1; has_claim; made++) {
@@ -68,15 +68,15 @@ static bool try_until_done(const struct task *task, unsigned number)
 
         if (!is_saved)
             cli_error("%s", err.text);
-        is_done = is_saved && outcome_is(current.outcome, OUTCOME_DONE);
+        state = is_saved ? try_state_of(current.outcome) : TRY_INTERRUPTED;
         /* Claimed first, so that the driver never sees a failure that is not the last word. */
-        has_claim = !is_done && made < task->errand.tries && !must_stop(task->workplace) &&
-                    claim(task, ++number, &next);
+        has_claim = state == TRY_FAILED && made < task->errand.tries &&
+                    !must_stop(task->workplace) && claim(task, ++number, &next);
         try_dir_release(&current);
         if (has_claim)
             current = next;
     }
-    return is_done;
+    return state;
 }
 
 static bool task_open(struct task *task, const struct workplace *workplace, struct errand errand)
@@ -103,17 +103,17 @@ static void task_close(struct task *task)
     free(task->run_dir);
 }
 
-bool worker_do(const struct workplace *workplace, struct errand errand)
+enum try_state worker_do(const struct workplace *workplace, struct errand errand)
 {
-    bool is_done = false;
+    enum try_state state = TRY_INTERRUPTED;
     struct task task;
 
     if (task_open(&task, workplace, errand) && !must_stop(workplace)) {
-        unsigned number = choose_try(&task, &is_done);
-        is_done = number ? try_until_done(&task, number) : is_done;
+        unsigned number = choose_try(&task, &state);
+        state = number ? try_until_done(&task, number) : state;
     }
     task_close(&task);
-    return is_done;
+    return state;
 }
 
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason)
@@ -144,8 +144,10 @@ static int serve(const struct campaign *campaign, const struct submission *submi
         !(index && parse_unsigned(index, &first) && first < submission->errand_count))
         return cli_error("this is for the tasks of a job array that smeter submitted");
     size_t end = submission->is_array ? first + 1 : submission->errand_count;
-    for (size_t i = first; i < end; i++)
-        all_done &= !signals_stop() && worker_do(&workplace, submission->errands[i]);
+    for (enum try_state state = TRY_NONE; first < end && state != TRY_INTERRUPTED; first++) {
+        state = worker_do(&workplace, submission->errands[first]);
+        all_done &= state == TRY_DONE;
+    }
     return all_done ? EXIT_DONE : EXIT_SOME_FAILED;
 }
 

@@ -17,8 +17,8 @@ struct workplace {
     double time_limit_s;
 };
 
-/* Returns whether the run is done. The caller holds the signals. */
-bool worker_do(const struct workplace *workplace, struct errand errand);
+/* Returns how its last try stands. The caller holds the signals. */
+enum try_state worker_do(const struct workplace *workplace, struct errand errand);
 
 /* Gives the run a failed try, for a reason that keeps it from any worker. */
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason);

@@ -15,7 +15,6 @@ smeter_spmv_SOURCES = \
 smeter_spmv_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 smeter_spmv_LDADD = libtools.a libsmeter.a $(ZLIB_LIBS) -lm
 
-EXTRA_DIST += etc/examples/matrices
 
 tests_fakes_workload_SOURCES = tests/fakes/workload.c lib/session/mark_file.c lib/util/clock.c \
 	lib/util/file.c lib/util/parse.c lib/util/text.c

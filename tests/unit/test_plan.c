@@ -1,0 +1,236 @@
+#include <sys/stat.h>
+
+#include "tests/unit/unit.h"
+#include "tools/plan/settings.h"
+#include "tools/plan/submitter.h"
+#include "tools/plan/template.h"
+#include "tools/plan/values.h"
+
+static struct plan *plan_of(size_t commands, unsigned repeats)
+{
+    struct plan *plan = plan_create("test");
+    struct run run = {0};
+    struct error err;
+
+    assert_int_equal(plan_add_stage(plan, &(struct stage){.name = "s", .repeats = repeats}, &err),
+                     0);
+    words_add(&run.argv, "true");
+    for (size_t i = 0; i < commands; i++)
+        assert_int_equal(plan_add_run(plan, &run, &err), 0);
+    run_free(&run);
+    return plan;
+}
+
+/* Run k takes 10 + 0.1 k seconds. */
+static void a_steady_drift_meets_every_command_alike(void **state UNUSED)
+{
+    for (int round = 0; round < 50; round++) {
+        size_t commands = round ? 1 + random_below(9) : 2;
+        unsigned repeats = round ? 2 + 2 * (unsigned)random_below(4) : 2;
+        struct plan *plan = plan_of(commands, repeats);
+        double mean_s[9] = {0};
+
+        for (size_t run = 0; run < plan->run_count; run++) {
+            mean_s[plan_locate(plan, run).command] += (10 + 0.1 * (double)run) / repeats;
+            assert_int_equal(plan_locate(plan, run).repeat, run / commands + 1);
+        }
+        for (size_t i = 0; i < commands; i++)
+            assert_near(mean_s[i], round ? mean_s[0] : 10.15, 1e-9);
+        plan_destroy(plan);
+    }
+}
+
+static void any_bytes_of_a_command_are_stored_and_come_back(void **state UNUSED)
+{
+    struct plan *plan = plan_of(0, 1);
+    struct words all = {0};
+    struct error err;
+
+    for (int i = 0; i < 200; i++) {
+        struct run run = {0};
+        char word[24];
+
+        random_string(word, sizeof word, "a \n\t\"'\\{}%,\x01\x7f\xc3\xa9\xff");
+        words_add(&all, word);
+        words_add(&run.argv, word);
+        run.label = word;
+        assert_int_equal(plan_add_run(plan, &run, &err), 0);
+        run_free(&run);
+    }
+    struct campaign *made = campaign_create(scratch_path("out"), plan);
+    assert_int_equal(campaign_store(made, &err), 0);
+    assert_int_equal(campaign_compare(made, &err), 1);
+    struct campaign *opened = campaign_open_head(made->dir, &err);
+    for (size_t i = 0; i < all.count; i++) {
+        struct command command;
+        char *name = campaign_run_name(opened, i, all.items[i]);
+
+        assert_int_equal(campaign_read_command(opened, plan->entries[i].offset, &command, &err), 0);
+        assert_string_equal(command.run.argv.items[0], all.items[i]);
+        assert_true(str_is_word(name + strlen("s/"), "_-,"));
+        command_free(&command);
+        free(name);
+    }
+    campaign_close(opened);
+    put("out/_campaign/commands.jsonl", "{\"argv\": [\"a\"]}\nrubbish\n");
+    assert_null(campaign_open(made->dir, &err));
+    assert_contains(err.text, "commands.jsonl:2: damaged");
+    campaign_close(made);
+    words_free(&all);
+}
+
+static void node_lists_expand_as_slurm_does(void **state UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"n1", "n1"},
+        {"oasis[08-10], login1", "oasis08 oasis09 oasis10 login1"},
+        {"r[1-2]n[9-10,007]", "r1n9 r1n10 r1n007 r2n9 r2n10 r2n007"},
+        {"", NULL},
+        {"n[]", NULL},
+        {"n[2-1]", NULL},
+        {"n[1", NULL},
+        {"n;1", NULL},
+        {"a[0-999]b[0-999]c[0-999]", NULL},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct words nodes = {0};
+        struct text shown = {0};
+        struct error err;
+
+        assert_int_equal(slurm_expand_nodes(cases[i][0], &nodes, &err), cases[i][1] ? 0 : -1);
+        words_show(&nodes, &shown);
+        if (cases[i][1])
+            assert_string_equal(text_str(&shown), cases[i][1]);
+        words_free(&nodes);
+        text_free(&shown);
+    }
+}
+
+static void only_known_placeholders_are_filled_and_only_once(void **state UNUSED)
+{
+    struct words values = {(char *[]){"n={m}", "m=2", "size=9"}, 3};
+    char *filled = template_fill("{n} {{n}} ${n} {print $1} {other} {\"a\":{m}}", &values);
+    struct error err;
+
+    assert_string_equal(filled, "{m} {n} ${n} {print $1} {other} {\"a\":2}");
+    assert_int_equal(template_check(filled, &values, &err), 0);
+    assert_int_equal(template_check("{szie}", &values, &err), -1);
+    free(filled);
+}
+
+static void a_real_shell_gets_any_value_unchanged(void **state UNUSED)
+{
+    struct words command = {
+        (char *[]){"sh", "-ec", "printf '%s|' {v} \"it's {v}\" 'a\"{v}' \\\"{v}"}, 3};
+
+    for (int i = 0; i < 40; i++) {
+        struct capture capture = {.timeout_s = 30};
+        struct words values = {0};
+        struct text expected = {0};
+        struct run run = {0};
+        char value[12];
+
+        random_string(value, sizeof value, "a $`'\"\\;*(){}\n");
+        words_add_format(&values, "v=%s", value);
+        template_fill_command(&command, &values, NULL, &run);
+        assert_int_equal(spawn_capture(&run.argv, &run.environment, &capture), 0);
+        text_add(&expected, "%s|it's %s|a\"%s|\"%s|", value, value, value, value);
+        assert_string_equal(text_str(&capture.out), text_str(&expected));
+        capture_free(&capture);
+        text_free(&expected);
+        words_free(&values);
+        run_free(&run);
+    }
+}
+
+static void numbers_come_from_the_last_json_object(void **state UNUSED)
+{
+    cJSON *values = cJSON_CreateObject();
+    cJSON *object = values_find_object("{\"a\": 1}\r\nlog {\"b\": 2}\n {\n \"c\": {\n\"d\": 3},\n"
+                                       "\"e\": \"4\", \"f\": [\n{\"g\": 5}\n]}\n{broken\n");
+
+    values_add_members(values, object);
+    assert_int_equal(cJSON_GetArraySize(values), 1);
+    assert_near(json_number(values, "c.d"), 3, 0);
+    assert_null(values_find_object("[1]\n{"));
+    cJSON_Delete(object);
+    cJSON_Delete(values);
+}
+
+static void a_pattern_takes_the_last_whole_number_or_nothing(void **state UNUSED)
+{
+    static const struct {
+        const char *pattern, *output;
+        double value;
+    } cases[] = {
+        {"x=t=(\\d+)", "t=1\nt=22\r\nend\n", 22},
+        {"x=^t ([\\d.]+)$", "t 0.5\nat 7", 0.5},
+        {"x=[0-9.]+", "took 2.5.", 2.5},
+        {"x=is (\\S+)", "is -1.5D+02", -150},
+        {"x=is (\\S+)", "is 3\nis unknown", 3},
+        {"x=is (\\S+)", "is 1,234", NAN},
+        {"x=is (\\S+)", "is nan\nis inf\n\n", NAN},
+        {"x=a(b)?", "a", NAN},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cJSON *values = cJSON_CreateObject();
+
+        assert_int_equal(values_add_match(values, cases[i].pattern, cases[i].output),
+                         !isnan(cases[i].value));
+        if (!isnan(cases[i].value))
+            assert_near(json_number(values, "x"), cases[i].value, 0);
+        cJSON_Delete(values);
+    }
+}
+
+/* The messages are those of Slurm's slurm_errno.c and sbatch.c. */
+static void a_submit_limit_is_told_from_a_mistake(void **state UNUSED)
+{
+    assert_int_equal(submitter_classify("QOSMaxSubmitJobPerUserLimit; Batch job submission failed: "
+                                        "Job violates accounting/QOS policy"),
+                     REFUSED_FOR_NOW);
+    assert_int_equal(submitter_classify("AssocMaxSubmitJobLimit"), REFUSED_FOR_NOW);
+    assert_int_equal(
+        submitter_classify("QOSMaxWallDurationPerJobLimit; Job violates accounting/QOS "
+                           "policy (job submit limit, user's size and/or time limits)"),
+        REFUSED_FOR_GOOD);
+    assert_int_equal(submitter_classify("Socket timed out on send/recv operation"),
+                     REFUSED_PERHAPS);
+}
+
+static void a_later_sbatch_option_replaces_an_earlier_one_in_any_spelling(void **state UNUSED)
+{
+    struct stage stage = {0};
+    struct text shown = {0};
+    struct error err;
+
+    for (const char *const *given = WORDS("--partition=a --mem 1G", "-p b", "-c4", "--mem=2G");
+         *given; given++)
+        assert_int_equal(setting_apply(&stage, "sbatch", *given, NULL, &err), 0);
+    words_show(&stage.sbatch, &shown);
+    assert_string_equal(text_str(&shown), "--partition=b --cpus-per-task=4 --mem=2G");
+    assert_int_equal(setting_apply(&stage, "sbatch", "script.sh", NULL, &err), -1);
+    assert_int_equal(setting_apply(&stage, "time-limit", "1:02:03", NULL, &err), 0);
+    assert_near(stage.limits.time_limit_s, 3723, 0);
+    stage_free(&stage);
+    text_free(&shown);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_steady_drift_meets_every_command_alike),
+        TEST(any_bytes_of_a_command_are_stored_and_come_back),
+        TEST(node_lists_expand_as_slurm_does),
+        TEST(only_known_placeholders_are_filled_and_only_once),
+        TEST(a_real_shell_gets_any_value_unchanged),
+        TEST(numbers_come_from_the_last_json_object),
+        TEST(a_pattern_takes_the_last_whole_number_or_nothing),
+        TEST(a_submit_limit_is_told_from_a_mistake),
+        TEST(a_later_sbatch_option_replaces_an_earlier_one_in_any_spelling),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

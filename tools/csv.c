@@ -191,8 +191,11 @@ static bool is_data(const struct csv *csv)
 {
     const struct csv_row *row = &csv->row;
 
+    bool is_comment =
+        row->starts_with_hash && (row->count == 1 || row->width != csv_column_count(csv));
+
     if (row->count != csv_column_count(csv))
-        return row->count > 0 && !row->is_comment;
+        return row->count > 0 && !is_comment;
     for (int i = 0; i < row->count; i++)
         if (strcmp(row->cells[i], csv->header.items[i]) != 0)
             return true;

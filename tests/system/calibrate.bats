@@ -19,6 +19,7 @@ column() {
     [[ $(sort -u unpacked/exp.csv | wc -l) == 24 ]]
     grep -qx dgemm,1,1,1,1,1,1 unpacked/exp.csv
     grep -q 'cluster: smeter' unpacked/info.yaml
+    grep -q "cores_used: $(column 10 | wc -w)$" unpacked/info.yaml
     # Every core made the expfile's calls.
     for core in $(column 10); do
         grep ",$core,n2$" unpacked/result.csv | cut -d, -f1-7 | cmp - unpacked/exp.csv
@@ -28,11 +29,10 @@ column() {
     has "$output" "dgemm on 2 nodes"
     has "$output" "of the time of sizes that were not fitted"
     lacks "$errors" "no topology"
-    # Load can spoil any fit, so the prediction is of the longest call, and need only exist.
-    sort -t, -k9,9gr unpacked/result.csv | sed -n 1p | cut -d, -f2-4,11 | sed '1i m,n,k,hostname' >points.csv
-    capture smeter model predict model.yaml points.csv
-    ((status == 0))
-    awk -F, 'END { exit !(NR == 2 && $5 > 0) }' <<<"$output"
+    # Load can spoil a fit so far that it gives some sizes no duration.
+    capture smeter model predict model.yaml unpacked/result.csv
+    ((status <= 1))
+    awk -F, 'NR > 1 && $12 > 0 { given++ } END { exit given <= NR / 4 }' <<<"$output"
 }
 
 @test "calibrate: a node that fails leaves no archive, until it is resumed or given up" {

@@ -1,6 +1,7 @@
 /* The CSV reader, on files as people save them. */
 #include "tests/unit/unit.h"
 #include "tools/csv.h"
+#include "tools/csv_out.h"
 #include "tools/words.h"
 
 struct bytes {
@@ -114,6 +115,7 @@ static void cells_may_be_missing_or_guarded(void **state UNUSED)
 {
     assert_string_equal(digest("name,time_s\n'=a,NaN\n'b\nc,-\nd,-2\n"),
                         "=a=nan 'b=nan c=nan d=-2 ");
+    assert_string_equal(digest("name,time_s,x\n#1,2,\n# no row,,\n"), "#1=2 ");
     assert_string_equal(digest("time_s\n1,5\n2\n"), "=1.5 =2 ");
     assert_string_equal(digest("name,time_s\na,1.234\n"), "a=1.234 ");
     assert_string_equal(digest("name;time_s\na;1,234\n"), "a=1.234 ");
@@ -170,6 +172,24 @@ static void any_text_and_number_comes_back(void **state UNUSED)
     text_free(&content);
 }
 
+static void our_own_csv_comes_back(void **state UNUSED)
+{
+    const char *const *texts = WORDS("=1+1", " @a", "-x", "a;b", "a,\"b\"\nc", "-5", "é");
+    struct csv_out out = {.stream = fopen(scratch_path("own.csv"), "w")};
+    struct error err;
+
+    csv_out_row(&out, WORDS("name"));
+    for (size_t i = 0; texts[i]; i++)
+        csv_out_row(&out, WORDS(texts[i]));
+    fclose(out.stream);
+    struct csv *csv = csv_open(scratch_path("own.csv"), NULL, &err);
+    for (size_t i = 0; texts[i]; i++) {
+        assert_int_equal(csv_next(csv, &err), 1);
+        assert_string_equal(csv_text(csv, 0), texts[i]);
+    }
+    csv_close(csv);
+}
+
 static void noise_gives_rows_or_a_message(void **state UNUSED)
 {
     for (int i = 0; i < 500; i++) {
@@ -190,6 +210,7 @@ int main(void)
         TEST(cells_may_be_missing_or_guarded),
         TEST(limits_are_stated),
         TEST(any_text_and_number_comes_back),
+        TEST(our_own_csv_comes_back),
         TEST(noise_gives_rows_or_a_message),
     };
 

@@ -127,7 +127,7 @@ enum csv_split csv_split(struct csv_window *window, struct csv_dialect dialect, 
         return CSV_OPEN_QUOTE;
     window->next = end + (end < window->end);
     row->length = (size_t)(window->next - next);
-    row->is_comment = *next == '#';
+    row->starts_with_hash = *next == '#';
     row->count = 0;
     *end = dialect.separator;
     for (int column = 0; next <= end; column++) {
@@ -135,6 +135,7 @@ enum csv_split csv_split(struct csv_window *window, struct csv_dialect dialect, 
             return CSV_TOO_WIDE;
         row->cells[column] = take_cell(&next, end, dialect.separator);
         row->count = *row->cells[column] ? column + 1 : row->count;
+        row->width = column + 1;
     }
     return CSV_ROW;
 }

@@ -12,9 +12,10 @@ struct csv_dialect {
 struct csv_row {
     char *cells[CSV_MAX_COLUMNS];
     int count;     /* up to the last that is not empty */
+    int width;     /* with all empty ones */
     size_t lines;  /* that it takes up */
     size_t length; /* in bytes */
-    bool is_comment;
+    bool starts_with_hash;
 };
 
 enum csv_split {

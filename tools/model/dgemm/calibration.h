@@ -80,9 +80,6 @@ struct miss sockets_miss(struct socket *const *sockets, size_t count);
 /* A sentence on a socket that stands out. */
 struct error socket_slowness(const struct socket *socket);
 
-/* With microseconds and nanoseconds, which calls can be down to. */
-struct shown show_duration(double seconds);
-
 /* Such as "dahu-5 cpu 1". */
 struct error socket_name(const struct socket *socket);
 

@@ -98,7 +98,7 @@ static void add_row(struct sheet *sheet, const struct socket *socket)
     sheet_number(sheet, "Slower (%)", socket->slower_percent, NULL);
     sheet_number(sheet, "Error (%)", socket->miss.time_percent, NULL);
     sheet_number(sheet, "Intercept", socket->mean.intercept,
-                 show_duration(socket->mean.intercept).text);
+                 show_seconds(socket->mean.intercept).text);
     for (int i = 0; i < TERMS; i++)
         sheet_number(sheet, TERM_NAMES[i], socket->mean.coefficients[i], NULL);
 }
@@ -154,7 +154,7 @@ struct page *calibration_draw(const void *model)
     if (calibration->gflops > 0)
         page_headline(page, "Speed", show_si(1e9 * calibration->gflops, "Flop/s").text,
                       "in a large call", NULL);
-    page_headline(page, "Intercept", show_duration(calibration->latency_s).text,
+    page_headline(page, "Intercept", show_seconds(calibration->latency_s).text,
                   "the time of the smallest sizes", NULL);
     add_percent(page, "Error", calibration->miss.time_percent, "on sizes that were not fitted");
     if (calibration->socket_count > 1)

@@ -9,6 +9,7 @@
 #include "tools/stats.h"
 
 static const double MIN_SLOWER_PERCENT = 5;
+static const double ALWAYS_SLOWER_PERCENT = 10;
 static const double MIN_DEVIATIONS = 3;
 static const double POOR_PERCENT = 10;
 
@@ -59,7 +60,8 @@ static void find_slow(struct calibration *calibration, int cpu)
             continue;
         double percent = 100 * (1 - socket->gflops / usual);
         bool stands_out =
-            percent > MIN_SLOWER_PERCENT && usual - socket->gflops > MIN_DEVIATIONS * spread;
+            percent > ALWAYS_SLOWER_PERCENT ||
+            (percent > MIN_SLOWER_PERCENT && usual - socket->gflops > MIN_DEVIATIONS * spread);
         socket->slower_percent = stands_out ? percent : NAN;
     }
     free(speeds);

@@ -8,18 +8,6 @@ enum {
     MAX_LISTED = 16
 };
 
-struct shown show_duration(double seconds)
-{
-    bool is_nano = seconds < 0.9995e-6;
-    struct shown out;
-
-    if (!(seconds > 0 && seconds < 0.9995e-3))
-        return show_seconds(seconds);
-    str_format(out.text, sizeof out.text, "%.3g %s", seconds * (is_nano ? 1e9 : 1e6),
-               is_nano ? "ns" : "us");
-    return out;
-}
-
 struct error socket_slowness(const struct socket *socket)
 {
     struct error sentence;
@@ -40,7 +28,7 @@ static void print_sockets(const struct calibration *calibration, FILE *out)
         table_set(table, "socket", ALIGN_LEFT, socket_name(socket).text);
         table_set(table, "sizes", ALIGN_RIGHT, show_count((double)socket->sizes.count).text);
         table_set(table, "mean GFlop/s", ALIGN_RIGHT, show_number(socket->gflops).text);
-        table_set(table, "intercept", ALIGN_RIGHT, show_duration(socket->mean.intercept).text);
+        table_set(table, "intercept", ALIGN_RIGHT, show_seconds(socket->mean.intercept).text);
         table_set(table, "error %", ALIGN_RIGHT, show_number(socket->miss.time_percent).text);
     }
     fputc('\n', out);
@@ -75,7 +63,7 @@ void calibration_print_summary(const struct calibration *calibration, FILE *out)
             sockets, sockets == 1 ? "" : "s", show_count((double)calibration->source.rows).text);
     fprintf(out, "  %-15s%s GFlop/s in a large call, and an intercept of %s\n", "speed",
             show_number(calibration->gflops > 0 ? calibration->gflops : NAN).text,
-            show_duration(calibration->latency_s).text);
+            show_seconds(calibration->latency_s).text);
     if (sockets > 1)
         fprintf(out, "  %-15s%.1f%% between sockets\n", "heterogeneity",
                 100 * calibration->heterogeneity);

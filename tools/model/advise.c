@@ -163,7 +163,7 @@ static void print_text(const struct advice *advice, const char *name, int name_w
     }
     text_add(&line, "%-27s  ", *flags.text ? flags.text : "no flag");
     if (advice_keeps_baseline(advice)) {
-        text_add(&line, "no saving: the highest setting is the best");
+        text_add(&line, "no lower setting does better");
     } else {
         add_change(&line, advice->saving_percent, advice->saving_margin, "less energy",
                    "more energy");

@@ -27,3 +27,9 @@ libtools_a_SOURCES += \
 	tools/model/fit/page.c tools/model/fit/page.h \
 	tools/model/fit/regression.c tools/model/fit/regression.h \
 	tools/model/fit/store.c tools/model/fit/store.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_dvfs tests/unit/test_regression
+tests_unit_test_dvfs_LDADD = $(TOOLS_UNIT_LDADD)
+tests_unit_test_regression_LDADD = $(TOOLS_UNIT_LDADD)
+endif

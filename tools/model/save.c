@@ -11,7 +11,7 @@ int model_target_check(const struct model_target *target, const char *input, str
 {
     const char *const paths[] = {target->path, target->html};
 
-    for (size_t i = 0; i < COUNT_OF(paths) && paths[i]; i++) {
+    for (size_t i = 0; i < (target->html ? 2 : 1); i++) {
         if (output_would_replace(paths[i], input))
             return FAIL(err, "'%s' is an input; give the output another name", paths[i]);
         if (str_ends(paths[i], ".csv") || str_ends(paths[i], ".tsv") ||

@@ -141,8 +141,10 @@ int advice_find(struct advice *advice, const struct dvfs_model *model,
     for (size_t i = 0; i < model->count; i++)
         if (advice_is_shared(&model->programs[i], program))
             add_settings(&settings, &model->programs[i], wish->clocks);
-    int status = settings.count < 2 ? FAIL(err, "only one setting was measured; sweep more")
-                                    : choose(advice, &settings, wish, err);
+    int status =
+        settings.count < 2
+            ? FAIL(err, "only one setting of the GPU was measured; sweep its clocks or caps")
+            : choose(advice, &settings, wish, err);
     if (status == 0)
         compare(advice);
     free(settings.items);

@@ -150,7 +150,7 @@ static void fit_program(struct dvfs_model *model, struct dvfs_program *program,
         for (int figure = 0; figure < DVFS_FIGURES; figure++) {
             program->grid.values[figure][i] = exp(logs.of[figure]);
             program->spread_percent[figure] =
-                fmax(program->spread_percent[figure], 100 * logs.spread[figure]);
+                fmax(program->spread_percent[figure], round(1e4 * logs.spread[figure]) / 100);
         }
     }
     program->doubt = find_doubt(program, misfit_percent(&learner.fits[prior.count]));

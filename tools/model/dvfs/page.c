@@ -46,23 +46,24 @@ static struct chart *draw_fit(const struct dvfs_program *program, int figure)
     struct chart *chart =
         chart_create(figure_titles[figure].label, clock_titles[axis], figure_titles[figure]);
     struct series *measured = NULL;
+    double drawn_mhz = -1;
     int style = 0;
 
     chart_note(chart, "Points are measured, lines fitted.");
     for (size_t i = 0; i < program->points.count; i++) {
         const struct dvfs_point *point = &program->points.items[i];
-        double mem_mhz = point->at.mhz[CLOCK_MEM];
+        double mem_mhz = axis == CLOCK_CORE ? point->at.mhz[CLOCK_MEM] : 0;
         char name[40];
 
-        if (i == 0 ||
-            (axis == CLOCK_CORE && mem_mhz != point[-1].at.mhz[CLOCK_MEM] && style < MOST_CURVES)) {
+        if (mem_mhz != drawn_mhz) {
+            if (style == MOST_CURVES) {
+                chart_note(chart, "Only the lowest %d memory clocks are drawn.", MOST_CURVES);
+                break;
+            }
             str_format(name, sizeof name, "memory %g MHz", mem_mhz);
             add_curve(chart_series(chart, NULL, SERIES_LINE, style), program, figure, point->at);
-            measured = chart_series(chart, axis == CLOCK_CORE && mem_mhz ? name : NULL,
-                                    SERIES_POINTS, style++);
-        } else if (axis == CLOCK_CORE && mem_mhz != point[-1].at.mhz[CLOCK_MEM]) {
-            chart_note(chart, "Only the lowest %d memory clocks are drawn.", MOST_CURVES);
-            break;
+            measured = chart_series(chart, mem_mhz ? name : NULL, SERIES_POINTS, style++);
+            drawn_mhz = mem_mhz;
         }
         series_add(measured, point->at.mhz[axis],
                    pick(figure, point->value[FIGURE_TIME], point->value[FIGURE_POWER]), NULL);
@@ -74,9 +75,9 @@ static struct chart *draw_residuals(const struct dvfs_program *program)
 {
     enum dvfs_axis axis = swept_axis(program);
     struct chart *chart = chart_create("Residuals", clock_titles[axis],
-                                       AXIS("Predicted less measured", "%", SCALE_LINEAR));
+                                       AXIS("Measured less predicted", "%", SCALE_LINEAR));
 
-    chart_note(chart, "Each point is predicted by a fit without it.");
+    chart_note(chart, "Points amid others, each predicted by a fit without it.");
     chart_rule(chart, NULL, AXIS_Y, 0);
     for (int figure = 0; figure < DVFS_FIGURES; figure++) {
         struct series *series =
@@ -88,7 +89,7 @@ static struct chart *draw_residuals(const struct dvfs_program *program)
 
             str_format(label, sizeof label, "memory %g MHz", point->at.mhz[CLOCK_MEM]);
             series_add(series, point->at.mhz[axis],
-                       100 * (point->held_out[figure] / point->value[figure] - 1),
+                       100 * (1 - point->held_out[figure] / point->value[figure]),
                        point->at.mhz[CLOCK_MEM] ? label : NULL);
         }
     }

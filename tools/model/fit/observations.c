@@ -97,7 +97,7 @@ static bool has_scope(const char *name)
 static int read_csv_rows(struct reader *r, struct csv *csv, struct error *err)
 {
     const struct words *names = &r->equation->columns;
-    int columns[EQUATION_MAX_COLUMNS];
+    int columns[EQUATION_MAX_COLUMNS] = {0};
     int notes = csv_find(csv, "notes"), scope = csv_find(csv, "scope");
     int state = csv_find(csv, "step") >= 0 ? csv_find(csv, "state") : -1;
     int status;
@@ -122,7 +122,7 @@ static int read_csv_rows(struct reader *r, struct csv *csv, struct error *err)
 static int read_frame_rows(struct reader *r, const struct frame *frame, struct error *err)
 {
     const struct words *names = &r->equation->columns;
-    const struct frame_column *columns[EQUATION_MAX_COLUMNS];
+    const struct frame_column *columns[EQUATION_MAX_COLUMNS] = {0};
     const struct frame_column *notes = frame_column(frame, "notes");
 
     for (size_t i = 0; i < names->count; i++) {

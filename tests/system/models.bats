@@ -1,0 +1,243 @@
+#!/usr/bin/env bats
+# smeter model dvfs, fit and predict, and smeter advise.
+# shellcheck disable=SC2016
+
+load helpers
+load report_records
+
+# No job is started here, so none needs to be cleared away.
+teardown() {
+    :
+}
+
+HEADER=app,core_mhz,mem_mhz,time_s,power_w
+
+# rows APP BALANCE CORE_MHZ...: of a made-up card. Above BALANCE MHz, memory sets the pace.
+rows() {
+    local core
+    for core in "${@:3}"; do echo "$1 $2 $core"; done | awk '{
+        time = (($3 / 1400) ^ -8 + ($2 / 1400) ^ -8) ^ (1 / 8)
+        voltage = 1 + ($3 > 900 ? $3 - 900 : 0) / 1400
+        printf "%s,%d,877,%.5f,%.2f\n", $1, $3, time, 60 + (40 * $3 / 1400 + 80 / time) * voltage ^ 2 }'
+}
+
+seven() {
+    rows "$1" "$2" 500 650 800 950 1100 1250 1400
+}
+
+# cells NAME: that column of the CSV in $output, on one line.
+cells() {
+    awk -F, -v name="$1" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
+        { printf "%s%s", (NR > 2 ? " " : ""), $at[name] }' <<<"$output"
+}
+
+# near ACTUAL EXPECTED PERCENT
+near() {
+    awk -v a="$1" -v b="$2" -v most="$3" 'BEGIN { exit !(a != "" && (100 * (a / b - 1)) ^ 2 <= most ^ 2) }' ||
+        { echo "$1 is not within $3% of $2" && return 1; }
+}
+
+# refused PART ARGUMENT...
+refused() {
+    capture smeter "${@:2}"
+    ((status == 2))
+    has "$errors" "$1"
+}
+
+@test "a dvfs model predicts between its points, repeats the columns and warns outside" {
+    { echo $HEADER && seven gemm 9000 && seven copy 800; } >in.csv
+    capture smeter model dvfs in.csv m.yaml --html m.html
+    [[ $status == 0 && -z $errors && $(grep -c 'good$' <<<"$output") == 2 ]]
+    has "$(cat m.yaml)" 'format: smeter.model/1 kind: dvfs'
+    has "$(cat m.yaml)" '- path: in.csv rows: 14 rows_left_out: 0'
+    (($(grep -o '<svg' m.html | wc -l) >= 8))
+
+    { echo $HEADER && rows copy 800 1010; } >points.csv
+    capture smeter model predict m.yaml points.csv
+    [[ ${output%%$'\n'*} == "$HEADER,predicted_time_s,predicted_power_w,energy_j" && -z $errors ]]
+    near "$(cells predicted_time_s)" "$(cells time_s)" 0.5
+    near "$(cells predicted_power_w)" "$(cells power_w)" 0.5
+
+    capture smeter model predict m.yaml - <<<$'App;Core MHz;id\ngemm;1500,5;007\ngem;700;=1+1'
+    ((status == 1))
+    [[ "$(cells 'Core MHz') $(cells id)" == "1500.5 700 007 \"'=1+1\"" ]]
+    near "$(cells time_s)" 0.933 1
+    has "$errors" 'input:2: outside the fitted range: core_mhz is 1500.5'
+    has "$errors" "input:3: there is no program 'gem'; did you mean 'gemm'?"
+    refused "has no column 'app'" model predict m.yaml - <<<$'core_mhz\n700'
+}
+
+@test "our table as a spreadsheet saves it, and the published ones, give one model" {
+    { echo $HEADER && seven gemm 9000; } >in.csv
+    smeter model dvfs in.csv clean.yaml
+    { printf '\xef\xbb\xbfMy sweep\r\n\r\nApp;Core MHz;Mem MHz;Time (s);Power (W)\r\n' &&
+        seven gemm 9000 | tac | sed 's/,/;/g; s/\./,/g; s/$/\r/'; } >saved.csv
+    seven gemm 9000 | awk -F, -v OFS=, '{ $4 *= 1000; print }' >ms
+    { echo appName,coreF,memF,time/ms,power/W && cat ms; } >first.csv
+    { echo benchmark,core_frequency,memory_frequency,time,average_power && cat ms; } >later.csv
+    for name in saved first later; do
+        smeter model dvfs $name.csv $name.yaml
+        diff <(grep -v path: clean.yaml) <(grep -v path: $name.yaml)
+    done
+}
+
+@test "advise meets each goal, and names only clocks that the card is known to have" {
+    { echo $HEADER && seven copy 800; } >in.csv
+    smeter model dvfs in.csv m.yaml
+    capture smeter advise m.yaml
+    [[ $output =~ ^--gpu-freq=800,memory=877\ +38%\ less\ energy\ \(\+-[0-9.]+\),\ 8\..%\ slower ]]
+    has "$output" 'than --gpu-freq=1400,memory=877; fitted'
+    [[ $(smeter advise in.csv) == "$output" ]]
+    [[ $(smeter advise m.yaml --format flag --max-slowdown 2%) == --gpu-freq=1100,memory=877 ]]
+    [[ $(smeter advise m.yaml --format flag --goal edp) == --gpu-freq=950,memory=877 ]]
+    [[ $(smeter advise m.yaml --format flag --max-power 120) == --gpu-freq=650,memory=877 ]]
+    has "$(smeter advise m.yaml --max-slowdown 0)" 'no lower setting does better'
+    capture smeter advise m.yaml --max-power 50
+    [[ $status == 1 && -z $output ]]
+    has "$errors" 'no setting stays within 50 W'
+
+    printf '%s\n' 'memory [MHz], graphics [MHz]' '877 MHz, 1530 MHz' '877 MHz, 892 MHz' \
+        '405 MHz, 900 MHz' >clocks.csv
+    capture smeter advise m.yaml --clocks clocks.csv --max-slowdown 6 --format csv
+    [[ "$(cells core_mhz) $(cells basis) $(cells baseline_core_mhz)" == '892 predicted 1400' ]]
+    near "$(cells time_s)" "$(rows copy 800 892 | cut -d, -f4)" 0.5
+}
+
+@test "history adds its clocks, and is refused if it is of other clocks" {
+    { echo $HEADER && rows copy 800 500 700 1000 1200 1400; } >in.csv
+    { echo $HEADER && for balance in 600 900 1200 9000; do
+        rows "old$balance" $balance $(seq 500 100 1400)
+    done; } >old.csv
+    capture smeter model dvfs in.csv m.yaml --history old.csv
+    has "$output" 'copy 5 4'
+    has "$(cat m.yaml)" '- path: old.csv history: true rows: 40'
+    has "$(smeter advise m.yaml)" '--gpu-freq=900,memory=877'
+    sed -i 's/,877,/,1215,/' old.csv
+    refused 'no sweep of the history spans' model dvfs in.csv other.yaml --history old.csv
+    [[ ! -e other.yaml ]]
+}
+
+@test "a poor fit is said per program, and its advice is the best measured point" {
+    { echo $HEADER && seven good 800 && seven odd 800 |
+        awk -F, -v OFS=, 'NR % 2 { $4 *= 1.3 } { print }'; } >in.csv
+    capture smeter model dvfs in.csv m.yaml
+    ((status == 0))
+    has "$errors" 'the fit is poor for 1 of 2 programs'
+    capture smeter advise m.yaml --format csv --max-slowdown 6 --clocks - <<<$'core_mhz\n892'
+    [[ "$(cells core_mhz) $(cells basis)" == '892 950 predicted measured' ]]
+    [[ $(cells time_s) == *" $(rows odd 800 950 | cut -d, -f4)" ]]
+    has "$errors" 'odd: the fit is poor'
+    capture smeter model predict m.yaml in.csv
+    [[ $(grep -c 'odd: the fit is poor' <<<"$errors") == 1 ]]
+    refused 'choose with --app' advise m.yaml --format flag
+}
+
+@test "a sweep's doubtful points are left out and counted, and other notes follow the numbers" {
+    mkdir out
+    refused 'has no sweep.csv' advise out
+    { echo $HEADER,notes && seven copy 800 | sed 's/$/,/; 2s/$/shared-gpu/' &&
+        printf '%s\n' 'copy,900,877,1,10,noisy;clock-not-held' copy,910,877,2,10,estimated \
+            copy,920,877,,10,no-time; } >out/sweep.csv
+    capture smeter model dvfs out m.yaml
+    has "$errors" '3 of 10 rows left out: 1 noted as estimated, 1 whose clock did not hold, 1 with a'
+    has "$(cat m.yaml)" 'rows: 7 rows_left_out: 3'
+    capture smeter advise m.yaml
+    has "$output" --gpu-freq=800,
+    has "$errors" 'noted as shared-gpu'
+    has "$(smeter advise out --keep-noted)" --gpu-freq=900,
+    refused 'is an input' model dvfs out out/sweep.csv
+    printf '%s\n' $HEADER a,500,877,,100 a,900,877,,150 >out/sweep.csv
+    refused 'a fixed amount of work' advise out
+}
+
+@test "power caps are advised on too, and arguments keep programs apart" {
+    printf '%s\n' app,args,core_mhz,cap_w,time_s,power_w a,-n1,,,10,300 a,-n1,,250,11,250 \
+        a,-n1,,150,20,150 a,-n2,,300,10,300 a,-n2,,150,12,150 >caps.csv
+    capture smeter advise caps.csv
+    has "$output" 'a (-n1) --gpu-power-cap=250 8.3% less energy, 10% slower than with no flag'
+    has "$output" 'a (-n2) --gpu-power-cap=150 40% less energy, 20% slower than --gpu-power-cap=300'
+    refused '3 or more pairs of clocks' model dvfs caps.csv m.yaml
+
+    { echo $HEADER,args && seven a 800 | sed 's/$/,small/' && seven a 9000 | sed 's/$/,big/'; } >in.csv
+    smeter model dvfs in.csv m.yaml
+    refused 'has several fits' model predict m.yaml - <<<$'app,core_mhz\na,1400'
+    capture smeter model predict m.yaml - <<<$'core_mhz,args\n1400,big'
+    near "$(cells time_s)" 1 0.5
+}
+
+@test "bad input names its cause, and leaves an earlier model alone" {
+    { echo $HEADER && seven a 800; } >in.csv
+    smeter model dvfs in.csv m.yaml
+    cp m.yaml before
+    sed '3s/,650,/,650000000,/' in.csv >bad.csv
+    refused 'bad.csv:3: core_mhz is 6.5e+08; give the clock itself, in MHz' model dvfs bad.csv m.yaml
+    sed '4s/,[^,]*$/,-5/' in.csv >bad.csv
+    refused 'bad.csv:4: power_w is -5' model dvfs bad.csv m.yaml
+    cut -d, -f1-4 in.csv >bad.csv
+    refused "no column 'power_w'" model dvfs bad.csv m.yaml
+    refused 'absent' model dvfs in.csv m.yaml --html absent/m.html
+    refused 'looks like an input' model fit 'time_s ~ core_mhz' in.csv bad.csv
+    refused 'is an input' model predict m.yaml in.csv -o m.yaml
+    cmp m.yaml before
+    refused "did you mean 'dvfs'" model dvsf
+    refused "did you mean 'edp'" advise m.yaml --goal epd
+    refused 'a number of percent' advise m.yaml --max-slowdown much
+    head -n -1 before >m.yaml
+    refused "'grid' is missing or damaged" advise m.yaml
+    refused 'is no model' model predict in.csv in.csv
+}
+
+@test "model fit regresses the columns of result directories, as it does their CSV" {
+    local job=0 nnz rows
+    for nnz in 100 200 400; do for rows in 10 30; do
+        record r $((++job)) 1 $((5 + 2 * nnz + 3 * rows)) "\"tags\": {\"nnz\": \"$nnz\", \"rows\": \"$rows\"}"
+    done; done
+    tags='"tags": {"nnz": "300", "rows": "20"}'
+    record r 7 1 9999 "$tags"', "notes": [{"code": "estimated", "about": "energy", "text": "t"}]'
+    record r 8 1 9999 "$tags"', "state": "failed"'
+    smeter report --format csv r >r.csv
+    for input in r r.csv; do
+        capture smeter model fit 'energy_j ~ nnz + rows' $input m.yaml --html m.html
+        ((status == 0))
+        has "$errors" '2 of 8 rows left out: 1 noted as estimated, 1 that did not complete'
+        capture smeter model predict m.yaml - <<<$'rows,nnz\n20,300\n20,1000'
+        [[ $(cells energy_j) == '665 2065' ]]
+        has "$errors" ':3: outside the fitted range: nnz is 1000'
+    done
+    has "$(cat m.html)" 'Residuals of energy_j'
+    refused "did you mean 'nnz'" model fit 'energy_j ~ nzz' r m.yaml
+    refused 'knows no GPU clocks' advise m.yaml
+    record r 9 1 1 "$tags"', "energy": {"total_j": 700, "scope": "node"}'
+    refused 'covers cpu, and of others node' model fit 'energy_j ~ nnz' r m.yaml
+}
+
+@test "model fit gives t-values and intervals, takes logs, and refuses what it cannot know" {
+    printf '%s\n' x,y,twice,one,third 1,2,2,1,0.333333 2,4,4,1,0.666667 3,5,6,1,1 4,4,8,1,1.33333 \
+        5,5,10,1,1.66667 >in.csv
+    capture smeter model fit 'y ~ x' in.csv m.yaml
+    has "$output" 'x 0.6 0.283 2.12 may be 0'
+    has "$output" '5 rows, R squared 0.6000; cross-validated error'
+    capture smeter model predict m.yaml - <<<$'x\n3'
+    near "$(cells y_high)" 7.11815 0.001
+
+    smeter model fit 'log(twice) ~ log(x)' in.csv m.yaml
+    capture smeter model predict m.yaml - <<<$'x\n2.5\n0'
+    [[ $status == 1 && $(cells twice) == '5 ' ]]
+    has "$errors" 'log(x) is undefined'
+
+    refused 'cannot tell these terms apart: x, twice.' model fit 'y ~ x + twice' in.csv no.yaml
+    refused 'cannot tell these terms apart: x, third.' model fit 'y ~ x + third' in.csv no.yaml
+    refused 'the effect of one: it is 1 in every row' model fit 'y ~ x + one' in.csv no.yaml
+    refused '5 rows cannot determine 5' model fit 'y ~ x + x^2 + x^3 + x^4' in.csv no.yaml
+    [[ ! -e no.yaml ]]
+}
+
+@test "the published tables are read, and the V100's fits are called poor" {
+    local tables=$SHARED_DATA/dvfs/csv
+    [[ -d $tables ]] || skip 'needs the published DVFS tables in SHARED_DATA'
+    capture smeter model dvfs "$tables"/gtx1080ti-* m.yaml
+    [[ $status == 0 && -z $errors && $(grep -c 'good$' <<<"$output") == 30 ]]
+    capture smeter advise "$tables"/v100-* --format csv
+    [[ $(grep -c ,measured, <<<"$output") == 20 ]]
+    has "$output" BlackScholes,input000,,945,877,,0.000955452,142.863,
+}

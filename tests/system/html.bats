@@ -118,7 +118,8 @@ chart() {
         | if $i == 7 then .state = "failed" else . end'
     page
     has "$output" 'Least energy 100 J size=1; median of 3; scope: cpu noisy'
-    has "$output" 'In 1 of 2 configurations, the energy varies by more than 5%'
+    has "$output" 'varies by 10% between repeats'
+    has "$output" 'in 1 of 2 configurations, most in size=1'
     has "$output" '100 J 100 J ± 24.8 J cpu noisy'
     has "$output" 'First that did not complete: 7.0'
     page --filter size=0
@@ -157,7 +158,7 @@ END
     has "$output" 'At core 900 MHz, memory 877 MHz, fft -n 8 needs 10.0% less energy than at the fastest setting, and 50.0% more time'
     has "$(chart 'Energy by setting: fft -n 8')" 'Crossed out: the clock did not hold'
     [[ $(chart 'Energy against time: fft -n 8' | grep -c '^Pareto front$') == 2 ]]
-    has "$output" 'No best setting No point of spin has a time'
+    has "$output" 'No best setting Fewer than two points of spin have a time'
     has "$output" 'Power by setting: spin'
     lacks "$output" 'Energy by setting: spin'
     echo 'fft,,fast,,,,,,,,' >>out/sweep.csv

@@ -65,7 +65,7 @@ static void text_stays_text_in_every_part(UNUSED void **state)
         for (enum series_kind kind = SERIES_LINE; kind <= SERIES_BARS; kind++)
             series_add(chart_series(chart, evil, kind, 0), 1, y, evil);
         chart_note(chart, "%s", evil);
-        chart_span(chart, evil, 0, 1);
+        chart_span(chart, evil, 0, 0, 1);
         chart_rule(chart, evil, AXIS_X, 1);
         chart_heat(chart, evil, evil);
         chart_cell(chart, 1, y, is_heat ? 1 : NAN, CELL_BEST);
@@ -96,8 +96,9 @@ static void ticks_are_round(UNUSED void **state)
     assert_ticks(SCALE_FROM_ZERO, 180, 240, "0 50 100 150 200");
     assert_ticks(SCALE_FROM_ZERO, 1, 2.2e6, "0 0.5M 1.0M 1.5M 2.0M");
     assert_ticks(SCALE_FROM_ZERO, 0, 0, "0 0.2 0.4 0.6 0.8 1.0");
-    assert_ticks(SCALE_LOG, 0.01, 2e4, "0.01 0.1 1 10 100 1000 10k");
-    assert_ticks(SCALE_LOG, 1e-9, 3e-8, "1e-09 2e-09 5e-09 1e-08 2e-08");
+    assert_ticks(SCALE_LOG, 0.01, 2e4, "0.01 0.1 1 10 100 1k 10k");
+    assert_ticks(SCALE_LOG, 1e-9, 3e-8, "1n 2n 5n 10n 20n");
+    assert_ticks(SCALE_FROM_ZERO, 1e-7, 1.1e-6, "0 0.2µ 0.4µ 0.6µ 0.8µ 1.0µ");
     assert_ticks(SCALE_AUTO, 1, 100, "1 2 5 10 20 50 100");
     assert_ticks(SCALE_AUTO, 0, 100, "0 20 40 60 80 100");
 }
@@ -181,7 +182,7 @@ static void odd_values_never_reach_a_coordinate(UNUSED void **state)
         for (uint64_t count = random_below(6); count > 0; count--)
             series_add(series, ODD, ODD, NULL);
         if (round % 3 == 0)
-            chart_span(chart, "span", ODD, ODD);
+            chart_span(chart, "span", round - 1, ODD, ODD);
         if (round % 5 == 0)
             chart_rule(chart, NULL, random_below(2), ODD);
         if (round % 7 == 0)

@@ -243,43 +243,40 @@ void advise_on_step(struct page *page, const struct frame *steps, size_t row)
     words_free(&seen);
 }
 
-static void tell_noise(struct page *page, const struct frame *steps,
-                       const struct frame_groups *groups, const char *column, const char *what)
+/* The standard deviation as a part of the mean; 0 unless it is too large. */
+static double noise_of(const struct frame_group *group, const struct frame_column *column)
 {
-    const struct frame_group *worst = NULL;
-    struct text name = {0};
-    double highest = 0;
-    size_t count = 0;
+    struct stats stats = frame_group_stats(group, column);
 
-    for (const struct frame_group *group = groups->items; group < groups->items + groups->count;
-         group++) {
-        struct stats stats = frame_group_stats(group, frame_column(steps, column));
-
-        if (!stats_are_noisy(&stats))
-            continue;
-        count++;
-        if (!worst || stats.sd / stats.mean > highest) {
-            highest = stats.sd / stats.mean;
-            worst = group;
-        }
-    }
-    if (!worst)
-        return;
-    view_add_settings(steps, worst->rows[0], groups->keys, groups->key_count, &name);
-    page_remark(page, REMARK_ADVICE, "Noisy repeats",
-                "In %zu of %zu configurations, %s varies by more than %.0f%% between repeats; most "
-                "for %s, with a standard deviation of %.0f%%. Add repeats, use --exclusive, and "
-                "bind the tasks.",
-                count, groups->count, what, 100 * STATS_NOISY,
-                name.length ? text_str(&name) : "the one without tags", 100 * highest);
-    text_free(&name);
+    return stats_are_noisy(&stats) ? stats.sd / stats.mean : 0;
 }
 
 void advise_on_repeats(struct page *page, const struct frame *steps,
                        const struct frame_groups *groups)
 {
-    tell_noise(page, steps, groups, "elapsed_s", "the time");
-    tell_noise(page, steps, groups, "energy_j", "the energy");
+    const struct frame_column *time = frame_column(steps, "elapsed_s");
+    const struct frame_column *energy = frame_column(steps, "energy_j");
+    size_t count = 0, worst = 0;
+    struct text name = {0};
+    double highest = 0;
+
+    for (size_t i = 0; i < groups->count; i++) {
+        double noise = fmax(noise_of(&groups->items[i], time), noise_of(&groups->items[i], energy));
+
+        count += noise > 0;
+        worst = noise > highest ? i : worst;
+        highest = fmax(highest, noise);
+    }
+    if (!count)
+        return;
+    view_add_settings(steps, groups->items[worst].rows[0], groups->keys, groups->key_count, &name);
+    page_remark(page, REMARK_ADVICE, "Noisy repeats",
+                "Time or energy varies by %.0f%% between repeats. Add repeats, use --exclusive, "
+                "and bind the tasks. "
+                "(By more than %.0f%% in %zu of %zu configurations%s%s.)",
+                100 * highest, 100 * STATS_NOISY, count, groups->count,
+                name.length ? ", most in " : "", text_str(&name));
+    text_free(&name);
 }
 
 /* NAN unless every task has it. */

@@ -101,14 +101,14 @@ double chart_category(struct chart *chart, enum axis_name axis, const char *name
     return (double)place_of(&chart->axes[axis].categories, name);
 }
 
-void chart_span(struct chart *chart, const char *name, double from, double to)
+void chart_span(struct chart *chart, const char *name, int style, double from, double to)
 {
     enum axis_scale scale = chart->axes[AXIS_X].scale;
 
     if (!scale_can_place(scale, from) || !scale_can_place(scale, to) || from > to)
         return;
     *APPEND(chart->spans, chart->span_count) =
-        (struct span){place_of(&chart->span_names, name), from, to};
+        (struct span){place_of(&chart->span_names, name), style, from, to};
     chart_reach(chart, AXIS_X, from);
     chart_reach(chart, AXIS_X, to);
 }

@@ -79,9 +79,11 @@ static void draw_legend(struct figure *figure)
         double x = add_to_legend(figure, &next_x, chart->rules[i].name);
         marks_draw_rule_key(figure->out, i, x, figure->top - 7);
     }
-    for (size_t i = 0; i < chart->span_names.count; i++) {
-        double x = add_to_legend(figure, &next_x, chart->span_names.items[i]);
-        marks_draw_span_key(figure->out, i, x, figure->top - 7);
+    for (size_t i = 0, name = 0; i < chart->span_count; i++) {
+        if (chart->spans[i].name != name)
+            continue;
+        double x = add_to_legend(figure, &next_x, chart->span_names.items[name++]);
+        marks_draw_span_key(figure->out, chart->spans[i].style, x, figure->top - 7);
     }
 }
 

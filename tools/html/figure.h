@@ -32,6 +32,7 @@ struct axis {
 
 struct span {
     size_t name; /* in span_names */
+    int style;
     double from, to;
 };
 
@@ -98,7 +99,7 @@ void marks_draw_spans(const struct figure *figure);
 void marks_draw_rules(const struct figure *figure);
 void marks_draw_series(struct figure *figure);
 void marks_draw_series_key(struct text *out, const struct series *series, double x, double y);
-void marks_draw_span_key(struct text *out, size_t name, double x, double y);
+void marks_draw_span_key(struct text *out, int style, double x, double y);
 void marks_draw_rule_key(struct text *out, size_t rule, double x, double y);
 
 /* Along which axis bars grow, and how far apart they stand. */

@@ -8,7 +8,8 @@
 
 enum {
     MAX_POINTS_DRAWN = 4000,
-    MIN_POINTS_OF_A_SERIES = 100
+    MIN_POINTS_OF_A_SERIES = 100,
+    SHADE_COUNT = 4
 };
 
 static const double KEY_RADIUS = 4;
@@ -22,11 +23,11 @@ static const char *colour_of(int style)
     return style < 0 ? INK : colours[(size_t)style % COUNT_OF(colours)];
 }
 
-static const char *shade_of(size_t name)
+static const char *shade_of(int style)
 {
-    static const char *const shades[] = {"#888888", "#e0c800", "#56b4e9", "#cc79a7", "#009e73"};
+    static const char *const shades[SHADE_COUNT] = {"#e0c800", "#56b4e9", "#cc79a7", "#009e73"};
 
-    return shades[name % COUNT_OF(shades)];
+    return style < 0 ? "#888888" : shades[style % SHADE_COUNT];
 }
 
 static const char *dash_of(int style)
@@ -242,15 +243,14 @@ void marks_draw_series_key(struct text *out, const struct series *series, double
     markup(out, "</path></g>");
 }
 
-/* Each name also has a solid strip at a height of its own, which shows spans within spans. */
-static void draw_shade(struct text *out, size_t name, double x, double y, double width,
-                       double height)
+/* Each style also has a solid strip at a height of its own, which shows spans within spans. */
+static void draw_shade(struct text *out, int style, double x, double y, double width, double height)
 {
     markup(out,
            "<path fill=\"%s\" fill-opacity=\"0.16\" d=\"M%.1f %gh%gv%gh%gz\"/>"
            "<path stroke=\"%s\" stroke-width=\"3\" d=\"M%.1f %gh%g\"/>",
-           shade_of(name), x, y, width, height, -width, shade_of(name), x,
-           y + 1.5 + 3 * (double)(name % 5), width);
+           shade_of(style), x, y, width, height, -width, shade_of(style), x,
+           y + 1.5 + (style < 0 ? 0 : 3 * (style % SHADE_COUNT)), width);
 }
 
 void marks_draw_spans(const struct figure *figure)
@@ -267,14 +267,14 @@ void marks_draw_spans(const struct figure *figure)
                fabs(scale_pixel(x, chart->spans[i].from) - to) < 1;
              i++)
             to = scale_pixel(x, chart->spans[i].to);
-        draw_shade(figure->out, name, from, figure->top, fmax(round(10 * (to - from)) / 10, 0.5),
-                   figure->bottom - figure->top);
+        draw_shade(figure->out, chart->spans[i - 1].style, from, figure->top,
+                   fmax(round(10 * (to - from)) / 10, 0.5), figure->bottom - figure->top);
     }
 }
 
-void marks_draw_span_key(struct text *out, size_t name, double x, double y)
+void marks_draw_span_key(struct text *out, int style, double x, double y)
 {
-    draw_shade(out, name, x + 4, y - 7, KEY_WIDTH - 4, 15);
+    draw_shade(out, style, x + 4, y - 7, KEY_WIDTH - 4, 15);
 }
 
 static void draw_rule(struct text *out, size_t rule, double x, double y, double dx, double dy)

@@ -13,6 +13,13 @@ enum {
     MAX_REPEAT_ROWS = 1000
 };
 
+static const struct frame_column *filled(const struct frame *steps, const char *name)
+{
+    const struct frame_column *column = frame_column(steps, name);
+
+    return column && column->has_values && column->type == FRAME_NUMBER ? column : NULL;
+}
+
 static void show_count_of_steps(const struct report *report)
 {
     size_t unusable = 0;
@@ -96,14 +103,16 @@ static void show_best(const struct report *report, const char *label, const char
     if (scope)
         text_add(&detail, "; scope: %s", scope);
     view_headline(report->page, label,
-                  show_marked(column, best_stats.median, best->is_estimate).text, text_str(&detail),
-                  &doubts);
+                  view_with_unit(column, best_stats.median, best->is_estimate).text,
+                  text_str(&detail), &doubts);
     text_free(&detail);
 }
 
 void overview_headlines(const struct report *report, bool ranks_them)
 {
     const struct frame *steps = report->steps;
+    /* A program that prints its speed may well run for a fixed time, which then ranks nothing. */
+    bool has_speed = filled(steps, "gflop_per_s");
     struct words scopes = {0};
 
     for (size_t row = 0; row < steps->row_count && scopes.count <= MAX_SCOPES; row++)
@@ -112,12 +121,14 @@ void overview_headlines(const struct report *report, bool ranks_them)
     show_count_of_steps(report);
     for (size_t i = 0; i < scopes.count && i < MAX_SCOPES; i++) {
         show_energy(report, scopes.items[i]);
-        if (!ranks_them)
-            continue;
-        show_best(report, "Least energy", "energy_j", 1, scopes.items[i]);
-        show_best(report, "Most efficient", "gflop_per_s_per_w", -1, scopes.items[i]);
+        if (ranks_them && !has_speed)
+            show_best(report, "Least energy", "energy_j", 1, scopes.items[i]);
+        if (ranks_them)
+            show_best(report, "Most efficient", "gflop_per_s_per_w", -1, scopes.items[i]);
     }
-    if (ranks_them)
+    if (ranks_them && has_speed)
+        show_best(report, "Fastest", "gflop_per_s", -1, NULL);
+    else if (ranks_them)
         show_best(report, "Least time", "elapsed_s", 1, NULL);
     if (scopes.count > 1)
         page_remark(report->page, REMARK_DOUBT, NOTE_UNLIKE_SCOPES,
@@ -127,21 +138,14 @@ void overview_headlines(const struct report *report, bool ranks_them)
     words_free(&scopes);
 }
 
-static const struct frame_column *filled(const struct frame *steps, const char *name)
-{
-    const struct frame_column *column = frame_column(steps, name);
-
-    return column && column->has_values && column->type == FRAME_NUMBER ? column : NULL;
-}
-
 static void show_scatter(const struct report *report, const struct frame_column *x,
                          const struct frame_column *y)
 {
     if (!x || !y)
         return;
-    char *title = must_format("%s against %s", y->label, x->role == FRAME_TAG ? x->label : "time");
-    struct plot plot = {chart_create(title, view_axis(x, SCALE_AUTO), view_axis(y, SCALE_AUTO)),
-                        report->steps, .x = x, .y = y};
+    struct axis_title across = view_axis(x, SCALE_AUTO), up = view_axis(y, SCALE_AUTO);
+    char *title = must_format("%s against %s", up.label, x->role == FRAME_TAG ? x->name : "time");
+    struct plot plot = {chart_create(title, across, up), report->steps, .x = x, .y = y};
 
     for (size_t row = 0; row < report->steps->row_count; row++)
         plot_add(&plot, row, frame_number(x, row), frame_number(y, row));
@@ -155,7 +159,7 @@ static void show_by_configuration(const struct report *report, const struct fram
 
     if (!figure || groups->count < 2 || groups->count > MAX_LISTED_CONFIGURATIONS)
         return;
-    char *title = must_format("%s by configuration", figure->label);
+    char *title = must_format("%s by configuration", view_axis(figure, 0).label);
     struct plot plot = {
         chart_create(title, view_axis(figure, SCALE_FROM_ZERO), AXIS("", NULL, SCALE_LINEAR)),
         report->steps, .x = figure};

@@ -68,6 +68,7 @@ function enliven(table) {
     table.parentElement.after(controls);
   }
   show(false);
+  table.className = "live";
 }
 
 for (const table of document.querySelectorAll("table")) enliven(table);

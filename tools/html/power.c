@@ -117,7 +117,7 @@ static void add_regions(struct chart *chart, const cJSON *record)
             continue;
         char *name = must_format("region %s", json_string(region, "name"));
         cJSON_ArrayForEach(span, spans)
-            chart_span(chart, name, cJSON_GetNumberValue(cJSON_GetArrayItem(span, 0)),
+            chart_span(chart, name, count - 1, cJSON_GetNumberValue(cJSON_GetArrayItem(span, 0)),
                        cJSON_GetNumberValue(cJSON_GetArrayItem(span, 1)));
         if (json_number(region, "calls") > span_count && span_count >= 1000)
             chart_note(chart, "Only the first %d spans of %s are marked.", span_count, name);
@@ -155,7 +155,7 @@ static struct chart *chart_of(const cJSON *record, const struct samples *samples
     if (first_s < 0) {
         start_s = fmin(first_s, -json_number(baseline, "duration_s"));
         if (cJSON_IsObject(baseline))
-            chart_span(chart, "baseline", start_s, 0);
+            chart_span(chart, "baseline", STYLE_INK, start_s, 0);
     }
     add_domains(chart, samples, energy, start_s);
     add_regions(chart, record);

@@ -74,13 +74,14 @@ static void choose_columns(const struct frame *steps, struct words *names)
 {
     struct words first = {0}, left_out = {0};
 
-    words_add_list(&first, WORDS("job", "step", "stage", "state"));
+    words_add_list(&first, WORDS("job", "step", "state"));
     for (size_t i = 0; i < steps->column_count; i++)
         if (steps->columns[i]->role == FRAME_TAG)
             words_add(&first, steps->columns[i]->name);
-    words_add_list(&first, WORDS("elapsed_s", "energy_j", "scope", "mean_w", "notes"));
-    words_add_list(&left_out, WORDS("restart", "label", "try", "started_unix_s", "estimated", "kwh",
-                                    "peak_rss_exact", "dir", "note_text"));
+    words_add_list(&first, WORDS("elapsed_s", "energy_j", "scope", "mean_w", "gflop_per_s",
+                                 "gflop_per_s_per_w", "notes"));
+    words_add_list(&left_out, WORDS("restart", "name", "label", "try", "started_unix_s",
+                                    "estimated", "kwh", "peak_rss_exact", "dir", "note_text"));
     words_add_all(names, &first);
     for (size_t i = 0; i < steps->column_count; i++) {
         const struct frame_column *column = steps->columns[i];

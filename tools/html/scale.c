@@ -1,6 +1,7 @@
 #include "tools/html/scale.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Far enough inside a double's range for differences and margins not to overflow. */
 static const double LARGEST = 1e100;
@@ -17,24 +18,28 @@ void extent_add(struct extent *extent, double value)
     extent->high = fmax(extent->high, value);
 }
 
-/* Ticks that are `step` apart and reach `size` get the same suffix and decimals. */
+/*
+ * Ticks that are `step` apart and reach `size` get the same prefix and decimals. There is no milli,
+ * which on an axis of time would be read as minutes.
+ */
 static struct shown tick_label(double value, double step, double size)
 {
-    static const char *const suffixes[] = {"", "k", "M", "G", "T"};
+    static const char *const prefixes[] = {"p", "n", "µ", "", "", "k", "M", "G", "T"};
     const char *sign = value < 0 ? "−" : "";
     struct shown label = {"0"};
 
     if (value == 0)
         return label;
-    if (size >= 1e15 || size < 0.99e-4) {
+    int thousands = (int)floor(log10(size) / 3 + 1e-9);
+    if (abs(thousands) > 4) {
         str_format(label.text, sizeof label.text, "%s%.10g", sign, fabs(value));
         return label;
     }
-    int thousands = size < 1e4 ? 0 : (int)(log10(size) / 3 + 1e-9);
+    thousands = thousands == -1 || (size < 1e4 && size >= 1 && step < 1000) ? 0 : thousands;
     double factor = pow(1000, thousands);
     int decimals = (int)fmax(0, ceil(-log10(step / factor) - 1e-9));
     str_format(label.text, sizeof label.text, "%s%.*f%s", sign, decimals, fabs(value) / factor,
-               suffixes[thousands]);
+               prefixes[thousands + 4]);
     return label;
 }
 

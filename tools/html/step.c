@@ -42,10 +42,13 @@ static void show_headlines(const struct report *report, size_t row)
         if (isnan(value))
             continue;
         char *scope = must_format("scope: %s", facts->scope);
+        char *shown = must_format(
+            "%s %s", view_with_unit(column, value, facts->is_estimate).text,
+            strcmp(names[i], "cost") == 0 ? view_text(report->steps, "currency", row) : "");
         view_add_doubts(facts, column, &doubts);
-        view_headline(report->page, column->label,
-                      show_marked(column, value, facts->is_estimate).text,
-                      column->is_energy ? scope : NULL, &doubts);
+        view_headline(report->page, column->label, shown, column->is_energy ? scope : NULL,
+                      &doubts);
+        free(shown);
         free(scope);
     }
 }

@@ -24,7 +24,7 @@ static const struct axis_title titles[SWEEP_COLUMN_COUNT] = {
     [SWEEP_ENERGY_J] = {"Energy", "J", SCALE_LINEAR},
 };
 
-/* The points of one program. Without a time, nothing is fastest or best. */
+/* The points of one program. Unless two of them compete, none is fastest or best. */
 struct program {
     const struct swept_point *points, *end, *fastest, *best;
     enum sweep_column varied[SWEEP_SETTING_COUNT];
@@ -34,6 +34,7 @@ struct program {
 static struct program program_at(const struct swept_point *first, const struct swept_point *limit)
 {
     struct program program = {.points = first, .end = first};
+    size_t rivals = 0;
 
     for (; program.end < limit && strcmp(program.end->program, first->program) == 0;
          program.end++) {
@@ -41,7 +42,10 @@ static struct program program_at(const struct swept_point *first, const struct s
             program.fastest = program.end;
         if (program.end->is_on_front)
             program.best = program.end;
+        rivals += swept_point_competes(program.end);
     }
+    if (rivals < 2)
+        program.best = program.fastest = NULL;
     for (enum sweep_column setting = 0; setting < SWEEP_SETTING_COUNT; setting++) {
         double low = INFINITY, high = -INFINITY;
 
@@ -187,8 +191,8 @@ static void advise(struct page *page, const struct program *program)
 
     if (!best) {
         page_remark(page, REMARK_DOUBT, "No best setting",
-                    "No point of %s has a time for a fixed amount of work, an energy, and a clock "
-                    "that held.",
+                    "Fewer than two points of %s have a time for a fixed amount of work, an "
+                    "energy, and a clock that held.",
                     name);
         return;
     }

@@ -63,6 +63,11 @@ static int compare_points(const void *left, const void *right)
     return order;
 }
 
+bool swept_point_competes(const struct swept_point *point)
+{
+    return point->is_held && point->values[SWEEP_TIME_S] > 0 && point->values[SWEEP_ENERGY_J] > 0;
+}
+
 static void find_fronts(struct sweep_file *file)
 {
     double least_j = INFINITY;
@@ -73,8 +78,7 @@ static void find_fronts(struct sweep_file *file)
 
         if (i > 0 && strcmp(point[-1].program, point->program) != 0)
             least_j = INFINITY;
-        point->is_on_front =
-            point->is_held && point->values[SWEEP_TIME_S] > 0 && energy_j > 0 && energy_j < least_j;
+        point->is_on_front = swept_point_competes(point) && energy_j < least_j;
         if (point->is_on_front)
             least_j = energy_j;
     }

@@ -28,7 +28,7 @@ struct swept_point {
     double values[SWEEP_COLUMN_COUNT];
     struct words notes;
     bool is_held;
-    bool is_on_front; /* no other point of its program whose clock held is better in both */
+    bool is_on_front; /* it competes, and no other of its program is better in both */
 };
 
 /* The points of a program follow each other, from the fastest to the slowest. {0} is empty. */
@@ -36,6 +36,9 @@ struct sweep_file {
     struct swept_point *points;
     size_t count;
 };
+
+/* Whether it has a time and an energy, and its clock held. */
+bool swept_point_competes(const struct swept_point *point);
 
 /* Always call sweep_file_free. */
 int sweep_file_read(struct sweep_file *file, const char *path, struct error *err);

@@ -1,5 +1,6 @@
 #include "tools/html/view.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 #include "tools/memory.h"
 
 enum {
-    MAX_CELLS = 100000,
+    MAX_CELLS = 150000,
     MAX_COLUMNS = 100,
     MAX_TEXT_BYTES = 160
 };
@@ -21,16 +22,27 @@ static void add_shortened(struct text *out, const char *text)
     text_add(out, "%.*s%s", (int)length, text, text[length] ? "…" : "");
 }
 
+/* The size that smeter batch adds to a matrix's name. */
+static bool is_matrix_size(const struct frame_column *column)
+{
+    return strcmp(column->key, "rows") == 0 || strcmp(column->key, "cols") == 0 ||
+           strcmp(column->key, "nnz") == 0;
+}
+
 void view_add_settings(const struct frame *frame, size_t row, const struct frame_column **keys,
                        size_t key_count, struct text *out)
 {
+    bool names_matrix = false;
+
     for (size_t i = 0; i < (keys ? key_count : frame->column_count); i++) {
         const struct frame_column *column = keys ? keys[i] : frame->columns[i];
         const char *text = frame_text(column, row);
         double number = frame_number(column, row);
 
-        if ((!keys && column->role != FRAME_TAG) || (!*text && isnan(number)))
+        if ((!keys && column->role != FRAME_TAG) || (!*text && isnan(number)) ||
+            (names_matrix && is_matrix_size(column)))
             continue;
+        names_matrix |= strcmp(column->key, "matrix") == 0;
         if (out->length > 2 * MAX_TEXT_BYTES) {
             text_add(out, " …");
             return;
@@ -172,7 +184,26 @@ void view_table(struct page *page, const struct frame *frame, const struct words
 
 struct axis_title view_axis(const struct frame_column *column, enum axis_scale scale)
 {
+    static const char *const better[][3] = {{"gflop_per_s", "Speed", "GFLOP/s"},
+                                            {"j_per_nnz_iter", "Energy per nonzero", "J"},
+                                            {"nnz", "Nonzeros", ""}};
+
+    for (size_t i = 0; i < COUNT_OF(better); i++)
+        if (strcmp(column->name, better[i][0]) == 0)
+            return AXIS(better[i][1], better[i][2], scale);
     return AXIS(column->label, column->unit, scale);
+}
+
+struct shown view_with_unit(const struct frame_column *column, double value, bool is_estimate)
+{
+    const char *unit = view_axis(column, SCALE_LINEAR).unit;
+    struct shown shown = show_marked(column, value, is_estimate), whole;
+
+    /* A table's heading has the units that show_marked leaves out. */
+    if (!*unit || !isdigit((unsigned char)shown.text[strlen(shown.text) - 1]))
+        return shown;
+    str_format(whole.text, sizeof whole.text, "%s %s", shown.text, unit);
+    return whole;
 }
 
 static struct series *series_for(struct plot *plot, const char *scope, bool is_doubted)

@@ -42,6 +42,9 @@ void view_table(struct page *page, const struct frame *frame, const struct words
 
 struct axis_title view_axis(const struct frame_column *column, enum axis_scale scale);
 
+/* As show_marked, for a figure that stands alone. */
+struct shown view_with_unit(const struct frame_column *column, double value, bool is_estimate);
+
 /* Puts rows into a chart: a series for each scope, and hollow points where there is doubt. */
 struct plot {
     struct chart *chart;

@@ -55,6 +55,15 @@ chart() {
     [[ $(chart 'page-faults by rank' | grep -c '^Rank: [0-3]$') == 4 ]]
 }
 
+@test "of many nodes, those with most and least energy are drawn, on one scale" {
+    records 10 '.job += {id: "1", node_count: 10} | .energy.total_j = 100 * $i'
+    for i in {1..10}; do printf 'time_s,package-0_w\n10,%d\n' $((10 * i)) >"out/1.0/n$i.csv"; done
+    page
+    has "$output" 'Power is drawn for 8 of 10 nodes'
+    [[ $(grep -oP 'aria-label="Power on \Kn\d+' page.html | paste -s -d' ') == 'n10 n9 n8 n7 n6 n5 n4 n1' ]]
+    has "$(chart 'Power on n1' | words)" '80 100 Power (W)'
+}
+
 @test "a long trace is thinned with its peak kept, and domains that overlap are not added" {
     records 1 '.energy.scope = "cpu+dram" | .energy.domains += [
         {name: "dram-0", kind: "dram", energy_j: 1, in_total: true},

@@ -94,8 +94,7 @@ static const char *remedy_for(const char *code)
 {
     static const char *const remedies[][2] = {
         {NOTE_BELOW_RESOLUTION, "Run for longer, or repeat the work within one run."},
-        {NOTE_CLOCK_NOT_HELD, "Such a run says nothing about the setting that was asked for: "
-                              "choose a lower clock or a higher power cap."},
+        {NOTE_CLOCK_NOT_HELD, "Choose a lower clock or a higher power cap."},
         {NOTE_ESTIMATED, "Such figures carry a ~. Do not publish them as measurements."},
         {NOTE_MULTIPLEXED, "Count fewer events in one run to get exact counts."},
         {NOTE_SHARED_GPU, "Use a whole GPU to measure this program alone."},
@@ -124,6 +123,7 @@ static void tell_notes(struct page *page, const struct frame_row *step, const ch
     for (size_t i = 0; i < step->note_count; i++) {
         if (step->notes[i]->code != code || count++ >= MAX_SENTENCES)
             continue;
+        text_add(&text, "%s", count > 1 ? " Also:" : "");
         add_sentence(&text, step->notes[i]->text);
         remedy = strstr(step->notes[i]->text, " --") ? NULL : remedy;
     }

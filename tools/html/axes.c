@@ -37,6 +37,20 @@ static struct extent extent_of(const struct chart *chart, enum axis_name axis)
     return values;
 }
 
+void charts_share_scales(struct chart *const *charts, size_t count)
+{
+    for (enum axis_name axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        struct extent all = EXTENT_EMPTY;
+
+        for (size_t i = 0; i < count; i++) {
+            struct extent own = extent_of(charts[i], axis);
+            all = (struct extent){fmin(all.low, own.low), fmax(all.high, own.high)};
+        }
+        for (size_t i = 0; i < count; i++)
+            charts[i]->axes[axis].reach = all;
+    }
+}
+
 static void fit_axis(struct figure *figure, enum axis_name axis, double ticks_wanted)
 {
     const struct chart *chart = figure->chart;

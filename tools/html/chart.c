@@ -64,7 +64,7 @@ void chart_make_wide(struct chart *chart)
     chart->is_wide = true;
 }
 
-void chart_reach(struct chart *chart, enum axis_name axis, double value)
+static void reach(struct chart *chart, enum axis_name axis, double value)
 {
     if (scale_can_place(chart->axes[axis].scale, value))
         extent_add(&chart->axes[axis].reach, value);
@@ -109,8 +109,8 @@ void chart_span(struct chart *chart, const char *name, int style, double from, d
         return;
     *APPEND(chart->spans, chart->span_count) =
         (struct span){place_of(&chart->span_names, name), style, from, to};
-    chart_reach(chart, AXIS_X, from);
-    chart_reach(chart, AXIS_X, to);
+    reach(chart, AXIS_X, from);
+    reach(chart, AXIS_X, to);
 }
 
 void chart_rule(struct chart *chart, const char *name, enum axis_name axis, double value)
@@ -118,7 +118,7 @@ void chart_rule(struct chart *chart, const char *name, enum axis_name axis, doub
     if (scale_can_place(chart->axes[axis].scale, value))
         *APPEND(chart->rules, chart->rule_count) =
             (struct rule){name ? must_copy(name) : NULL, axis, value};
-    chart_reach(chart, axis, value);
+    reach(chart, axis, value);
 }
 
 void chart_note(struct chart *chart, const char *format, ...)

@@ -51,9 +51,6 @@ void chart_destroy(struct chart *chart);
 /* As wide as the page, instead of half of it. */
 void chart_make_wide(struct chart *chart);
 
-/* Makes an axis reach this far too, so that charts side by side can have one scale. */
-void chart_reach(struct chart *chart, enum axis_name axis, double value);
-
 /* The series belongs to the chart. One with no points, or a NULL name, is not in the legend. */
 struct series *chart_series(struct chart *chart, const char *name, enum series_kind kind,
                             int style);
@@ -83,6 +80,9 @@ enum cell_mark {
 /* Makes it a heat map, with a column for each x of its cells and a row for each y. */
 void chart_heat(struct chart *chart, const char *label, const char *unit);
 void chart_cell(struct chart *chart, double x, double y, double value, enum cell_mark mark);
+
+/* Lets the axes of each reach as far as those of the others, with what they hold now. */
+void charts_share_scales(struct chart *const *charts, size_t count);
 
 /* Whether no point and no cell can be placed. */
 bool chart_is_empty(const struct chart *chart);

@@ -26,7 +26,7 @@ struct series {
 struct axis {
     char *label, *unit;
     enum axis_scale scale;
-    struct extent reach;
+    struct extent reach; /* what it shows besides the points */
     struct words categories;
 };
 

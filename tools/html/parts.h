@@ -24,8 +24,8 @@ void overview_repeats(const struct report *report);
 /* step.c: one step's headlines, advice, charts and tables. */
 void step_show(struct report *report, size_t row);
 
-/* power.c: a chart of the trace of one of a step's nodes, if it has one. */
-void power_show(struct report *report, size_t row, const struct frame_source *source);
+/* power.c: a chart of one node's trace; NULL if it has none. */
+struct chart *power_chart(struct report *report, const struct frame_source *source);
 
 /* sweep.c: the section for a directory's sweep.csv, if it has one. */
 bool sweep_is_in(const char *dir);

@@ -167,7 +167,7 @@ static struct chart *chart_of(const cJSON *record, const struct samples *samples
     return chart;
 }
 
-void power_show(struct report *report, size_t row, const struct frame_source *source)
+struct chart *power_chart(struct report *report, const struct frame_source *source)
 {
     struct samples samples = {0};
     struct error err;
@@ -175,17 +175,8 @@ void power_show(struct report *report, size_t row, const struct frame_source *so
     if (samples_load_beside(source->path, &samples, &err) < 0)
         report_problem(report, err.text);
     cJSON *record = samples.row_count ? record_load(source->path, &err) : NULL;
-    if (record) {
-        struct chart *chart = chart_of(record, &samples, source->node);
-
-        if (report->steps->rows[row].source_count == 1) {
-            chart_make_wide(chart);
-        } else {
-            chart_reach(chart, AXIS_X, view_number(report->steps, "elapsed_s", row));
-            chart_reach(chart, AXIS_Y, view_number(report->steps, "node_peak_w", row));
-        }
-        page_chart(report->page, chart, NULL);
-    }
+    struct chart *chart = record ? chart_of(record, &samples, source->node) : NULL;
     cJSON_Delete(record);
     samples_free(&samples);
+    return chart;
 }

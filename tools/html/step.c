@@ -8,7 +8,8 @@
 #include "tools/memory.h"
 
 enum {
-    MAX_BARS = 48
+    MAX_BARS = 48,
+    MAX_TRACES = 8
 };
 
 /* A step that has the page to itself shows more than one of several. */
@@ -16,7 +17,7 @@ struct bounds {
     size_t traces, rank_charts, rows;
 };
 
-static const struct bounds ALONE = {8, 12, 2000}, AMONG_OTHERS = {2, 2, 250};
+static const struct bounds ALONE = {MAX_TRACES, 12, 2000}, AMONG_OTHERS = {2, 2, 250};
 
 struct detail {
     struct report *report;
@@ -170,7 +171,8 @@ static struct frame *load_parts(const struct frame_row *step, enum frame_level l
 /* Of too many nodes, those that used most energy are drawn, and the one that used least. */
 static void show_traces(const struct detail *detail, struct frame *nodes)
 {
-    size_t count = nodes->row_count, limit = detail->bounds.traces;
+    size_t count = nodes->row_count, limit = detail->bounds.traces, chart_count = 0;
+    struct chart *charts[MAX_TRACES];
     struct error err;
 
     if (count > limit) {
@@ -181,8 +183,14 @@ static void show_traces(const struct detail *detail, struct frame *nodes)
                        limit, count);
     }
     for (size_t i = 0; i < count; i++)
-        if ((i + 1 < limit || i + 1 == count) && nodes->rows[i].source_count)
-            power_show(detail->report, detail->row, nodes->rows[i].sources);
+        if ((i + 1 < limit || i + 1 == count) && nodes->rows[i].source_count &&
+            (charts[chart_count] = power_chart(detail->report, nodes->rows[i].sources)))
+            chart_count++;
+    charts_share_scales(charts, chart_count);
+    if (chart_count == 1)
+        chart_make_wide(charts[0]);
+    for (size_t i = 0; i < chart_count; i++)
+        page_chart(detail->report->page, charts[i], NULL);
 }
 
 static void show_by_rank(struct page *page, const struct frame *ranks,

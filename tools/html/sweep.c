@@ -80,6 +80,13 @@ static struct shown show_figure(const struct swept_point *point, enum sweep_colu
     return show_marked(&like, point->values[column], words_have(&point->notes, NOTE_ESTIMATED));
 }
 
+/* sweep.csv has only the codes of notes, and not what they are about. */
+static bool is_about_meters(const char *code)
+{
+    return strcmp(code, NOTE_ESTIMATED) == 0 || strcmp(code, NOTE_BELOW_RESOLUTION) == 0 ||
+           strcmp(code, NOTE_SENSORS_DISAGREE) == 0 || strcmp(code, NOTE_MISSED_SAMPLES) == 0;
+}
+
 static void add_doubts(const struct swept_point *point, const struct swept_point *end,
                        bool is_energy, struct words *codes)
 {
@@ -89,8 +96,7 @@ static void add_doubts(const struct swept_point *point, const struct swept_point
 
             /* Each point whose clock did not hold has a mark of its own. */
             if (view_is_doubt(code) && !words_have(codes, code) &&
-                strcmp(code, NOTE_CLOCK_NOT_HELD) != 0 &&
-                (is_energy || strcmp(code, NOTE_ESTIMATED) != 0))
+                strcmp(code, NOTE_CLOCK_NOT_HELD) != 0 && (is_energy || !is_about_meters(code)))
                 words_add(codes, code);
         }
     }

@@ -42,18 +42,6 @@ static enum verdict judge(struct ratio ratio)
     return ratio.ci_high < 1 ? VERDICT_LOWER : VERDICT_WITHIN_NOISE;
 }
 
-static bool qualifies(const struct frame_note *note, const struct frame_column *figure)
-{
-    if (strcmp(note->about, ABOUT_ENERGY) == 0)
-        return figure->is_energy;
-    if (strcmp(note->about, ABOUT_COUNTERS) == 0)
-        return figure->role >= FRAME_REGION || strstr(figure->name, "gflop") ||
-               strstr(figure->name, "cpu_imbalance");
-    if (strcmp(note->about, ABOUT_REGIONS) == 0)
-        return figure->role == FRAME_REGION || strstr(figure->name, "_per_");
-    return true;
-}
-
 static void note_side(struct changes *changes, const struct change *change, size_t side)
 {
     const struct frame_group *group = change->pair->groups[side];
@@ -62,14 +50,19 @@ static void note_side(struct changes *changes, const struct change *change, size
 
     for (size_t i = 0; i < (group->usable ? group->usable : group->count); i++) {
         const struct frame_row *row = &changes->pairs->frames[side]->rows[group->rows[i]];
-        for (const struct frame_note *const *note = row->notes;
-             row->note_count && note < row->notes + row->note_count; note++)
-            if (qualifies(*note, change->figure))
-                frame_add_note(changes->frame, (*note)->code, (*note)->about, (*note)->text);
+        for (size_t j = 0; j < row->note_count; j++) {
+            const struct frame_note *note = row->notes[j];
+            if (frame_note_qualifies(note, change->figure))
+                frame_add_note(changes->frame, note->code, note->about, note->text);
+        }
     }
     if (group->usable < group->count) {
         error_set(&text, "runs of %s that failed or did not finish are left out", name);
         frame_add_note(changes->frame, NOTE_LEFT_OUT, ABOUT_RUN, text.text);
+    }
+    if (group->mixes_commands) {
+        error_set(&text, "runs of %s with different commands are taken as repeats; see --by", name);
+        frame_add_note(changes->frame, NOTE_UNLIKE_RUNS, ABOUT_RUN, text.text);
     }
     if (stats_are_noisy(&change->stats[side])) {
         error_set(&text, "noisy: the standard deviation in %s is above %g%% of the mean", name,

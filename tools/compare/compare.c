@@ -199,6 +199,21 @@ static void write_changes(const struct comparison *comparison, FILE *out)
     free(columns.items);
 }
 
+/* Before the pairing, so that the script's name is not taken for a difference. */
+static void drop_holders(struct frame *frame, const char *path)
+{
+    size_t *rows = must_alloc(frame->row_count, sizeof *rows);
+    size_t count = 0;
+
+    for (size_t row = 0; row < frame->row_count; row++)
+        if (!frame->rows[row].holds_steps)
+            rows[count++] = row;
+    if (count < frame->row_count)
+        cli_say("%s: left out the batch steps that hold other steps; --per job counts them", path);
+    frame_keep(frame, rows, count);
+    free(rows);
+}
+
 static int answer(struct comparison *comparison, const char *const *paths, FILE *out)
 {
     struct frame_options options = {.levels = comparison->question.level};
@@ -210,6 +225,8 @@ static int answer(struct comparison *comparison, const char *const *paths, FILE 
         if (!(frames[side] =
                   question_load(&comparison->question, &paths[side], 1, options, &status)))
             return EXIT_BAD_INPUT;
+    for (size_t side = 0; side < SIDES; side++)
+        drop_holders(frames[side], paths[side]);
     if (choose_figures(comparison) != EXIT_DONE)
         return EXIT_BAD_INPUT;
     int paired =

@@ -30,15 +30,17 @@ static size_t add_headings(struct table *table, const struct frame *frame)
 {
     static const char *const headings[] = {"FIGURE",       "A",       "B",    "RUNS", "B/A",
                                            "95% INTERVAL", "VERDICT", "NOTES"};
+    struct column_list telling = {0};
     size_t keys = 0;
 
+    column_list_add_telling(&telling, frame);
     for (; keys < frame->column_count && frame->columns[keys]->role == FRAME_TAG; keys++)
         table_append_column(table, frame->columns[keys]->key, ALIGN_LEFT,
-                            frame_varies(frame, frame->columns[keys]) ? keys > 0 : 3);
+                            column_list_has(&telling, frame->columns[keys]) ? 0 : 2);
+    free(telling.items);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_append_column(table, headings[i],
-                            i > FIGURE && i < VERDICT ? ALIGN_RIGHT : ALIGN_LEFT,
-                            i == RUNS ? 2 : 0);
+                            i > FIGURE && i < VERDICT ? ALIGN_RIGHT : ALIGN_LEFT, i == RUNS);
     return keys;
 }
 
@@ -123,6 +125,7 @@ void changes_print(const struct changes *changes, const struct column_list *figu
     struct footnotes footnotes = {0};
     struct words dropped = {0};
 
+    footnotes_set_common_aside(&footnotes, frame);
     for (size_t i = 0; i < changes->count; i++) {
         bool starts_pair = i == 0 || changes->items[i].pair != changes->items[i - 1].pair;
         struct text numbers = {0};

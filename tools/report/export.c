@@ -9,12 +9,17 @@
 #include "tools/number.h"
 #include "tools/report/query.h"
 
-void column_list_add(struct column_list *list, const struct frame_column *column)
+bool column_list_has(const struct column_list *list, const struct frame_column *column)
 {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i] == column)
-            return;
-    if (column)
+            return true;
+    return false;
+}
+
+void column_list_add(struct column_list *list, const struct frame_column *column)
+{
+    if (column && !column_list_has(list, column))
         *APPEND(list->items, list->count) = column;
 }
 
@@ -46,6 +51,27 @@ int column_list_choose(struct column_list *list, const struct frame *frame,
                 column_list_add(list, frame_statistic(frame, column, which));
     }
     return 0;
+}
+
+void column_list_add_telling(struct column_list *list, const struct frame *frame)
+{
+    struct words names = {0};
+    size_t group_count = 1;
+
+    for (size_t i = 0; i < frame->column_count; i++) {
+        struct frame_groups groups;
+        struct error unused;
+
+        if (!frame->columns[i]->is_key && frame->columns[i]->role != FRAME_TAG)
+            continue;
+        words_add(&names, frame->columns[i]->name);
+        frame_group(frame, &names, &groups, &unused);
+        if (groups.count > group_count)
+            column_list_add(list, frame->columns[i]);
+        group_count = groups.count;
+        frame_groups_free(&groups);
+    }
+    words_free(&names);
 }
 
 void export_csv(const struct frame *frame, const struct column_list *columns, FILE *out)

@@ -10,6 +10,8 @@ struct column_list {
     size_t count;
 };
 
+bool column_list_has(const struct column_list *list, const struct frame_column *column);
+
 /* NULL, and a column that the list has, change nothing. */
 void column_list_add(struct column_list *list, const struct frame_column *column);
 
@@ -19,6 +21,10 @@ void column_list_add(struct column_list *list, const struct frame_column *column
  */
 int column_list_choose(struct column_list *list, const struct frame *frame,
                        const struct words *names, bool all_statistics, struct error *err);
+
+/* Adds the tags or keys that tell rows apart which those before them do not, as nnz does not after
+ * matrix. */
+void column_list_add_telling(struct column_list *list, const struct frame *frame);
 
 void export_csv(const struct frame *frame, const struct column_list *columns, FILE *out);
 

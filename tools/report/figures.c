@@ -238,6 +238,9 @@ static bool is_outside_total(const cJSON *record, const char *name, size_t lengt
 /* Such a note starts with its domains: "acpi-0, psys: the run is too short ...". */
 static bool touches_total(const cJSON *record, const char *text)
 {
+    /* One that asks for a longer baseline is about the idle power alone. */
+    if (strstr(text, "--power-baseline"))
+        return false;
     for (;; text += 2) {
         size_t length = strcspn(text, ",:");
         if (!is_outside_total(record, text, length))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/result/notes.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
 #include "tools/report/build.h"
@@ -86,6 +87,21 @@ bool frame_has_note(const struct frame_row *row, const char *code)
         if (strcmp(row->notes[i]->code, code) == 0)
             return true;
     return false;
+}
+
+bool frame_note_qualifies(const struct frame_note *note, const struct frame_column *figure)
+{
+    bool is_efficiency = figure->is_energy && strstr(figure->key, "_per_");
+
+    if (strcmp(note->about, ABOUT_ENERGY) == 0)
+        return figure->is_energy;
+    if (strcmp(note->about, ABOUT_REGIONS) == 0)
+        return figure->role == FRAME_REGION || is_efficiency;
+    if (strcmp(note->about, ABOUT_COUNTERS) != 0)
+        return true;
+    if (figure->role == FRAME_REGION)
+        return !figure->is_energy && strcmp(figure->unit, "s") != 0;
+    return figure->role > FRAME_REGION || is_efficiency || str_starts(figure->key, "cpu_imbalance");
 }
 
 static void keep_cells(struct frame_column *column, const size_t *rows, size_t count)

@@ -156,6 +156,9 @@ static inline const char *frame_text(const struct frame_column *column, size_t r
 /* Whether the row has a note with this code. */
 bool frame_has_note(const struct frame_row *row, const char *code);
 
+/* False where a note is about other figures, as one about counters is for the energy. */
+bool frame_note_qualifies(const struct frame_note *note, const struct frame_column *figure);
+
 /* Keeps the rows listed, in that order. */
 void frame_keep(struct frame *frame, const size_t *rows, size_t count);
 

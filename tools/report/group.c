@@ -64,12 +64,18 @@ static int by_keys_and_use(const void *left, const void *right, void *context)
     return order ? order : (a > b) - (a < b);
 }
 
-static void add_member(struct frame_group *group, const struct frame_row *row)
+static void add_member(struct frame_group *group, const struct frame *frame,
+                       const struct frame_column *command)
 {
+    size_t index = group->rows[group->count];
+    const struct frame_row *row = &frame->rows[index];
+
     group->count++;
     if (!row->is_usable)
         return;
     group->usable++;
+    group->mixes_commands |=
+        !row->try_dir && frame_text(command, index) != frame_text(command, group->rows[0]);
     group->is_estimate |= row->is_estimate;
     group->mixes_scopes |= *row->scope && *group->scope && row->scope != group->scope;
     if (group->mixes_scopes || *row->scope)
@@ -98,6 +104,7 @@ static int find_keys(const struct frame *frame, const struct words *names,
 int frame_group(const struct frame *frame, const struct words *names, struct frame_groups *groups,
                 struct error *err)
 {
+    const struct frame_column *command = fixed_column(frame, COLUMN_COMMAND);
     size_t count = 0;
 
     *groups = (struct frame_groups){0};
@@ -116,7 +123,7 @@ int frame_group(const struct frame *frame, const struct words *names, struct fra
         if (i == 0 || compare_keys(groups, groups->rows[i - 1], groups->rows[i]) != 0)
             *APPEND(groups->items, groups->count) =
                 (struct frame_group){.rows = &groups->rows[i], .scope = FRAME_EMPTY};
-        add_member(&groups->items[groups->count - 1], &frame->rows[groups->rows[i]]);
+        add_member(&groups->items[groups->count - 1], frame, command);
     }
     return 0;
 }

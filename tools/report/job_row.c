@@ -69,14 +69,11 @@ void add_job_row(const struct row_maker *maker, const size_t *rows, size_t count
     job->try_dir = frame->rows[rows[0]].try_dir;
     job->scope = total.scope;
     job->is_estimate = total.is_estimate;
-    job->is_coarse = true;
+    job->is_coarse = total.is_coarse;
     for (size_t i = 0; i < count; i++) {
-        const struct frame_row *step = &frame->rows[rows[i]];
-
         state = step_worse_state(state, frame_text(fixed[COLUMN_STATE], rows[i]));
         started_unix_s = fmin(started_unix_s, frame_number(fixed[COLUMN_STARTED_UNIX_S], rows[i]));
-        job->is_coarse &= step->is_coarse;
-        frame_add_notes(frame, step);
+        frame_add_notes(frame, &frame->rows[rows[i]]);
     }
     for (size_t i = 0; i < frame->column_count; i++)
         put_from_steps(frame, frame->columns[i], rows, count);

@@ -76,17 +76,18 @@ static bool competes(const struct frame *frame, const struct frame_column *colum
 
 static void name_row(const struct frame *frame, size_t row, struct text *line)
 {
-    size_t start = line->length;
+    struct column_list telling = {0};
 
-    for (size_t i = 0; i < frame->column_count; i++) {
-        const struct frame_column *column = frame->columns[i];
-        if ((column->is_key || column->role == FRAME_TAG) && frame_varies(frame, column))
-            text_add(line, " %s=%s", column->name,
-                     column->texts ? frame_text(column, row)
-                                   : show_value(column, frame_number(column, row)).text);
+    column_list_add_telling(&telling, frame);
+    for (size_t i = 0; i < telling.count; i++) {
+        const struct frame_column *column = telling.items[i];
+        text_add(line, " %s=%s", column->name,
+                 column->texts ? frame_text(column, row)
+                               : show_value(column, frame_number(column, row)).text);
     }
-    if (line->length == start)
-        text_add(line, " step %s.%s", frame->rows[row].job,
+    free(telling.items);
+    if (!frame->is_of_groups && (!telling.count || !frame->rows[row].try_dir))
+        text_add(line, "%s step %s.%s", telling.count ? "," : "", frame->rows[row].job,
                  frame_text(fixed_column(frame, COLUMN_STEP), row));
 }
 
@@ -95,15 +96,22 @@ static void describe_doubts(const struct frame *frame, const struct frame_column
 {
     const struct frame_column *low = frame_statistic(frame, column, STATISTIC_CI_LOW);
     const struct frame_column *high = frame_statistic(frame, column, STATISTIC_CI_HIGH);
-    const char *notes = frame_text(fixed_column(frame, COLUMN_NOTES), best);
+    const struct frame_row *winner = &frame->rows[best];
+    struct words codes = {0};
     size_t rivals = 0;
 
     for (size_t row = 0; row < frame->row_count; row++)
         rivals += row != best && frame_number(low, row) <= frame_number(high, best);
     if (rivals)
         text_add(line, "; its interval overlaps %zu other%s", rivals, rivals == 1 ? "" : "s");
-    if (*notes)
-        text_add(line, " (%s)", notes);
+    for (size_t i = 0; i < winner->note_count; i++) {
+        const struct frame_note *note = winner->notes[i];
+        if (!frame_note_qualifies(note, column) || words_have(&codes, note->code))
+            continue;
+        text_add(line, "%s %s", codes.count ? "," : "; noted as", note->code);
+        words_add(&codes, note->code);
+    }
+    words_free(&codes);
 }
 
 static void print_least(const struct frame *frame, const char *name, const char *label,

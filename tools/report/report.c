@@ -115,8 +115,7 @@ static int group(struct report *report)
     if (!folds || 2 * groups.count <= report->rows->row_count)
         report->groups = frame_summarise(report->rows, &groups);
     if (report->groups && groups.holders)
-        cli_say("left out %zu batch step(s) that hold other steps; --per job counts them",
-                groups.holders);
+        cli_say("left out the batch steps that hold other steps; --per job counts them");
     frame_groups_free(&groups);
     return EXIT_DONE;
 }

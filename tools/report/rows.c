@@ -188,6 +188,14 @@ void add_node_row(const struct row_maker *maker, const struct open_step *step, c
     step_free(&sum);
 }
 
+static bool is_noted(const struct frame *frame, const char *text)
+{
+    for (size_t i = 0; i < frame->store->row_note_count; i++)
+        if (strcmp(frame->store->row_notes[i]->text, text) == 0)
+            return true;
+    return false;
+}
+
 static void put_outcome(const struct row_maker *maker)
 {
     struct frame *frame = maker->frame;
@@ -200,7 +208,7 @@ static void put_outcome(const struct row_maker *maker)
             frame_put_number(frame, frame_open_column(frame, FRAME_VALUE, item->string, ""),
                              item->valuedouble);
     cJSON_ArrayForEach(item, json_get(maker->outcome, "remarks"))
-        if (cJSON_IsString(item))
+        if (cJSON_IsString(item) && !is_noted(frame, item->valuestring))
             frame_add_note(frame, NOTE_UNAVAILABLE, ABOUT_RUN, item->valuestring);
 }
 
@@ -315,5 +323,8 @@ void add_run_row(const struct row_maker *maker, const struct heading *heading)
     frame_add_note(frame, NOTE_NO_RECORD, ABOUT_RUN,
                    "the run left no record; its only time is wall_s, which includes the launch");
     put_outcome(maker);
+    if (maker->outcome && outcome_is(maker->outcome, OUTCOME_RUNNING))
+        frame_add_problem(frame, "%s: unfinished: the run goes on, or its end was not seen",
+                          heading->dir);
     end_row(maker, row, maker->outcome ? "completed" : "incomplete");
 }

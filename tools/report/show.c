@@ -10,6 +10,7 @@ enum {
     LABEL_COLUMNS = 12,
     MIN_LINE_COLUMNS = 40,
     MAX_LINE_COLUMNS = 100,
+    DROPPED_NAMED = 4,
     TEXTS_OF_A_CODE = 4
 };
 
@@ -82,16 +83,45 @@ void show_dropped(FILE *out, size_t width, const struct words *dropped)
 {
     struct text list = {0};
 
-    for (size_t i = dropped->count; i-- > 0;)
-        text_join(&list, ", ", dropped->items[i]);
-    text_add(&list, "%s", dropped->count ? "; the CSV has all columns" : "");
+    for (size_t i = 0; i < dropped->count && i < DROPPED_NAMED; i++)
+        text_join(&list, ", ", dropped->items[dropped->count - 1 - i]);
+    if (dropped->count > DROPPED_NAMED)
+        text_add(&list, " and %zu more", dropped->count - DROPPED_NAMED);
+    text_add(&list, "%s", dropped->count ? "; see the CSV" : "");
     show_line(out, width, "no room", text_str(&list));
     text_free(&list);
 }
 
+static bool is_among(const struct frame_note *note, const struct frame_note *const *notes,
+                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (notes[i] == note)
+            return true;
+    return false;
+}
+
+void footnotes_set_common_aside(struct footnotes *footnotes, const struct frame *frame)
+{
+    for (size_t i = 0; frame->row_count > 1 && i < frame->rows->note_count; i++) {
+        const struct frame_note *note = frame->rows->notes[i];
+        size_t row = 1;
+
+        while (row < frame->row_count &&
+               is_among(note, frame->rows[row].notes, frame->rows[row].note_count))
+            row++;
+        if (row == frame->row_count)
+            *APPEND(footnotes->common, footnotes->common_count) = note;
+    }
+}
+
+/* 0 for a note that all rows have. */
 static size_t number_of(struct footnotes *footnotes, const struct frame_note *note)
 {
     size_t of_its_code = 0;
+
+    if (is_among(note, footnotes->common, footnotes->common_count))
+        return 0;
 
     for (size_t i = 0; i < footnotes->count; i++) {
         struct footnote *known = &footnotes->items[i];
@@ -122,6 +152,10 @@ void footnotes_refer(struct footnotes *footnotes, const struct frame_row *row, s
 
 void footnotes_print(const struct footnotes *footnotes, size_t width, FILE *out)
 {
+    for (size_t i = 0; i < footnotes->common_count; i++)
+        show_line(out, width, "all rows",
+                  *footnotes->common[i]->text ? footnotes->common[i]->text
+                                              : footnotes->common[i]->code);
     for (size_t i = 0; i < footnotes->count; i++) {
         const struct frame_note *note = footnotes->items[i].note;
         char *text =
@@ -140,5 +174,6 @@ void footnotes_print(const struct footnotes *footnotes, size_t width, FILE *out)
 void footnotes_free(struct footnotes *footnotes)
 {
     free(footnotes->items);
+    free(footnotes->common);
     *footnotes = (struct footnotes){0};
 }

@@ -21,7 +21,13 @@ void show_dropped(FILE *out, size_t width, const struct words *dropped);
 struct footnotes {
     struct footnote *items;
     size_t count;
+    const struct frame_note **common;
+    size_t common_count;
 };
+
+/* Call first. What each of several rows has gets no number, so that the numbers mark what is
+ * special. */
+void footnotes_set_common_aside(struct footnotes *footnotes, const struct frame *frame);
 
 /* Adds the numbers of a row's notes to `numbers`, such as "1,3". */
 void footnotes_refer(struct footnotes *footnotes, const struct frame_row *row,

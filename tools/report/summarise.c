@@ -27,7 +27,7 @@ struct summary {
     struct frame_column *usable, *left_out;
     struct origin *copies, *figures;
     size_t copy_count, figure_count;
-    const struct frame_column *elapsed, *energy, *command, *basis;
+    const struct frame_column *elapsed, *energy, *basis;
 };
 
 static void add_copy(struct summary *summary, const struct frame_column *from)
@@ -129,7 +129,7 @@ static void put_notes(struct summary *summary, const struct frame_group *group)
     if (group->mixes_scopes)
         frame_add_note(frame, NOTE_UNLIKE_SCOPES, ABOUT_ENERGY,
                        "no energy, as the runs' meters cover unlike parts; group by scope too");
-    if (!rows[group->rows[0]].try_dir && texts_differ(group, summary->command))
+    if (group->mixes_commands)
         frame_add_note(frame, NOTE_UNLIKE_RUNS, ABOUT_RUN,
                        "the runs had different commands; group by command too if that matters");
     if (texts_differ(group, summary->basis))
@@ -169,7 +169,6 @@ struct frame *frame_summarise(const struct frame *frame, const struct frame_grou
         .frame = frame_create(),
         .elapsed = fixed_column(frame, COLUMN_ELAPSED_S),
         .energy = fixed_column(frame, COLUMN_ENERGY_J),
-        .command = fixed_column(frame, COLUMN_COMMAND),
         .basis = fixed_column(frame, COLUMN_EFFICIENCY_OF),
     };
 

@@ -12,7 +12,7 @@ struct span {
     double start, end;
     const struct meter *meter;
     const struct frame_source *source;
-    bool is_estimate;
+    const struct frame_row *row;
     double share; /* the part of it that no earlier span covers */
 };
 
@@ -57,7 +57,7 @@ static void add_spans(struct spans *spans, const struct frame_row *row,
     struct span span = {.start = source->started_unix_s,
                         .end = source->started_unix_s + fmax(0, source->elapsed_s),
                         .source = source,
-                        .is_estimate = row->is_estimate};
+                        .row = row};
 
     /* Without times, steps are taken to follow each other, within the batch step. */
     if (isnan(span.start)) {
@@ -125,7 +125,8 @@ static void add_energy(struct total_energy *total, const struct span *span)
     }
     total->mixes_scopes |= total->scope && total->scope != span->source->scope;
     total->scope = span->source->scope;
-    total->is_estimate |= span->is_estimate;
+    total->is_estimate |= span->row->is_estimate;
+    total->is_coarse |= span->row->is_coarse;
     total->is_prorated |= span->share < 1;
     total->energy_j += span->share * span->meter->energy_j;
     for (size_t i = 0; i < STEP_PART_COUNT; i++)

@@ -20,7 +20,7 @@ struct total_energy {
     double elapsed_s; /* during which any of the steps ran */
     const char *scope;
     size_t nodes;
-    bool mixes_scopes, is_estimate;
+    bool mixes_scopes, is_estimate, is_coarse;
     bool is_prorated; /* steps overlapped in part, and the overlap was taken out by time */
     bool is_partial;  /* some step outside the others has no figure */
 };

@@ -41,7 +41,8 @@ struct view {
     size_t count;
     const struct frame_column *step;
     bool is_outline, is_campaign;
-    size_t main_rows;      /* all but the nodes and jobs of an outline */
+    size_t main_rows; /* all but the nodes and jobs of an outline */
+    struct column_list telling;
     struct text constants; /* what all of those share */
 };
 
@@ -66,7 +67,8 @@ static struct error heading_of(const struct frame_column *column)
         {"j_per_nnz", "PER NNZ"},           {"order", "ORDER"},
         {"wall_s", "WITH LAUNCH"},
     };
-    bool is_ours = column->role == FRAME_IDENTITY || column->role == FRAME_FIGURE;
+    bool is_ours = column->role == FRAME_IDENTITY || column->role == FRAME_FIGURE ||
+                   column->role == FRAME_REMARK;
     struct error heading;
 
     error_set(&heading, "%s", column->label);
@@ -139,6 +141,14 @@ static void add_fixed(struct view *view, enum column_id id, unsigned expendable)
         add_column(view, frame_column(view->frame, FIXED_COLUMNS[id].name), expendable);
 }
 
+static unsigned worth_of_tag(const struct view *view, const struct frame_column *tag)
+{
+    if (column_list_has(&view->telling, tag))
+        return ESSENTIAL;
+    /* The efficiency is figured from it. */
+    return strcmp(tag->key, "nnz") == 0 ? TELLING : DETAIL;
+}
+
 static bool add_tags(struct view *view)
 {
     size_t count = 0;
@@ -150,8 +160,8 @@ static bool add_tags(struct view *view)
     for (size_t i = 0; i < view->frame->column_count; i++) {
         const struct frame_column *column = view->frame->columns[i];
         if (column->role == FRAME_TAG && !lift_if_constant(view, column)) {
-            bool is_repeat = strcmp(column->key, "repeat") == 0;
-            add_column(view, column, count++ < 1 || is_repeat ? ESSENTIAL : TELLING);
+            add_column(view, column, worth_of_tag(view, column));
+            count++;
         }
     }
     return count > 0;
@@ -170,10 +180,11 @@ static void add_identity(struct view *view)
         add_entry(view, (struct entry){fixed_column(frame, COLUMN_JOB), .form = STEP_NAME},
                   frame->rows->level == FRAME_JOB ? "JOB" : "STEP", ESSENTIAL);
     if (!add_tags(view))
-        add_fixed(view, view->is_campaign ? COLUMN_LABEL : COLUMN_COMMAND, USEFUL);
+        add_fixed(view, view->is_campaign ? COLUMN_LABEL : COLUMN_COMMAND,
+                  view->is_campaign ? ESSENTIAL : DETAIL);
     if (!view->is_campaign || is_part)
         add_entry(view, (struct entry){fixed_column(frame, COLUMN_NODE), .form = NODE_NAME}, "NODE",
-                  is_part || view->is_outline ? ESSENTIAL : DETAIL);
+                  is_part || view->is_outline ? ESSENTIAL : RAW);
     add_column(view, fixed_column(frame, COLUMN_RANK), ESSENTIAL);
     add_fixed(view, COLUMN_STATE, ESSENTIAL);
     if (view->is_outline)
@@ -189,7 +200,8 @@ static void add_group_keys(struct view *view)
 
     for (size_t i = 0; i < view->frame->column_count; i++)
         if (view->frame->columns[i]->is_key)
-            add_unless_constant(view, view->frame->columns[i], ESSENTIAL);
+            add_unless_constant(view, view->frame->columns[i],
+                                worth_of_tag(view, view->frame->columns[i]));
     add_unless_constant(view, frame_column_of(view->frame, FRAME_FIGURE, "runs"), ESSENTIAL);
     for (size_t row = 0; row < view->frame->row_count; row++)
         most_left_out = fmax(most_left_out, frame_number(left_out, row));
@@ -204,7 +216,9 @@ static unsigned worth_of_open_column(const struct frame *frame, const struct fra
         return ESSENTIAL;
     switch (column->role) {
     case FRAME_VALUE:
-        return strstr(column->label, "_per_s") ? TELLING : RAW;
+        if (strcmp(column->label, "gflop_per_s") == 0)
+            return TELLING;
+        return strstr(column->label, "_per_s") ? DETAIL : RAW;
     case FRAME_REGION:
         return str_ends(column->label, ".elapsed_s") || str_ends(column->label, ".energy_j")
                    ? DETAIL
@@ -232,9 +246,9 @@ static void add_figures(struct view *view)
         {COLUMN_GFLOP_PER_S_PER_W, TELLING},
         {COLUMN_EFFICIENCY_OF, ESSENTIAL},
         {COLUMN_IMBALANCE_PCT, USEFUL},
-        {COLUMN_COST, DETAIL},
-        {COLUMN_CURRENCY, DETAIL},
-        {COLUMN_CO2_G, DETAIL},
+        {COLUMN_COST, USEFUL},
+        {COLUMN_CURRENCY, USEFUL},
+        {COLUMN_CO2_G, USEFUL},
     };
     const struct frame *frame = view->frame;
     const struct frame_column *elapsed = frame_column(frame, "elapsed_s");
@@ -340,6 +354,7 @@ static void write_cell(const struct view *view, const struct entry *entry, size_
 static void fill(struct view *view, struct footnotes *footnotes)
 {
     table_append_column(view->table, "NOTES", ALIGN_LEFT, ESSENTIAL);
+    footnotes_set_common_aside(footnotes, view->frame);
     for (size_t row = 0; row < view->frame->row_count; row++) {
         const struct frame_row *about = &view->frame->rows[row];
         struct text cell = {0};
@@ -367,12 +382,13 @@ static void print(struct view *view, size_t width, FILE *out)
     if (width)
         table_fit(view->table, width, &dropped);
     table_print(view->table, "", out);
-    if (view->constants.length || dropped.count || footnotes.count || view->frame->is_of_groups)
+    if (view->constants.length || dropped.count || footnotes.count || footnotes.common_count ||
+        view->frame->is_of_groups)
         fputc('\n', out);
-    show_line(out, width, "all rows", text_str(&view->constants));
     if (view->frame->is_of_groups)
         show_line(out, width, "figures", "medians; +/- is the 95% confidence interval of the mean");
     show_dropped(out, width, &dropped);
+    show_line(out, width, "all rows", text_str(&view->constants));
     footnotes_print(&footnotes, width, out);
     footnotes_free(&footnotes);
     words_free(&dropped);
@@ -393,6 +409,7 @@ void view_print(const struct frame *frame, const struct column_list *columns, si
     if (columns->count) {
         add_chosen(&view, columns);
     } else if (frame->row_count) {
+        column_list_add_telling(&view.telling, frame);
         (frame->is_of_groups ? add_group_keys : add_identity)(&view);
         add_figures(&view);
     }
@@ -400,5 +417,6 @@ void view_print(const struct frame *frame, const struct column_list *columns, si
         print(&view, columns->count ? 0 : width, out);
     table_destroy(view.table);
     text_free(&view.constants);
+    free(view.telling.items);
     free(view.entries);
 }

@@ -152,6 +152,20 @@ static void walk_below(struct walker *walker, const char *dir, const struct word
     }
 }
 
+static void note_runs_to_come(struct walker *walker, const char *dir, size_t started)
+{
+    struct error unused;
+    struct campaign *campaign = campaign_open(dir, &unused);
+    size_t planned = campaign ? campaign_run_count(campaign) : 0;
+
+    if (started < planned)
+        frame_add_problem(walker->frame,
+                          "%s: %zu of its %zu runs have not started, and have no row", dir,
+                          planned - started, planned);
+    if (campaign)
+        campaign_close(campaign);
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
@@ -182,7 +196,10 @@ static int walk_dir(struct walker *walker, const char *dir, struct found_run *ru
     }
     if (listing.dirs.count)
         qsort(listing.dirs.items, listing.dirs.count, sizeof(char *), compare_names);
+    size_t known_runs = walker->found->run_count;
     walk_below(walker, dir, &listing.dirs, run);
+    if (words_have(&listing.dirs, CAMPAIGN_STATE_DIR))
+        note_runs_to_come(walker, dir, walker->found->run_count - known_runs);
     words_free(&listing.files);
     words_free(&listing.dirs);
     errno = cause;

@@ -29,6 +29,18 @@ load campaign_helpers
     [ "$(sorted_starts)" = "a b c d" ]
 }
 
+@test "a job whose runs are short takes on the next, and the spare tasks are withdrawn" {
+    cat >c.yaml <<EOF
+steps:
+  - {shell: "echo {n} >>starts", parameters: {n: [$(seq -s, 12)]}, max_running: 1}
+  - {shell: "echo last >>starts"}
+EOF
+    user smeter campaign run c.yaml -o r
+    [ "$(starts)" = "$(seq -s' ' 12) last" ]
+    (($(outcomes .job | tr ' ' '\n' | sort -u | wc -l) < 13))
+    [ -z "$(squeue -h -t pending)" ]
+}
+
 @test "--submit-batch keeps that many in the queue" {
     matrices a b c d e
     at_most 2 | program

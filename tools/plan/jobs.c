@@ -239,13 +239,35 @@ static void look_at_files(struct jobs *jobs, struct queued_job *job)
     count_held(jobs, job);
 }
 
+/* Cancelling tasks would break the dependencies on their array, so those jobs go out afresh. */
+static void withdraw_spare_tasks(struct jobs *jobs, const struct queued_job *ended)
+{
+    const size_t *count = jobs->tracker->stages[ended->stage].count;
+    bool is_stage_over = !count[RUN_WAITING] && !count[RUN_QUEUED] && !count[RUN_RUNNING];
+    struct text answer = {0};
+    struct error unused;
+
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        if (job->stage <= ended->stage || !job->held)
+            continue;
+        if (!is_stage_over || jobs->tracker->stages[job->stage].count[RUN_RUNNING] ||
+            cancel(jobs, job, 1, &unused) < 0)
+            return;
+    }
+    slurm_ask_list(WORDS("scancel", "--quiet", "--state=PENDING", ended->id), &answer, &unused);
+    text_free(&answer);
+}
+
 void jobs_look(struct jobs *jobs)
 {
     struct error unused;
     size_t kept = 0;
 
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
         look_at_files(jobs, job);
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        if (!job->held && *job->id && submission_cursor(&job->submission, jobs->tracker->campaign))
+            withdraw_spare_tasks(jobs, job);
         if (job->held && job->is_ahead && *job->id &&
             tracker_readiness(jobs->tracker, job->stage) == STAGE_BLOCKED &&
             cancel(jobs, job, 1, &unused) < 0)

@@ -27,6 +27,7 @@ libtools_a_SOURCES += \
 	tools/plan/plan_json.c \
 	tools/plan/progress.c tools/plan/progress.h \
 	tools/plan/run_command.c \
+	tools/plan/serve.c \
 	tools/plan/settings.c tools/plan/settings.h \
 	tools/plan/signals.c tools/plan/signals.h \
 	tools/plan/slurm.c tools/plan/slurm.h \

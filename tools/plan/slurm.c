@@ -68,7 +68,7 @@ int slurm_ask(const struct words *argv, struct text *answer, struct error *err)
     return status;
 }
 
-static int ask_list(const char *const *list, struct text *answer, struct error *err)
+int slurm_ask_list(const char *const *list, struct text *answer, struct error *err)
 {
     struct words argv = {0};
 
@@ -96,7 +96,8 @@ const struct cluster *slurm_cluster(struct error *err)
     char *sbatch = is_known ? NULL : path_find_program("sbatch");
     struct text config = {0};
 
-    cluster.exists |= sbatch && ask_list(WORDS("scontrol", "show", "config"), &config, err) == 0;
+    cluster.exists |=
+        sbatch && slurm_ask_list(WORDS("scontrol", "show", "config"), &config, err) == 0;
     /* A controller that is down is no reason to compute on a login node. */
     is_known = !sbatch || cluster.exists || strstr(err->text, "configuration source");
     if (sbatch && cluster.exists) {
@@ -115,7 +116,7 @@ bool slurm_has_plugin(void)
     struct text help = {0};
     struct error unused;
 
-    ask_list(WORDS("srun", "--help"), &help, &unused);
+    slurm_ask_list(WORDS("srun", "--help"), &help, &unused);
     bool has_plugin = strstr(text_str(&help), "--meter-dir");
     text_free(&help);
     return has_plugin;

@@ -7,6 +7,7 @@
 
 /* Runs a command from PATH and collects stdout. Fails with its stderr if its status is not 0. */
 int slurm_ask(const struct words *argv, struct text *answer, struct error *err);
+int slurm_ask_list(const char *const *list, struct text *answer, struct error *err);
 
 /* Adds each name of a list such as "oasis[00-39],login1". Needs no Slurm. */
 int slurm_expand_nodes(const char *list, struct words *nodes, struct error *err);

@@ -133,6 +133,33 @@ void submission_remove(const struct submission *submission, const struct campaig
     }
 }
 
+size_t submission_cursor(const struct submission *submission, const struct campaign *campaign)
+{
+    char *path = must_format("%s/" JOBS_DIR "/%u.next", campaign->dir, submission->number);
+    uint64_t cursor = 0;
+    char number[24];
+
+    file_read_string(path, number, sizeof number);
+    free(path);
+    return parse_unsigned(number, &cursor) ? (size_t)cursor : 0;
+}
+
+/* Tasks may overwrite a later value with an earlier one, which costs only some looks. */
+void submission_set_cursor(const struct submission *submission, const struct campaign *campaign,
+                           size_t cursor)
+{
+    char *dir = must_format("%s/" JOBS_DIR, campaign->dir);
+    struct text number = {0};
+    struct error unused;
+    char name[32];
+
+    str_format(name, sizeof name, "%u.next", submission->number);
+    text_add(&number, "%zu\n", cursor);
+    document_save_text(dir, name, &number, false, &unused);
+    text_free(&number);
+    free(dir);
+}
+
 bool submission_exists(const struct campaign *campaign)
 {
     char *dir = must_format("%s/" JOBS_DIR, campaign->dir);

@@ -29,6 +29,14 @@ void submission_free(struct submission *submission);
 /* For one that Slurm refused. */
 void submission_remove(const struct submission *submission, const struct campaign *campaign);
 
+/*
+ * All errands before the cursor are taken. It is 0 until a task has taken another's errand, after
+ * which the array has more tasks than it needs.
+ */
+size_t submission_cursor(const struct submission *submission, const struct campaign *campaign);
+void submission_set_cursor(const struct submission *submission, const struct campaign *campaign,
+                           size_t cursor);
+
 /* Whether anything was ever submitted. */
 bool submission_exists(const struct campaign *campaign);
 

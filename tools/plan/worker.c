@@ -5,11 +5,10 @@
 #include <string.h>
 
 #include "lib/session/job.h"
-#include "lib/util/parse.h"
+
 #include "tools/cli.h"
 #include "tools/memory.h"
 #include "tools/plan/signals.h"
-#include "tools/plan/submission.h"
 
 struct task {
     const struct workplace *workplace;
@@ -27,18 +26,19 @@ static bool must_stop(const struct workplace *workplace)
 }
 
 /* The number of the try to make; 0 if another has the run, or it is done already. */
-static unsigned choose_try(const struct task *task, enum try_state *found)
+static unsigned choose_try(const struct task *task)
 {
     unsigned last = campaign_count_tries(task->run_dir);
     char *dir = must_format("%s/" CAMPAIGN_TRY_PREFIX "%u", task->run_dir, last);
     cJSON *outcome = NULL;
+    enum try_state state = last ? try_dir_look(dir, &outcome) : TRY_NONE;
+    /* Only a job that was requeued can meet an unfinished try of its own. */
+    bool is_ours =
+        task->job && strcmp(json_string(outcome, "job"), task->job) == 0 && state != TRY_FAILED;
 
-    *found = last ? try_dir_look(dir, &outcome) : TRY_NONE;
-    /* Only a job that was requeued can meet a try of its own. */
-    bool is_ours = task->job && strcmp(json_string(outcome, "job"), task->job) == 0;
     cJSON_Delete(outcome);
     free(dir);
-    return *found == TRY_DONE || (last >= task->errand.first_try && !is_ours) ? 0 : last + 1;
+    return state == TRY_DONE || (last >= task->errand.first_try && !is_ours) ? 0 : last + 1;
 }
 
 static bool claim(const struct task *task, unsigned number, struct try_dir *try_dir)
@@ -49,8 +49,10 @@ static bool claim(const struct task *task, unsigned number, struct try_dir *try_
 
     if (try_dir_claim(try_dir, task->run_dir, outcome, &err) == 0)
         return true;
-    if (errno != EEXIST)
+    int cause = errno;
+    if (cause != EEXIST)
         cli_error("%s", err.text);
+    errno = cause;
     return false;
 }
 
@@ -58,9 +60,9 @@ static enum try_state try_until_done(const struct task *task, unsigned number)
 {
     const struct plan *plan = task->workplace->campaign->plan;
     const struct stage *stage = &plan_locate(plan, task->errand.run).planned->stage;
-    enum try_state state = TRY_NONE;
     struct try_dir current, next;
     bool has_claim = claim(task, number, &current);
+    enum try_state state = errno == EEXIST ? TRY_NONE : TRY_INTERRUPTED;
     struct error err;
 
     for (unsigned made = 1; has_claim; made++) {
@@ -109,11 +111,20 @@ enum try_state worker_do(const struct workplace *workplace, struct errand errand
     struct task task;
 
     if (task_open(&task, workplace, errand) && !must_stop(workplace)) {
-        unsigned number = choose_try(&task, &state);
-        state = number ? try_until_done(&task, number) : state;
+        unsigned number = choose_try(&task);
+        state = number ? try_until_done(&task, number) : TRY_NONE;
     }
     task_close(&task);
     return state;
+}
+
+bool worker_has_begun(const struct workplace *workplace, struct errand errand)
+{
+    struct task task;
+    bool has_begun = task_open(&task, workplace, errand) && choose_try(&task) > errand.first_try;
+
+    task_close(&task);
+    return has_begun;
 }
 
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason)
@@ -131,39 +142,4 @@ void worker_fail(const struct campaign *campaign, struct errand errand, const ch
         try_dir_release(&try_dir);
     }
     task_close(&task);
-}
-
-static int serve(const struct campaign *campaign, const struct submission *submission)
-{
-    struct workplace workplace = {campaign, true, submission->has_plugin, submission->time_limit_s};
-    const char *index = getenv("SLURM_ARRAY_TASK_ID");
-    uint64_t first = 0;
-    bool all_done = true;
-
-    if (submission->is_array &&
-        !(index && parse_unsigned(index, &first) && first < submission->errand_count))
-        return cli_error("this is for the tasks of a job array that smeter submitted");
-    size_t end = submission->is_array ? first + 1 : submission->errand_count;
-    for (enum try_state state = TRY_NONE; first < end && state != TRY_INTERRUPTED; first++) {
-        state = worker_do(&workplace, submission->errands[first]);
-        all_done &= state == TRY_DONE;
-    }
-    return all_done ? EXIT_DONE : EXIT_SOME_FAILED;
-}
-
-int worker_serve(const char *dir, const char *number)
-{
-    struct submission submission = {0};
-    struct error err;
-    uint64_t value = 0;
-
-    signals_hold();
-    parse_unsigned(number, &value);
-    struct campaign *campaign = campaign_open_head(dir, &err);
-    int status = campaign && submission_load(&submission, campaign, (unsigned)value, &err) == 0
-                     ? serve(campaign, &submission)
-                     : cli_error("%s", err.text);
-    submission_free(&submission);
-    campaign_close(campaign);
-    return status;
 }

@@ -17,13 +17,18 @@ struct workplace {
     double time_limit_s;
 };
 
-/* Returns how its last try stands. The caller holds the signals. */
+/* Returns how its last try ended; TRY_NONE if the run was not ours. The caller holds the signals.
+ */
 enum try_state worker_do(const struct workplace *workplace, struct errand errand);
+
+/* Whether this job left the errand unfinished when it was requeued. */
+bool worker_has_begun(const struct workplace *workplace, struct errand errand);
 
 /* Gives the run a failed try, for a reason that keeps it from any worker. */
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason);
 
-/* What a job's script runs: this array task's errands of a submission. Returns an exit status. */
+/* serve.c: what a job's script runs: this array task's errands of a submission. Returns an exit
+ * status. */
 int worker_serve(const char *dir, const char *submission);
 
 /* try.c: all of one try. Fails only if its outcome cannot be saved. */

@@ -1,0 +1,97 @@
+/* Inside a Slurm job: which errands of its submission it does. */
+#include <stdlib.h>
+
+#include "lib/util/clock.h"
+#include "lib/util/parse.h"
+#include "tools/cli.h"
+#include "tools/plan/signals.h"
+#include "tools/plan/submission.h"
+
+/* A job that is still this young takes on another run: Slurm needs longer to start a new one. */
+static const double YOUNG_S = 10;
+
+struct shift {
+    struct workplace workplace;
+    const struct submission *submission;
+    bool has_worked, has_failed, is_interrupted;
+};
+
+static bool take(struct shift *shift, size_t index)
+{
+    enum try_state state = worker_do(&shift->workplace, shift->submission->errands[index]);
+
+    shift->has_worked |= state != TRY_NONE;
+    shift->has_failed |= state != TRY_NONE && state != TRY_DONE;
+    shift->is_interrupted = state == TRY_INTERRUPTED;
+    return state != TRY_NONE;
+}
+
+/* The errands that this job had begun before it was requeued are left to it by all others. */
+static void take_back(struct shift *shift)
+{
+    const struct submission *submission = shift->submission;
+
+    for (size_t i = 0; i < submission->errand_count && !shift->is_interrupted; i++)
+        if (worker_has_begun(&shift->workplace, submission->errands[i]))
+            take(shift, i);
+}
+
+/* Each task does at least one errand while there is any, so the tasks always suffice. */
+static void serve_array(struct shift *shift, size_t own)
+{
+    const struct submission *submission = shift->submission;
+    const struct campaign *campaign = shift->workplace.campaign;
+    double young_until = clock_now() + YOUNG_S;
+    size_t next = 0;
+
+    if (getenv("SLURM_RESTART_COUNT"))
+        take_back(shift);
+    if (!shift->has_worked)
+        take(shift, own);
+    for (; !shift->is_interrupted && (!shift->has_worked || clock_now() < young_until); next++) {
+        size_t cursor = submission_cursor(submission, campaign);
+
+        next = next > cursor ? next : cursor;
+        if (next >= submission->errand_count)
+            return;
+        if (take(shift, next) && next >= submission_cursor(submission, campaign))
+            submission_set_cursor(submission, campaign, next + 1);
+    }
+}
+
+static int serve(const struct campaign *campaign, const struct submission *submission)
+{
+    struct shift shift = {
+        .workplace = {campaign, true, submission->has_plugin, submission->time_limit_s},
+        .submission = submission,
+    };
+    const char *index = getenv("SLURM_ARRAY_TASK_ID");
+    uint64_t own;
+
+    if (!submission->is_array) {
+        for (size_t i = 0; i < submission->errand_count && !shift.is_interrupted; i++)
+            take(&shift, i);
+    } else if (index && parse_unsigned(index, &own) && own < submission->errand_count) {
+        serve_array(&shift, (size_t)own);
+    } else {
+        return cli_error("this is for the tasks of a job array that smeter submitted");
+    }
+    return shift.has_failed ? EXIT_SOME_FAILED : EXIT_DONE;
+}
+
+int worker_serve(const char *dir, const char *number)
+{
+    struct submission submission = {0};
+    struct error err;
+    uint64_t value = 0;
+
+    signals_hold();
+    parse_unsigned(number, &value);
+    struct campaign *campaign = campaign_open_head(dir, &err);
+    int status = campaign && submission_load(&submission, campaign, (unsigned)value, &err) == 0
+                     ? serve(campaign, &submission)
+                     : cli_error("%s", err.text);
+    submission_free(&submission);
+    campaign_close(campaign);
+    return status;
+}

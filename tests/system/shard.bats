@@ -3,6 +3,7 @@
 load helpers
 load gpu_helpers
 load tensile_helpers
+unset CUDA_VISIBLE_DEVICES HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES
 
 # ./tensile is the checkout, and ./config.yaml has 27 sizes of two problem types.
 tensile() {
@@ -34,7 +35,7 @@ EOF
 
 # The HIP_ and CUDA_VISIBLE_DEVICES that each part saw, by the part's number.
 devices() {
-    cut -d= -f2 "${1:-out}"/5_SplitTrainingLog/*/*.log | paste -d/ - - | paste -sd' '
+    cut -d= -f2 out/5_SplitTrainingLog/*/*.log | paste -d/ - - | paste -sd' '
 }
 
 # records PART: those of its first try.

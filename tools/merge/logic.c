@@ -150,6 +150,8 @@ static int check_problem_types(const struct logic *first, const struct logic *ot
     const char *unlike = NULL;
     struct error what;
 
+    if (node_equal(ours, theirs))
+        return 0;
     for (size_t i = 0; !unlike && i < ours->count; i += 2) {
         const char *key = node_is(ours->items[i], NODE_TEXT) ? ours->items[i]->text : "";
         const struct node *a = node_get(ours, key), *b = node_get(theirs, key);

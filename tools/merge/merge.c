@@ -18,14 +18,12 @@ static int merge_into(const char *output, const struct words *dirs, bool is_forc
 {
     struct merge merge = {0};
     struct error err;
-    int status = EXIT_DONE;
+    int status = merge_read(&merge, dirs, &err);
 
-    if (merge_read(&merge, dirs, &err) < 0)
-        status = cli_error("%s", err.text);
-    else if (!is_forced && merge_check_output(&merge, output, &err) < 0)
-        status = cli_error("%s; name '%s' as the first input, choose another -o, or add --force",
-                           err.text, output);
-    else if (merge_write(&merge, output, &err) < 0)
+    if (status == 0 && !is_forced && merge_check_output(&merge, output, &err) < 0)
+        status = FAIL(&err, "%s; name '%s' as the first input, choose another -o, or add --force",
+                      err.text, output);
+    if (status < 0 || merge_write(&merge, output, &err) < 0)
         status = cli_error("%s", err.text);
     else
         merge_tell(&merge);

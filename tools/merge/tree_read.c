@@ -156,7 +156,8 @@ static const struct node *read_root(struct reader *reader)
             type != YAML_DOCUMENT_START_EVENT && type != YAML_DOCUMENT_END_EVENT)
             status = read_value(reader, &event, 0, &value);
         yaml_event_delete(&event);
-        if (status == 0 && root && !node_is_nothing(value.node))
+        bool has_content = value.node && value.node->kind != NODE_NULL;
+        if (status == 0 && root && has_content)
             status = NODE_FAIL(reader->err, reader->path, value.node,
                                "a second document; remove the --- line");
         if (status == 0 && !root && type == YAML_STREAM_END_EVENT)
@@ -165,7 +166,7 @@ static const struct node *read_root(struct reader *reader)
             break;
         if (type == YAML_STREAM_END_EVENT)
             return root;
-        root = node_is_nothing(value.node) ? root : value.node;
+        root = has_content ? value.node : root;
     }
     return NULL;
 }

@@ -29,7 +29,7 @@ struct joining {
     struct node_set distinct, sizes, tiles;
     struct solution *solutions;
     struct choice *choices;
-    size_t solution_count, choice_count;
+    size_t choice_count;
     const struct node *ranges;
 
     const struct logic *file; /* the one that is being added */
@@ -71,7 +71,7 @@ static size_t enlist(struct joining *joining, size_t position)
     const struct node *solution =
         without_idle_stagger(joining, logic_list(joining->file, LOGIC_SOLUTIONS)->items[position]);
     if (node_set_add(&joining->distinct, without_labels(joining->tree, solution), &number))
-        APPEND(joining->solutions, joining->solution_count)->node = solution;
+        joining->solutions[number].node = solution;
     joining->numbers[position] = number + 1;
     return number;
 }
@@ -200,7 +200,7 @@ static const struct node *final_solutions(struct joining *joining)
 
     for (size_t i = 0; i < joining->choice_count; i++)
         mark_used(joining, joining->choices[i].solution);
-    for (size_t i = 0; i < joining->solution_count; i++) {
+    for (size_t i = 0; i < joining->distinct.members.count; i++) {
         struct solution *solution = &joining->solutions[i];
         if (!solution->is_used)
             continue;
@@ -262,12 +262,16 @@ int winners_choose(struct tree *tree, const struct logic *files, size_t count,
                    struct winners *winners, struct error *err)
 {
     struct joining joining = {.tree = tree, .zero = tree_integer(tree, 0)};
+    size_t most = 1;
 
     *winners = (struct winners){.merged.path = files[0].path};
     for (size_t i = 1; i < count; i++)
         for (size_t earlier = 0; earlier < i; earlier++)
             if (logic_check_pair(&files[earlier], &files[i], err) < 0)
                 return -1;
+    for (size_t i = 0; i < count; i++)
+        most += logic_list(&files[i], LOGIC_SOLUTIONS)->count;
+    joining.solutions = must_alloc(most, sizeof *joining.solutions);
     for (size_t i = 0; i < count; i++) {
         joining.file = &files[i];
         joining.numbers =

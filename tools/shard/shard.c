@@ -99,7 +99,8 @@ static void join_gpu_ids(int argc, char **argv, struct words *joined)
 {
     bool has_options = true;
 
-    for (int i = 0; i < argc; i++) {
+    words_add(joined, argv[0]);
+    for (int i = 1; i < argc; i++) {
         struct text ids = {0};
 
         has_options &= strcmp(argv[i], "--") != 0;

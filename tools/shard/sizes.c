@@ -47,7 +47,7 @@ static int count_in(struct size_reader *reader, double more, const struct node *
 static int read_series(struct size_reader *reader, const struct node *item, size_t index,
                        struct series *series, struct error *err)
 {
-    int64_t n[4];
+    int64_t n[4] = {0};
 
     *series = (struct series){.copies = -1};
     if (node_integer(item, &series->copies)) {

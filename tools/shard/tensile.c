@@ -121,7 +121,7 @@ static int read_group(struct config_sizes *all, struct size_reader *reader, size
     node_set_free(&all->entries);
     if (node && node->kind != NODE_MAP)
         return NODE_FAIL(err, path, node, "a group is a mapping, not %s", node_show(node).text);
-    if (node_is_nothing(steps)) {
+    if (!node || node_is_nothing(steps)) {
         take_size(NULL, tree_plain(all->split->tree, "default"), DEFAULT_WORK, all);
         return 0;
     }

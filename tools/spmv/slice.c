@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum {
+    LONG_ROW = 12,
     PREFETCH_NONZEROS = 256 /* ahead of the row */
 };
 
@@ -59,12 +60,21 @@ static void multiply_real(const struct slice *slice, const double *x)
     const double *value = slice->values;
 
     for (size_t row = 0; row < slice->rows; row++) {
+        uint32_t length = slice->lengths[row];
+        /* Counted up to 0, which spares the inner loop a comparison. */
+        ptrdiff_t i = -(ptrdiff_t)length;
         double sum = 0;
 
         __builtin_prefetch(column + PREFETCH_NONZEROS);
         __builtin_prefetch(value + PREFETCH_NONZEROS);
-        for (uint32_t left = slice->lengths[row]; left; left--)
-            sum += *value++ * x[*column++];
+        column += length;
+        value += length;
+        /* In a long row each addition would wait for the one before. */
+        for (; i < -LONG_ROW; i += 4)
+            sum += (value[i] * x[column[i]] + value[i + 1] * x[column[i + 1]]) +
+                   (value[i + 2] * x[column[i + 2]] + value[i + 3] * x[column[i + 3]]);
+        for (; i; i++)
+            sum += value[i] * x[column[i]];
         slice->y[row] = sum;
     }
 }

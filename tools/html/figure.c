@@ -27,7 +27,7 @@ static void draw_note(struct figure *figure, const char *note)
     struct words words = {0};
 
     words_split(&words, note, " ");
-    for (size_t i = 0; i < words.count; figure->top += LINE_HEIGHT) {
+    for (size_t i = 0; i < words.count;) {
         struct text line = {0};
 
         do
@@ -39,6 +39,7 @@ static void draw_note(struct figure *figure, const char *note)
                figure->top + TEXT_SIZE);
         lettering_add(figure->out, text_str(&line), TEXT_SIZE, room);
         markup(figure->out, "</text>\n");
+        figure->top += LINE_HEIGHT;
         text_free(&line);
     }
     words_free(&words);

@@ -21,7 +21,7 @@ static int read_point(struct csv *csv, const struct layout *layout, struct swept
     const char *args = csv_text(csv, layout->args);
 
     point->program = must_format("%s%s%s", csv_text(csv, layout->app), *args ? " " : "", args);
-    words_split(&point->notes, csv_text(csv, layout->notes), "; ");
+    words_split(&point->notes, csv_text(csv, layout->notes), ";, ");
     point->is_held = !words_have(&point->notes, NOTE_CLOCK_NOT_HELD);
     for (size_t i = 0; i < SWEEP_COLUMN_COUNT; i++)
         if (csv_number(csv, layout->values[i], &point->values[i], err) < 0)

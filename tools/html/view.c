@@ -57,7 +57,7 @@ char *view_step_name(const struct frame *frame, size_t row)
 {
     struct text name = {0};
 
-    text_add(&name, "%s", view_text(frame, "job", row));
+    text_add(&name, "%s", view_text(frame, *frame->rows[row].job ? "job" : "label", row));
     if (*view_text(frame, "step", row))
         text_join(&name, ".", view_text(frame, "step", row));
     view_add_settings(frame, row, NULL, 0, &name);

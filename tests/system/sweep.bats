@@ -93,7 +93,7 @@ edit_records() {
     check '.values.work_energy_j | near(2.88; 1e-6)' out/runs/1-*/try1/run.json
 
     card 0 broken=SetGpuLockedClocks
-    sweep --core 600,900 --time-from unit_ns:ns -o unset -- ./app
+    sweep --core 600,900 --time-from unit_ns:ns -o unset -- env NO_PAUSE=1 ./app
     [[ $(column notes unset) == clock-not-set\;clock-not-held*\|clock-not-set\;clock-not-held* ]]
     has "$output" 'no best setting: fewer than two points'
 }
@@ -101,22 +101,13 @@ edit_records() {
 @test "programs, arguments and repeats multiply, and arguments stay text" {
     use_this_machine
     cp app other
+    export NO_PAUSE=1
     # shellcheck disable=SC2016
     sweep --core 900 --program './other -x' --args '"a b"' --args '$(boom)' --repeats 2 -o out -- ./app
     ((status == 0))
     [[ "$(column app) $(column repeats)" == 'app|app|other|other 2|2|2|2' ]]
     # shellcheck disable=SC2016
     [[ $(cut -d' ' -f1,4- ran | head -4 | paste -sd,) == 'app [a b],app [$(boom)],other [-x] [a b],other [-x] [$(boom)]' ]]
-}
-
-@test "--quick takes nine of a card's points, and a dry run changes nothing" {
-    use_slurm
-    l40s 2
-    sweep --quick --dry-run -o out -- ./app
-    ((status == 0))
-    [[ $(grep -o 'gpu-freq=[^ ]*' <<<"$output" | cut -d= -f2- | sed 's/,memory=/:/' | xargs) == \
-        '210:405 270:405 345:405 405:405 210:9001 780:9001 1365:9001 1950:9001 2520:9001' ]]
-    [[ ! -e out && -z $(calls) ]]
 }
 
 refused() {
@@ -126,12 +117,20 @@ refused() {
     [[ ! -e out && ! -e ran && -z $(calls) ]]
 }
 
-@test "all is checked on the node before the first clock changes" {
+@test "the node is asked what it offers and allows before the first clock changes" {
     use_slurm
-    refused 'no core clock near 1800 MHz; give --core from 210 to 1410' --core 900,1800 -- ./app
-    refused 'missing or not executable on n1: ./absent' --core 900 --program ./absent -- ./app
+    refused 'no core clock near 1800 MHz; --core takes 210 to 1410' --core 900,1800 -- ./app
+    refused 'missing or not executable on n1: ./absent, sh' --core 900 --program ./absent --program sh \
+        --env "PATH=$WORK" -- ./app
     configure 'allow: {gpu_control: none}'
     refused 'this site does not let you' --core 900 -- ./app
+
+    l40s 2
+    sweep --quick --dry-run -o out -- ./app
+    ((status == 0))
+    [[ $(grep -o 'gpu-freq=[^ ]*' <<<"$output" | cut -d= -f2- | sed 's/,memory=/:/' | xargs) == \
+        '210:405 270:405 345:405 405:405 210:9001 780:9001 1365:9001 1950:9001 2520:9001' ]]
+    [[ ! -e out && -z $(calls) ]]
 }
 
 @test "all is checked without Slurm too" {
@@ -140,6 +139,7 @@ refused() {
     refused 'only root may' --core 900 -- ./app
     refused '--cpu needs Slurm' --cpu 2000 -- ./app
     refused 'nothing to sweep' -- ./app
+    refused 'sets the tag pass itself' --core 900 --meter-tag=pass=2 -- ./app
     refused 'no command to sweep' --core 900
     refused 'a list has commas' --core 900 1200 -- ./app
     refused 'a sweep sets --gpu-freq itself' --cap 200 --gpu-freq=900 -- ./app
@@ -149,10 +149,7 @@ refused() {
     refused 'split into slices' --core 900 -- ./app
     card 0 slices=0
     refused 'give 100 to 250' --cap 300 -- ./app
-    if [[ $(type -ap rocprofv3) == "$WORK/bin/rocprofv3" ]]; then
-        rm bin/rocprofv3
-        refused 'rocprofv3 is not in PATH' --core 900 --profile=rocprofv3 -- ./app
-    fi
+    refused 'rocprofv3 is not in PATH' --core 900 --profile=rocprofv3 --env "PATH=$WORK" -- ./app
 }
 
 @test "clocks come back after a failure and a cancel, and a resume on another card is marked" {
@@ -226,7 +223,7 @@ write_settings() {
     write_settings
     sweep --benchmark-setting card --kernel-setting few
     ((status == 0))
-    has "$errors" 'ignored runState: they are for Windows'
+    has "$errors" 'ignored runState: only for Windows'
     [[ $(head -5 ran | cut -d' ' -f6 | xargs) == '[-secs=15] [-secs=5] [-iters=10] [-iters=10] [-iters=10]' ]]
     [[ $(head -1 ran) == 'solve 600 GPU-1111-card [-n=4] [-device=0] [-secs=15]' ]]
     [[ $(column energy_j logs/card-few) == '0.28|0.26' ]]
@@ -239,6 +236,12 @@ write_settings() {
     has "$(cat "${log}_metrics.log")" '(64 2 1) (256 1 1)'
     check '.values | .grid_x == 64 and .cf_issued == 50 and .inst_executed == 50' \
         logs/card-few/runs/01-*/try1/run.json
+
+    # Logs that the script itself has left are not written over.
+    (umask 022 && mkdir old && cp "${log}_perf.log" old)
+    sweep --benchmark-setting card --kernel-setting few -o old
+    ((status == 2))
+    has "$errors" 'is from other work'
 
     sweep --benchmark-setting card --kernel-setting few --profile=none -o out
     [[ $(column time_s) == '0.003|0.002' ]]

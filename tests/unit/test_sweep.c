@@ -123,10 +123,10 @@ static void settings_are_those_that_the_card_has(void **state UNUSED)
                         "810 MHz, which goes only with 100 to 400 MHz");
     assert_string_equal(show_grid(TWO_MEMORIES, false, LISTS(NULL, NULL, NULL, "800,2500")),
                         "/800/2500");
-    assert_contains(show_grid(TWO_MEMORIES, false, LISTS("2000")), "--core from 100 to 1600");
+    assert_contains(show_grid(TWO_MEMORIES, false, LISTS("2000")), "--core takes 100 to 1600");
     assert_contains(show_grid(TWO_MEMORIES, false, LISTS("1200", "810")),
                     "no core clock near 1200");
-    assert_contains(show_grid(TWO_MEMORIES, false, LISTS(NULL, "2000")), "from 810, 3505");
+    assert_contains(show_grid(TWO_MEMORIES, false, LISTS(NULL, "2000")), "takes 810, 3505");
     assert_contains(show_grid(TWO_MEMORIES, false, LISTS(NULL, NULL, "300")), "give 100 to 250");
     assert_contains(show_grid(TWO_MEMORIES, false, LISTS(NULL, NULL, "all")), "not all");
     assert_contains(show_grid(TWO_MEMORIES, false, LISTS(NULL, NULL, NULL, "all")), "give numbers");
@@ -262,7 +262,7 @@ static void the_published_cfg_files_are_read(void **state UNUSED)
     assert_int_equal(order.sweep.metrics.count, 44);
     assert_int_equal(order.sweep.program_count, 30);
     load_shared("dvfs/cfg/benchmarks/gtx980-low-dvfs.cfg", "dvfs/cfg/kernels/real-multi-args.cfg");
-    assert_contains(order.remarks.items[0], "powerState, runState, dvfsEnv: they are for Windows");
+    assert_contains(order.remarks.items[0], "powerState, runState, dvfsEnv: only for Windows");
     load_shared("dvfs/cfg/benchmarks/p100.cfg", "dvfs/cfg/kernels/synthetic.cfg");
     assert_string_equal(order.sweep.programs[0].args, "-ratio=1  -type=int");
     load_shared("dvfs/cfg/benchmarks/v100-dvfs.cfg", "dvfs/cfg/kernels/spgemm_ss.cfg");

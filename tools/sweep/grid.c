@@ -44,7 +44,7 @@ static int refuse(const struct builder *b, enum axis axis, unsigned mhz,
     else
         for (unsigned i = table->count; i-- > 0;)
             text_add(&offer, "%u%s", table->mhz[i], i ? ", " : "");
-    error_set(b->err, "%s has no %s near %u MHz; give %s from %s, or all",
+    error_set(b->err, "%s has no %s near %u MHz; %s takes %s, or all",
               axis == AXIS_CPU ? "the CPU" : json_string(card_of(b->node), "name"),
               axis_info[axis].name, mhz, axis_info[axis].option, text_str(&offer));
     text_free(&offer);

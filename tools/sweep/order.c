@@ -200,6 +200,19 @@ static int check_axes(struct sweep_order *order, struct error *err)
     return 0;
 }
 
+/* The summary finds a run's point by its tags. */
+static int check_tags(const struct words *tags, struct error *err)
+{
+    const char *own[3 + AXIS_COUNT] = {TAG_APP, TAG_ARGS, TAG_PASS};
+
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
+        own[3 + axis] = axis_info[axis].tag;
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (words_value(tags, own[i]))
+            return FAIL(err, "a sweep sets the tag %s itself; choose another name", own[i]);
+    return 0;
+}
+
 static int finish(struct parser *p, const struct words *command, struct error *err)
 {
     struct sweep_order *order = p->order;
@@ -219,7 +232,7 @@ static int finish(struct parser *p, const struct words *command, struct error *e
         order->options.mode.dir = order->default_dir;
     if (!order->options.mode.dir)
         return FAIL(err, "name a directory for the results with -o DIR");
-    return check_axes(order, err);
+    return check_tags(&order->options.stage.tags, err) < 0 ? -1 : check_axes(order, err);
 }
 
 int order_parse(struct sweep_order *order, int argc, char **argv)
@@ -231,8 +244,8 @@ int order_parse(struct sweep_order *order, int argc, char **argv)
     struct error err;
 
     if (status == EXIT_DONE && first < order->options.dashes && order->options.dashes < argc)
-        status =
-            cli_error("'%s' belongs to no option; a list has commas and no spaces", argv[first]);
+        status = cli_error("'%s' belongs to no option; a list has commas, and --profile an =",
+                           argv[first]);
     if (status == EXIT_DONE &&
         finish(&p, &(struct words){argv + first, (size_t)(argc - first)}, &err) < 0)
         status = cli_error("%s", err.text);

@@ -17,6 +17,7 @@
 #include "tools/plan/outcome.h"
 #include "tools/plan/slurm.h"
 #include "tools/plan/values.h"
+#include "tools/plan/worker.h"
 
 /*
  * A cap above the card's limit is refused only after the site's rules have let the user through
@@ -143,8 +144,20 @@ static cJSON *describe_visible(const struct probe *probe, const struct gpu_inven
     return node;
 }
 
+/* The runs will find their programs and GPUs by what --env says. */
+static void adopt_environment(const struct words *environment)
+{
+    static const char *const names[] = {"PATH", "CUDA_DEVICE_ORDER", "CUDA_VISIBLE_DEVICES",
+                                        "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (words_value(environment, names[i]))
+            setenv(names[i], words_value(environment, names[i]), 1);
+}
+
 static cJSON *probe_here(const struct probe *probe, struct error *err)
 {
+    adopt_environment(&probe->options->stage.environment);
     struct gpu_inventory *inventory = find_gpus(&probe->options->config, err);
     cJSON *node = inventory ? describe_visible(probe, inventory, err) : NULL;
 
@@ -155,9 +168,9 @@ static cJSON *probe_here(const struct probe *probe, struct error *err)
 /* What srun lacks, or what would only keep a job of a second waiting. */
 static bool suits_probe(const char *option)
 {
-    static const char *const unsuited[] = {
-        "--exclusive", "--requeue", "--no-requeue", "--mail-", "--time",
-        "--output",    "--error",   "--ntasks",     "--begin", "--get-user-env"};
+    static const char *const unsuited[] = {"--exclusive", "--requeue", "--no-requeue",
+                                           "--mail-",     "--time",    "--output",
+                                           "--error",     "--begin",   "--get-user-env"};
 
     for (size_t i = 0; i < COUNT_OF(unsuited); i++)
         if (str_starts(option, unsuited[i]))
@@ -174,12 +187,12 @@ static void make_command(const struct probe *probe, const char *dir, struct word
                                                {"SBATCH_RESERVATION", "--reservation"}};
     const struct words *sbatch = &probe->options->stage.sbatch;
     const char *config_path = probe->options->mode.config_path;
+    const char *search = words_value(&probe->options->stage.environment, "PATH");
     struct text pattern = {0};
     char self[PATH_MAX];
 
     install_self(self);
-    for (const char *c = dir; *c; c++)
-        text_add(&pattern, "%s%c", *c == '%' ? "%" : "", *c);
+    run_add_literal_path(&pattern, dir);
     words_add(argv, "srun");
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         if (getenv(inherited[i][0]))
@@ -191,6 +204,10 @@ static void make_command(const struct probe *probe, const char *dir, struct word
     words_add_format(argv, "--meter-dir=%s", text_str(&pattern));
     if (probe->changes_gpus)
         words_add(argv, IMPOSSIBLE_CAP);
+    if (search) {
+        words_add(argv, "env");
+        words_add_format(argv, "PATH=%s", search);
+    }
     words_add_list(argv, WORDS(self, "sweep", PROBE_OPTION, config_path ? config_path : ""));
     words_add_all(argv, &probe->programs);
     text_free(&pattern);

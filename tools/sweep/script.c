@@ -21,8 +21,8 @@ static const struct {
     const char *why;
     const char *const *keys;
 } ignored[] = {
-    {"they are for Windows", WORDS("powerState", "runState", "dvfsEnv")},
-    {"the script does not use them either; --cap sweeps power caps", WORDS("powerLim", "iters")},
+    {"only for Windows", WORDS("powerState", "runState", "dvfsEnv")},
+    {"unused in the script too; --cap sweeps power caps", WORDS("powerLim", "iters")},
     {"--profile chooses the profiler", WORDS("time_command", "setting_command", "metrics_command")},
 };
 
@@ -183,7 +183,8 @@ static int read_benchmark(const struct cfg *cfg, struct sweep_order *order, stru
                     cfg->path);
     script->secs = (unsigned)secs;
     script->device = (unsigned)device;
-    stage->rest_s = stage->rest_s > 0 ? stage->rest_s : rest_s;
+    if (!words_value(&order->options.given, "rest"))
+        stage->rest_s = rest_s;
     if (interval_ms >= 1 && !words_value(&stage->measure, "--power-interval"))
         words_add_format(&stage->measure, "--power-interval=%.0fms", interval_ms);
     words_add(&stage->patterns, TIME_PATTERN);

@@ -9,8 +9,6 @@
 #include "tools/memory.h"
 #include "tools/output_file.h"
 
-#define TABLE_FILE "sweep.csv"
-
 static void write_row(struct csv_out *csv, const struct program *program, const struct point *point)
 {
     struct text notes = {0};
@@ -32,7 +30,7 @@ static void write_row(struct csv_out *csv, const struct program *program, const 
 
 static int write_table(const char *dir, const struct curve *curves, size_t count, struct error *err)
 {
-    char *path = must_format("%s/" TABLE_FILE, dir);
+    char *path = must_format("%s/" SUMMARY_FILE, dir);
     struct output_file file;
     int status = output_open(&file, path, err);
 

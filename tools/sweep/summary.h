@@ -5,6 +5,8 @@
 
 #include "tools/sweep/curve.h"
 
+#define SUMMARY_FILE "sweep.csv"
+
 /* Prints, and returns an exit status. A `timing` other than {0} stands for the sweep's own. */
 int summary_make(const char *dir, struct timing *timing);
 

@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "lib/util/parse.h"
+#include "lib/util/sysroot.h"
 #include "tools/memory.h"
+#include "tools/plan/campaign.h"
 #include "tools/plan/document.h"
+#include "tools/plan/settings.h"
 #include "tools/sweep/digest.h"
 #include "tools/sweep/order.h"
 #include "tools/sweep/probe.h"
@@ -51,12 +54,33 @@ static bool needs_node(const struct sweep_order *order)
     return !order->options.mode.is_dry_run;
 }
 
+/* The summary would write over them, and dvfs_benchmark.py leaves its logs in the same place. */
+static int check_is_free(const char *dir, struct error *err)
+{
+    static const char *const patterns[] = {"/" SUMMARY_FILE, "/benchmark_*.log",
+                                           "/" CAMPAIGN_STATE_DIR};
+    int status = 0;
+
+    for (size_t i = 0; i < COUNT_OF(patterns) && status == 0; i++) {
+        glob_t found;
+
+        sysroot_glob(dir, patterns[i], &found);
+        if (found.gl_pathc)
+            status = FAIL(err,
+                          "'%s' is from other work, and was left as it is; choose another "
+                          "directory with -o",
+                          found.gl_pathv[0]);
+        globfree(&found);
+    }
+    return status;
+}
+
 /* The answer that is stored with the plan makes the same command give the same plan. */
 static int find_node(struct sweep_order *order, struct error *err)
 {
     struct sweep *sweep = &order->sweep;
     struct probe probe = {.options = &order->options,
-                          .changes_gpus = changes_gpus(order),
+                          .changes_gpus = changes_gpus(order) && !order->options.mode.is_dry_run,
                           .gpu_count = count_gpus(&order->options.stage.sbatch),
                           .first_gpu = sweep->script.device};
     struct sweep earlier;
@@ -64,6 +88,8 @@ static int find_node(struct sweep_order *order, struct error *err)
     if (sweep_load(&earlier, order->options.mode.dir, err) == 0)
         sweep->node = cJSON_Duplicate(earlier.node, true);
     sweep_free(&earlier);
+    if (!sweep->node && check_is_free(order->options.mode.dir, err) < 0)
+        return -1;
     if (!sweep->node && !needs_node(order))
         words_add(&order->remarks, "a dry run does not check the settings and programs");
     if (sweep->node || !needs_node(order))
@@ -169,16 +195,19 @@ static int settle(struct sweep_order *order, struct error *err)
 static void complete_stage(struct sweep_order *order)
 {
     struct stage *stage = &order->options.stage;
+    const char *node = json_string(order->sweep.node, "node");
 
     must_replace(&stage->name, "runs");
     stage->is_series = true;
     /* A GPU's energy is its job's alone, but a CPU's frequency and energy are not. */
     stage->shares_node |= !levels_are_swept(&order->axes[AXIS_CPU]);
-    if (!words_have(&stage->measure, "--energy") && !words_value(&stage->measure, "--energy"))
+    if (!setting_is_given(stage, "--energy"))
         words_add(&stage->measure, "--energy");
     document_words(order->sweep.node, "environment", &stage->environment);
-    if (*json_string(order->sweep.node, "node"))
-        words_add_format(&stage->sbatch, "--nodelist=%s", json_string(order->sweep.node, "node"));
+    if (!*node)
+        return;
+    words_drop(&stage->sbatch, "--nodelist");
+    words_add_format(&stage->sbatch, "--nodelist=%s", node);
 }
 
 static int build_plan(struct plan *plan, struct sweep_order *order, struct error *err)
@@ -230,10 +259,12 @@ static int answer_probe(int argc, char **argv)
 {
     static struct config config;
     struct words programs = {argv + 3, (size_t)argc - 3};
+    const char *rank = getenv("SLURM_PROCID");
+    bool is_first_task = !rank || strcmp(rank, "0") == 0;
     int status = cli_load_config(&config, argv[2]);
     struct error err;
 
-    if (status == EXIT_DONE && probe_answer(&config, &programs, &err) < 0)
+    if (status == EXIT_DONE && is_first_task && probe_answer(&config, &programs, &err) < 0)
         status = cli_error("%s", err.text);
     config_free(&config);
     return status;

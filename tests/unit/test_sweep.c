@@ -179,7 +179,7 @@ static void cfg_files_are_read_as_people_write_them(void **state UNUSED)
                     "[b]\r\n  args = [\"1\", \"2\"]\r\nkernels = [\"one\", \"two\"]",
                     long_name, long_name);
 
-    assert_int_equal(load_texts(BENCHMARK "COREF=[900,\n 1200,]\nmemF = 877 ; fixed\nsec = 3\n"
+    assert_int_equal(load_texts(BENCHMARK "COREF=[900,\n 1200,]\nmemF =\u00a0877 ; fixed\nsec = 3\n"
                                           "[nvprof]\nmetrics = [\"ipc\", \"ipc\"]\n",
                                 kernels),
                      0);

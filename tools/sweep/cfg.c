@@ -10,6 +10,7 @@
 #include "lib/util/file.h"
 #include "tools/memory.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define DEFAULT_SECTION "DEFAULT"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -143,6 +144,8 @@ static void keep_json(const char *value, struct text *json)
     size_t last_mark = 0;
 
     for (const char *c = value; *c; c++) {
+        while (!is_quoted && str_starts(c, NO_BREAK_SPACE))
+            c += strlen(NO_BREAK_SPACE);
         if (!is_quoted && (*c == ';' || *c == '#'))
             c = strchr(c, '\n');
         if (!is_quoted && *c == ']' && json->length && json->data[last_mark] == ',')

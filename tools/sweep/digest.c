@@ -20,6 +20,7 @@ static const double EXPORT_WAIT_S = 3600;
 /* By short names, since nsys splits its --output at commas. The report has had two names. */
 static int export_nsys(struct kernels *kernels, struct error *err)
 {
+    static const char recording[] = NSYS_BASE ".nsys-rep";
     static const char *const reports[] = {"cuda_gpu_trace", "gputrace"};
     int status = 0;
 
@@ -30,7 +31,7 @@ static int export_nsys(struct kernels *kernels, struct error *err)
         char name[64];
 
         words_add_list(&argv, WORDS("nsys", "stats", "--report", reports[i], "--format", "csv",
-                                    "--output", NSYS_BASE, NSYS_BASE ".nsys-rep"));
+                                    "--output", NSYS_BASE, recording));
         str_format(name, sizeof name, NSYS_BASE "_%s.csv", reports[i]);
         int code = spawn_capture(&argv, NULL, &capture);
         if (code == 0 && stat(name, &found) == 0 && found.st_size > 0)

@@ -112,33 +112,33 @@ void curves_free(struct curve *curves, size_t count)
     free(curves);
 }
 
-/* `runs` has a count for each word of `gpus`, the first of which has most. */
-static void count_gpus(const char *these, struct words *gpus, size_t **runs)
+static size_t count_word(const struct words *words, const char *word)
 {
-    size_t i = 0, count = gpus->count;
+    size_t count = 0;
 
-    while (i < count && strcmp(gpus->items[i], these) != 0)
-        i++;
-    if (i == count) {
-        words_add(gpus, these);
-        (void)APPEND(*runs, count);
-    }
-    if (++(*runs)[i] > (*runs)[0]) {
-        char *first = gpus->items[0];
-        gpus->items[0] = gpus->items[i];
-        gpus->items[i] = first;
-        (*runs)[i] = (*runs)[0]++;
-    }
+    for (size_t i = 0; i < words->count; i++)
+        count += strcmp(words->items[i], word) == 0;
+    return count;
 }
 
 void curves_list_gpus(const struct curve *curves, size_t count, struct words *gpus)
 {
-    size_t *runs = NULL;
+    struct words all = {0};
 
     for (const struct curve *curve = curves; curve < curves + count; curve++)
         for (size_t s = 0; s < curve->count; s++)
             for (size_t i = 0; i < curve->points[s].trial_count; i++)
                 if (curve->points[s].trials[i].gpus.length)
-                    count_gpus(curve->points[s].trials[i].gpus.data, gpus, &runs);
-    free(runs);
+                    words_add(&all, curve->points[s].trials[i].gpus.data);
+    for (size_t i = 0; i < all.count; i++) {
+        if (words_have(gpus, all.items[i]))
+            continue;
+        words_add(gpus, all.items[i]);
+        char *added = gpus->items[gpus->count - 1];
+        if (count_word(&all, added) > count_word(&all, gpus->items[0])) {
+            gpus->items[gpus->count - 1] = gpus->items[0];
+            gpus->items[0] = added;
+        }
+    }
+    words_free(&all);
 }

@@ -19,6 +19,9 @@ enum {
     NCU_LAUNCHES_OF_ANY = 200
 };
 
+static const char nsys_base[] = PLAN_TRY_DIR "/" NSYS_BASE;
+static const char rocprof_dir[] = PLAN_TRY_DIR "/" ROCPROF_DIR;
+
 struct point_runs {
     struct plan *plan;
     const struct sweep *sweep;
@@ -193,7 +196,7 @@ static void add_ncu(const struct point_runs *p, const struct words *metrics, str
     free(function);
 }
 
-#define ROCPROF_OUTPUT "--output-format", "csv", "--output-directory", PLAN_TRY_DIR "/" ROCPROF_DIR
+#define ROCPROF_OUTPUT "--output-format", "csv", "--output-directory", rocprof_dir
 
 static int add_metrics_passes(const struct point_runs *p, enum profiler profiler)
 {
@@ -232,7 +235,7 @@ static int add_times_passes(const struct point_runs *p, enum profiler profiler)
     if (profiler == PROFILER_NSIGHT)
         return add_pass(p, PASS_TIMES,
                         WORDS("nsys", "profile", "--trace=cuda", "--sample=none", "--cpuctxsw=none",
-                              "--cuda-graph-trace=node", "--output", PLAN_TRY_DIR "/" NSYS_BASE));
+                              "--cuda-graph-trace=node", "--output", nsys_base));
     if (profiler == PROFILER_ROCPROF)
         return add_pass(p, PASS_TIMES, WORDS("rocprofv3", "--kernel-trace", ROCPROF_OUTPUT, "--"));
     if (add_pass(p, PASS_TIMES, WORDS("nvprof", "--profile-child-processes")) < 0)

@@ -78,7 +78,7 @@ static int read_number(const struct cfg *cfg, const char *key, double *value, st
     cJSON_Delete(list);
     if (*value >= 0 && *value <= MAX_NUMBER)
         return 0;
-    error_set(err, "write one number, from 0 to %d", MAX_NUMBER);
+    error_set(err, "write one number from 0 to %d, without quotes", MAX_NUMBER);
     return cfg_blame(cfg, entry, err);
 }
 

@@ -8,6 +8,7 @@ libtools_a_SOURCES += \
 	tools/model/save.c tools/model/save.h \
 	tools/model/source.c tools/model/source.h \
 	tools/model/dvfs/advice.c tools/model/dvfs/advice.h \
+	tools/model/dvfs/card_clocks.c tools/model/dvfs/card_clocks.h \
 	tools/model/dvfs/dvfs.c tools/model/dvfs/dvfs.h \
 	tools/model/dvfs/fit.c tools/model/dvfs/fit.h \
 	tools/model/dvfs/forms.c tools/model/dvfs/forms.h \

@@ -191,7 +191,7 @@ int dvfs_fit(struct dvfs_model *model, const struct dvfs_model *table, struct er
         fitted++;
     }
     /* History that most programs could not use may be of another card, with other clocks. */
-    if (2 * helped > fitted)
+    if (2 * helped > fitted && !model->has_all_clocks)
         add_clocks(&model->clocks, &table->clocks);
     free(anchors.items);
     history_free(&history);

@@ -36,6 +36,7 @@ struct dvfs_model {
     struct dvfs_program *programs;
     size_t count;
     struct clock_list clocks; /* pairs that the card is known to have */
+    bool has_all_clocks;      /* as the card itself listed them; not stored */
     struct words warnings;    /* from reading and fitting; not stored */
 };
 

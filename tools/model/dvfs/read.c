@@ -9,6 +9,7 @@
 #include "lib/util/parse.h"
 #include "tools/csv.h"
 #include "tools/memory.h"
+#include "tools/model/dvfs/card_clocks.h"
 
 enum column {
     APP,
@@ -234,6 +235,7 @@ static int finish(struct reader *r, struct error *err)
     for (size_t i = 0; i < model->count; i++)
         qsort(model->programs[i].points.items, model->programs[i].points.count,
               sizeof(struct dvfs_point), clocks_compare);
+    model->has_all_clocks |= add_card_clocks(&model->clocks, r->source->path);
     clock_list_tidy(&model->clocks);
     return 0;
 }

@@ -1,0 +1,23 @@
+#!/usr/bin/env bats
+# From a sweep of a fake card under Slurm to a job that runs at the advised clock.
+
+load helpers
+load gpu_helpers
+
+@test "a quick sweep gives a clock between its points, which srun applies" {
+    needs_gres
+    card 2 power_mw=40000 mw_per_mhz=100 \
+        unsupported='SetMemoryLockedClocks ResetMemoryLockedClocks GetTotalEnergyConsumption'
+    install -m 755 "$SOURCE/tests/fakes/gpu_program" app
+    export CARD=$NVML/2
+    local_smeter sweep --quick --nodelist=n1 --power-interval=20ms --time-from unit_ns:ns -o out -- ./app
+    smeter model dvfs out m.yaml
+    has "$(smeter advise out)" '; predicted'
+
+    # Energy is (1 + 1200 / MHz) * (40 + MHz / 10): least at 693 MHz, between the points 615 and 810.
+    flag=$(smeter advise m.yaml --format flag)
+    mhz=${flag#--gpu-freq=}
+    ((mhz > 615 && mhz < 810 && mhz % 15 == 0))
+    user srun -w n1 --gpus=1 "$flag" ./app
+    [[ $(tail -1 ran) == "app $mhz "* ]]
+}

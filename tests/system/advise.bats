@@ -16,7 +16,8 @@ load gpu_helpers
 
     # Energy is (1 + 1200 / MHz) * (40 + MHz / 10): least at 693 MHz, between the points 615 and 810.
     flag=$(smeter advise m.yaml --format flag)
-    mhz=${flag#--gpu-freq=}
+    [[ $flag =~ ^--gpu-freq=([0-9]+),memory=1215$ ]]
+    mhz=${BASH_REMATCH[1]}
     ((mhz > 615 && mhz < 810 && mhz % 15 == 0))
     user srun -w n1 --gpus=1 "$flag" ./app
     [[ $(tail -1 ran) == "app $mhz "* ]]

@@ -173,6 +173,10 @@ refused() {
     refused 'bad.csv:3: core_mhz is 6.5e+08; give the clock itself, in MHz' model dvfs bad.csv m.yaml
     sed '4s/,[^,]*$/,-5/' in.csv >bad.csv
     refused 'bad.csv:4: power_w is -5' model dvfs bad.csv m.yaml
+    sed '3s/^a//' in.csv >bad.csv
+    refused 'bad.csv:3: app is empty' model dvfs bad.csv m.yaml
+    { cat in.csv && seven b 900; } | cut -d, -f2- >bad.csv
+    has "$(smeter advise bad.csv 2>&1)" 'all its rows are taken for runs of one program'
     cut -d, -f1-4 in.csv >bad.csv
     refused "no column 'power_w'" model dvfs bad.csv m.yaml
     refused 'absent' model dvfs in.csv m.yaml --html absent/m.html

@@ -204,6 +204,9 @@ static int read_row(struct reader *r, struct error *err)
     for (int column = TIME; column <= CPU; column++)
         if (read_amount(r, column, &cells[column], err) < 0)
             return -1;
+    if (r->columns[APP] >= 0 && !*csv_text(r->csv, r->columns[APP]))
+        return csv_fail(r->csv, err, "%s is empty; name the program in each row",
+                        r->layout->names[APP]);
     if (isnan(cells[POWER]))
         cells[POWER] = cells[ENERGY] / cells[TIME];
     if (!isnan(cells[TIME]) && !isnan(cells[POWER]))
@@ -227,6 +230,10 @@ static int finish(struct reader *r, struct error *err)
                                     : "");
     if (*losses.text)
         words_add(&model->warnings, losses.text);
+    if (r->columns[APP] < 0 && r->source->rows > model->clocks.count)
+        words_add_format(&model->warnings,
+                         "%s has no column app, so all its rows are taken for runs of one program",
+                         r->source->path);
     if (r->unlike_repeats)
         words_add_format(&model->warnings,
                          "%s: %zu rows were averaged with others of their program and clocks whose "

@@ -3,8 +3,8 @@
 load helpers
 load gpu_helpers
 
-# sh -c "$SPEND" FILE MILLIJOULES SECONDS
-SPEND='echo $1 1<>"$0"; sleep $2'
+# sh -c "$SPEND" FILE MILLIJOULES SECONDS: after a pause, so that the first reading is not late.
+SPEND='sleep 0.1; echo $1 1<>"$0"; sleep $2'
 
 @test "--power covers the step's own GPU, found by UUID where minor and index differ" {
     needs_gres

@@ -39,7 +39,7 @@ int record_check(const cJSON *record, const char *path, struct error *err)
     const char *schema = json_string(record, "schema");
     const cJSON *job = json_get(record, "job");
 
-    if (!str_starts(schema, "smeter.result/"))
+    if (!str_starts(schema, RECORD_SCHEMA_FAMILY))
         return FAIL(err, "%s: not a record, as it lacks \"schema\": \"" RECORD_SCHEMA "\"", path);
     if (strcmp(schema, RECORD_SCHEMA) != 0)
         return FAIL(err, "%s: written as %.40s; a newer smeter can read it", path, schema);

@@ -4,7 +4,8 @@
 
 #include "lib/result/json.h"
 
-#define RECORD_SCHEMA "smeter.result/1"
+#define RECORD_SCHEMA_FAMILY "smeter.result/"
+#define RECORD_SCHEMA RECORD_SCHEMA_FAMILY "1"
 
 /* NODE.earlierN.json is the record of a run before the job was requeued. */
 #define RECORD_EARLIER_MARK ".earlier"

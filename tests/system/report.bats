@@ -82,12 +82,12 @@ load report_records
 }
 
 @test "derived figures come from their inputs, and none from energy below resolution" {
-    work='"tags": {"nnz": "1000"}, "tasks": [{"elapsed_s": 10, "counters": {"PAPI_DP_OPS": {"value": 36e12},
+    counted='"tags": {"nnz": "1000"}, "tasks": [{"elapsed_s": 10, "counters": {"PAPI_DP_OPS": {"value": 36e12},
         "PAPI_TOT_INS": {"value": 30}, "PAPI_TOT_CYC": {"value": 20}}}]'
     short='"notes": [{"code": "below-resolution", "about": "energy", "text": "acpi-0: too short"}]'
-    record r 1 10 7.2e6 "$work"
-    record r 2 10 7.2e6 "$work, $short"
-    record r 3 10 0 "$work, $short"', "energy": {"total_j": 500, "scope": "cpu",
+    record r 1 10 7.2e6 "$counted"
+    record r 2 10 7.2e6 "$counted, $short"
+    record r 3 10 0 "$counted, $short"', "energy": {"total_j": 500, "scope": "cpu",
         "domains": [{"name": "acpi-0", "kind": "node", "in_total": false}]}'
     echo 'site: {price_per_kwh: 0.25, currency: EUR, co2_g_per_kwh: 300, pue: 1.5}' >site.yaml
     holds '(.[0] | .kwh == 2 and .cost == 0.75 and .currency == "EUR" and .co2_g == 900 and .ipc == 1.5
@@ -105,7 +105,8 @@ load report_records
         "regions": [{"name": "spmv", "elapsed_s": 2, "energy": {"total_j": 200, "scope": "cpu"}}]'
     outcome c/runs/2-b/try1 1 failed '"tags": {"nnz": "7"}, "reason": "it was not found"'
     record c/_campaign 3 1 1
-    echo '{"a": ' >c/ARCH_x_.json
+    echo '{"a": ' >c/other.json
+    jq '{smeter: [.]}' c/runs/1-a/try1/1.0/n1.json >c/ARCH_x_.json
     smeter report -o c/saved.json c
     capture smeter report c c/runs
     [ "$status" -eq 0 ]
@@ -132,6 +133,15 @@ load report_records
     has "$output" "threads=4"
     has "$output" "42 completed"
     [ "$(smeter report --per step c | grep -c '^ *[0-9].*a_matrix')" -eq 42 ]
+}
+
+@test "a real campaign's notes appear once, and runs that have not started are counted" {
+    smeter batch "$SOURCE/etc/examples/matrices" -o c --config "$CLUSTER/smeter.yaml" --local \
+        --power -- true
+    rm -r c/runs/3-*
+    capture smeter report c
+    has "$errors" "1 of its 3 runs have not started"
+    [ "$(grep -c "no energy sensor" <<<"$output")" -eq 1 ]
 }
 
 @test "users' text stays text, and pandas finds the right types, under any locale" {

@@ -108,7 +108,7 @@ static void lengthen(struct frame_column *column, size_t length)
 
 void frame_put_number(struct frame *frame, struct frame_column *column, double value)
 {
-    if (!column || !isfinite(value))
+    if (!column || column->type != FRAME_NUMBER || !isfinite(value))
         return;
     lengthen(column, frame->row_count);
     column->numbers[frame->row_count - 1] = value;
@@ -116,7 +116,7 @@ void frame_put_number(struct frame *frame, struct frame_column *column, double v
 
 void frame_put_text(struct frame *frame, struct frame_column *column, const char *text)
 {
-    if (!column || !*text)
+    if (!column || column->type == FRAME_NUMBER || !*text)
         return;
     lengthen(column, frame->row_count);
     const char **cell = &column->texts[frame->row_count - 1];

@@ -39,7 +39,8 @@ struct frame_column *frame_open_column(struct frame *frame, enum frame_role role
 /* The address holds until the next row is added. */
 struct frame_row *frame_add_row(struct frame *frame, enum frame_level level);
 
-/* A NULL column, a value that is not finite and an empty text change nothing. */
+/* A NULL column or one of the other type, a value that is not finite and an empty text change
+ * nothing. */
 void frame_put_number(struct frame *frame, struct frame_column *column, double value);
 void frame_put_text(struct frame *frame, struct frame_column *column, const char *text);
 

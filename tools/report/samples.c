@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "tools/csv.h"
 #include "tools/memory.h"
@@ -52,10 +52,11 @@ int samples_load_beside(const char *record_path, struct samples *samples, struct
 {
     int stem = (int)(strlen(record_path) - (str_ends(record_path, ".json") ? strlen(".json") : 0));
     char *path = must_format("%.*s.csv", stem, record_path);
+    struct stat info;
     int status = 0;
 
     *samples = (struct samples){0};
-    if (access(path, F_OK) == 0 || errno != ENOENT) {
+    if (stat(path, &info) == 0 ? info.st_size > 0 : errno != ENOENT) {
         struct csv *csv = csv_open(path, WORDS(TIME_COLUMN), err);
         status = csv ? read_rows(csv, samples, err) : -1;
         csv_close(csv);

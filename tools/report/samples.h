@@ -13,8 +13,8 @@ struct samples {
 };
 
 /*
- * Reads the trace that belongs to a record. If there is none, that is no failure, and `samples` is
- * empty. After a damaged row it fails, but keeps the rows before it. Always call samples_free.
+ * Reads the trace that belongs to a record. If it is absent or empty, so is `samples`, and that is
+ * no failure. After a damaged row it fails, but keeps the rows before it. Always call samples_free.
  */
 int samples_load_beside(const char *record_path, struct samples *samples, struct error *err);
 void samples_free(struct samples *samples);

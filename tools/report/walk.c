@@ -42,12 +42,19 @@ static const char *join(struct walker *walker, const char *dir, const char *name
     return path;
 }
 
+/* By its own schema, not that of records which it quotes; if it is damaged, by how it begins. */
 static bool claims_to_be_a_record(const char *path)
 {
     struct text content = {0};
-    bool claims = file_load(path, RECORD_MAX_BYTES, &content) == 0 && content.length &&
-                  memmem(content.data, content.length, "\"smeter.result/", 15);
+    const char *mark = NULL;
 
+    if (file_load(path, RECORD_MAX_BYTES, &content) == 0)
+        mark = strstr(text_str(&content), RECORD_SCHEMA_FAMILY);
+    cJSON *tree = mark ? cJSON_Parse(content.data) : NULL;
+    bool claims = tree ? str_starts(json_string(tree, "schema"), RECORD_SCHEMA_FAMILY)
+                       : mark && !memchr(content.data, ',', (size_t)(mark - content.data));
+
+    cJSON_Delete(tree);
     text_free(&content);
     return claims;
 }

@@ -12,6 +12,7 @@ noinst_LIBRARIES += libtools.a
 libtools_a_SOURCES = \
 	tools/cli.c tools/cli.h \
 	tools/commands.c tools/commands.h \
+	tools/decimal.c tools/decimal.h \
 	tools/doctor/doctor.c \
 	tools/list/events.c \
 	tools/list/gpus.c \

@@ -7,21 +7,15 @@
 #include <string.h>
 
 #include "lib/util/text.h"
-
-enum {
-    EXACT_DIGITS = 15
-};
-
-static const double POWERS[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+#include "tools/decimal.h"
 
 static int decimals_for(double size)
 {
     int decimals = 6;
 
-    while (size * POWERS[decimals] < 1e9)
+    while (size * decimal_powers[decimals] < 1e9)
         decimals++;
-    while (decimals && size * POWERS[decimals] >= 2e15)
+    while (decimals && size * decimal_powers[decimals] >= 2e15)
         decimals--;
     return decimals;
 }
@@ -42,7 +36,7 @@ struct shown number_format(double value)
     }
     uint64_t rest = (uint64_t)size;
     int decimals = (double)rest == size ? 0 : decimals_for(size);
-    rest = (uint64_t)llrint(size * POWERS[decimals]);
+    rest = (uint64_t)llrint(size * decimal_powers[decimals]);
     for (; decimals && rest % 10 == 0; decimals--)
         rest /= 10;
     for (int place = 0; rest || place <= decimals; place++, rest /= 10) {
@@ -56,13 +50,11 @@ struct shown number_format(double value)
     return out;
 }
 
-/* NULL unless there is a digit. Too many of them overflow `*number`, which then goes unused. */
+/* NULL unless there is a digit. */
 static const char *scan_digits(const char *text, uint64_t *number)
 {
-    const char *next = text;
+    const char *next = decimal_add_digits(text, number);
 
-    for (; *next >= '0' && *next <= '9'; next++)
-        *number = *number * 10 + (uint64_t)(*next - '0');
     return next == text ? NULL : next;
 }
 
@@ -79,9 +71,7 @@ const char *number_scan(const char *text, double *value)
         return NULL;
     if (*end == 'e' || *end == 'E') {
         end = scan_digits(end + 1 + (end[1] == '+' || end[1] == '-'), &digits);
-    } else if (end - first <= EXACT_DIGITS) {
-        /* Both are exact, so their quotient is the nearest double. */
-        *value = (double)digits / POWERS[end == point ? 0 : end - point - 1];
+    } else if (decimal_scale(digits, end - first, end == point ? 0 : point + 1 - end, value)) {
         *value = first == text ? *value : -*value;
         return end;
     }

@@ -6,49 +6,36 @@
 #include <string.h>
 
 #include "lib/util/text.h"
+#include "tools/decimal.h"
 
 #define DIGITS "0123456789"
 #define MINUS_SIGN "\xe2\x88\x92"
 
 enum {
-    MAX_NUMBER_BYTES = 400,
-    EXACT_DIGITS = 15
+    MAX_NUMBER_BYTES = 400
 };
 
-static const char *take_digits(const char *text, uint64_t *value)
-{
-    for (; *text >= '0' && *text <= '9'; text++)
-        *value = *value * 10 + (uint64_t)(*text - '0');
-    return text;
-}
-
-/* Few digits and a small power of ten are both exact, so one operation rounds as strtod does. */
+/* The usual form, without strtod. */
 static bool parse_short(const char *text, int point, double *value)
 {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     uint64_t digits = 0, exponent = 0;
-    const char *at = take_digits(text, &digits);
+    const char *at = decimal_add_digits(text, &digits);
     long count = at - text, scale = 0;
 
     if ((unsigned char)*at == point) {
         const char *fraction = at + 1;
-        at = take_digits(fraction, &digits);
+        at = decimal_add_digits(fraction, &digits);
         scale = fraction - at;
         count -= scale;
     }
     if (*at == 'e' && (at[1] == '-' || at[1] == '+')) {
-        const char *end = take_digits(at + 2, &exponent);
+        const char *end = decimal_add_digits(at + 2, &exponent);
         if (end - at != 4)
             return false;
         scale += at[1] == '-' ? -(long)exponent : (long)exponent;
         at = end;
     }
-    if (*at || count == 0 || count > EXACT_DIGITS || labs(scale) >= (long)COUNT_OF(powers))
-        return false;
-    *value = scale < 0 ? (double)digits / powers[-scale] : (double)digits * powers[scale];
-    return true;
+    return !*at && count > 0 && decimal_scale(digits, count, scale, value);
 }
 
 /* The bytes of a mark that groups digits and has just three behind it, or 0. */

@@ -184,9 +184,10 @@ void view_table(struct page *page, const struct frame *frame, const struct words
 
 struct axis_title view_axis(const struct frame_column *column, enum axis_scale scale)
 {
-    static const char *const better[][3] = {{"gflop_per_s", "Speed", "GFLOP/s"},
-                                            {"j_per_nnz_iter", "Energy per nonzero", "J"},
-                                            {"nnz", "Nonzeros", ""}};
+    static const char *const better[][3] = {
+        {"gflop_per_s", "Speed", "GFLOP/s"},
+        {"j_per_nnz_iter", "Energy per nonzero and iteration", "J"},
+        {"nnz", "Nonzeros", ""}};
 
     for (size_t i = 0; i < COUNT_OF(better); i++)
         if (strcmp(column->name, better[i][0]) == 0)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/util/text.h"
+#include "lib/util/trust.h"
 
 /* libpfm's pfm_perf_encode_arg_t and constants; PAPI installs do not all have its headers. */
 struct pfm_encoding {
@@ -28,6 +29,8 @@ static int open_library(struct papi *papi, struct error *why)
 
     str_format(name, sizeof name, SMETER_PAPI_DIR "libpapi.so.%d.%d",
                PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
+    if (trust_check_if_root(name, why) < 0)
+        return FAIL(why, "PAPI cannot be loaded: %s", why->text);
     void *library = dlopen(name, RTLD_LAZY);
     if (!library)
         return FAIL(why, "PAPI cannot be loaded: %s", dlerror());

@@ -5,6 +5,7 @@
 
 #include "lib/counters/generic.h"
 #include "lib/counters/group.h"
+#include "lib/util/trust.h"
 
 #define LIST_FORMS                                                                                 \
     "perf's generic events (instructions, page-faults), PAPI presets (PAPI_TOT_INS), native "      \
@@ -108,8 +109,13 @@ static int add_item(char *item, void *context, struct error *err)
     }
     if (is_file(item))
         return FAIL(err, "the group file '%.140s' was not read at submission", item);
-    if (group_find(into->config, item, path))
+    if (group_find(into->config, item, path)) {
+        /* A link in its place would have root quote any file in the error. */
+        bool is_sites = *into->config->groups_dir && str_starts(path, into->config->groups_dir);
+        if (is_sites && trust_check_if_root(path, err) < 0)
+            return -1;
         return group_load(path, into->selection, NULL, err);
+    }
     if (is_unknown_word(item))
         return fail_unknown(item, into->config, err);
     return selection_add_event(into->selection, item, err);

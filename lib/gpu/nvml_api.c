@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/util/text.h"
 #include "lib/util/trust.h"
@@ -15,7 +14,7 @@ static const char *(*error_string)(int status);
 
 static int open_library(const char *library, struct error *err)
 {
-    if (geteuid() == 0 && strchr(library, '/') && trust_check(library, err) < 0)
+    if (trust_check_if_root(library, err) < 0)
         return FAIL(err, "NVML cannot be loaded: %s", err->text);
     void *handle = dlopen(library, RTLD_LAZY);
     if (!handle)

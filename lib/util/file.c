@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,6 +113,19 @@ int file_replace(int dir_fd, const char *name, const struct text *content, bool 
     return -1;
 }
 
+static bool can_be_reached_by_name(int fd)
+{
+    char link[32];
+    char name[PATH_MAX] = "";
+    struct stat held, named;
+
+    str_format(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (readlink(link, name, sizeof name - 1) < 0)
+        return errno == ENOENT; /* Without /proc there is no other way. */
+    return stat(name, &named) == 0 && fstat(fd, &held) == 0 && held.st_dev == named.st_dev &&
+           held.st_ino == named.st_ino;
+}
+
 int file_open_dir(const char *path)
 {
     const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
@@ -122,24 +136,45 @@ int file_open_dir(const char *path)
     if (fd >= 0 || (errno != ENOSYS && errno != EPERM))
         return fd;
 #endif
-    return open(path, flags);
+    /* Before Linux 5.6, where the path has led can only be checked afterwards. */
+    int dir_fd = open(path, flags);
+    if (dir_fd >= 0 && *path == '/' && !can_be_reached_by_name(dir_fd)) {
+        file_close(&dir_fd);
+        errno = EACCES;
+    }
+    return dir_fd;
+}
+
+static int make_dir(const char *path, mode_t mode)
+{
+    char parent[PATH_MAX];
+    char name[PATH_MAX];
+
+    if (!*path || !STR_COPY(parent, path) || !STR_COPY(name, path)) {
+        errno = *path ? ENAMETOOLONG : ENOENT;
+        return -1;
+    }
+    int fd = file_open_dir(dirname(parent));
+    bool exists = fd >= 0 && (mkdirat(fd, basename(name), mode) == 0 || errno == EEXIST);
+    file_close(&fd);
+    return exists ? 0 : -1;
 }
 
 int file_make_dirs(const char *path, mode_t mode)
 {
     char partial[PATH_MAX];
 
-    if (mkdir(path, mode) == 0 || errno == EEXIST)
+    if (make_dir(path, mode) == 0)
         return 0;
     if (errno != ENOENT || !*path || !STR_COPY(partial, path))
         return -1;
     for (char *slash = partial; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (access(partial, F_OK) < 0 && mkdir(partial, mode) < 0 && errno != EEXIST)
+        if (access(partial, F_OK) < 0 && make_dir(partial, mode) < 0)
             return -1;
         *slash = '/';
     }
-    return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -1;
+    return make_dir(path, mode);
 }
 
 void file_close(int *fd)

@@ -26,7 +26,7 @@ int file_replace(int dir_fd, const char *name, const struct text *content, bool 
 /* For openat and its kin. Not through /proc/self/fd, which would lead to what we hold open. */
 int file_open_dir(const char *path);
 
-/* mkdir -p. */
+/* mkdir -p, and likewise not through /proc/self/fd. */
 int file_make_dirs(const char *path, mode_t mode);
 
 /* Closes *fd unless it is negative, sets it to -1, and keeps errno. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "lib/util/install.h"
@@ -27,6 +28,9 @@ static int check_entry(const char *path, const struct stat *info, bool is_last, 
     bool guarded = S_ISLNK(info->st_mode) || (!is_last && (info->st_mode & S_ISVTX));
     /* An ordinary user's own group is commonly theirs alone. */
     bool own_group = info->st_gid == 0 || (geteuid() != 0 && info->st_gid == getegid());
+    /* With an ACL, the group's bits also stand for each user and group that it names. */
+    if ((info->st_mode & S_IWGRP) && lgetxattr(path, "system.posix_acl_access", NULL, 0) > 0)
+        own_group = false;
     if (!guarded && ((info->st_mode & S_IWOTH) || ((info->st_mode & S_IWGRP) && !own_group)))
         return FAIL(err, "'%s' can be written by others; run chmod go-w on it", path);
     return 0;
@@ -79,4 +83,9 @@ int trust_check(const char *path, struct error *err)
             length += strcspn(full + length, "/");
         }
     }
+}
+
+int trust_check_if_root(const char *name, struct error *err)
+{
+    return geteuid() == 0 && strchr(name, '/') ? trust_check(name, err) : 0;
 }

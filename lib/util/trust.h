@@ -10,4 +10,7 @@
  */
 int trust_check(const char *path, struct error *err);
 
+/* The same, but only for root. A name without a slash passes: the loader's search is root's own. */
+int trust_check_if_root(const char *name, struct error *err);
+
 #endif

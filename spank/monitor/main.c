@@ -27,6 +27,7 @@ static int tidy_marks(const char *uid_text, const char *gid_text, const char *di
     uint64_t uid, gid;
     struct error unused;
 
+    file_close_from(CHILD_FIRST_FD);
     if (!parse_unsigned(uid_text, &uid) || uid >= (uid_t)-1 || !parse_unsigned(gid_text, &gid) ||
         gid >= (gid_t)-1 ||
         privilege_drop(&(struct identity){.uid = (uid_t)uid, .gid = (gid_t)gid}, &unused) < 0)
@@ -53,6 +54,9 @@ static int start_orphan(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     file_close_from(MONITOR_LEASE_FD + 1);
+    /* A vendor's library may start a helper, which would be the user's to trace. */
+    for (int fd = MONITOR_CONTROL_FD; fd <= MONITOR_LEASE_FD; fd++)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
     pid_t pid = fork();
     if (pid < 0)
         return 1;

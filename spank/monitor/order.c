@@ -5,6 +5,7 @@
 
 #include "lib/util/clock.h"
 #include "lib/util/parse.h"
+#include "lib/util/trust.h"
 #include "spank/monitor/monitor.h"
 
 enum {
@@ -87,6 +88,8 @@ int order_read(struct order *order, struct error *err)
         config_load(&order->config, message_string(message, "config"), CONFIG_TRUSTED_OWNER, err) <
             0)
         return -1;
+    if (trust_check_if_root(order->config.fs_root, err) < 0)
+        return FAIL(err, "fs_root: %s", err->text);
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const char *value = message_next(message, request_options[id].name, NULL);
         if (value && request_set(&order->request, id, value, err) < 0)

@@ -89,15 +89,58 @@ static const slurm_job_info_t *load_job(uint32_t id)
     return NULL;
 }
 
-/* Shards and MPS have items of their own, so a job that has only those is granted nothing. */
-static void print_granted(const slurm_job_info_t *job, const char *node)
+static bool nodes_are_alike(const slurm_job_info_t *job)
 {
-    int index = job->nodes ? slurm_hostlist_find(slurm_hostlist_create(job->nodes), node) : -1;
+    char *const *details = job->gres_detail_str;
+
+    for (uint32_t i = 0; i < job->gres_detail_cnt; i++)
+        if (!details[i] || strcmp(details[i], details[0]) != 0)
+            return false;
+    return job->gres_detail_cnt > 0;
+}
+
+/* Fails also for a job that is ending, whose node_inx has only the nodes that are left. */
+static int place_in_node_table(const slurm_job_info_t *job, const char *node)
+{
+    node_info_msg_t *table = NULL;
+    uint32_t count = 0;
+    int place = -1;
+
+    if (!job->node_inx || slurm_load_node(0, &table, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return -1;
+    for (const int32_t *range = job->node_inx; range[0] >= 0; range += 2) {
+        for (int32_t i = range[0]; i <= range[1]; i++, count++) {
+            const char *name = (uint32_t)i < table->record_count ? table->node_array[i].name : NULL;
+            if (name && strcmp(name, node) == 0)
+                place = (int)count;
+        }
+    }
+    return count == job->gres_detail_cnt ? place : -1;
+}
+
+/*
+ * The details are in the order of the controller's node table, while job->nodes is sorted by name
+ * after a resize and under select/linear. The table is large, so it is loaded only if it matters.
+ */
+static int find_details(const slurm_job_info_t *job, const char *node, const char **details)
+{
+    *details = NULL;
+    if (!job->gres_detail_cnt || !job->nodes ||
+        slurm_hostlist_find(slurm_hostlist_create(job->nodes), node) < 0)
+        return 0;
+    int place = nodes_are_alike(job) ? 0 : place_in_node_table(job, node);
+    if (place < 0)
+        return -1;
+    *details = job->gres_detail_str[place];
+    return 0;
+}
+
+/* Shards and MPS have items of their own, so a job that has only those is granted nothing. */
+static void print_granted(const char *details)
+{
     struct gres_item item;
 
-    if (index < 0 || (uint32_t)index >= job->gres_detail_cnt)
-        return;
-    for (const char *list = job->gres_detail_str[index]; (list = next_item(list, &item));)
+    for (const char *list = details; (list = next_item(list, &item));)
         if (item.is_gpu && str_starts(item.detail, "IDX:"))
             printf("granted %s\n", item.detail + strlen("IDX:"));
 }
@@ -137,14 +180,15 @@ static int print_gpus(char *name, uint32_t job_id)
     const slurm_job_info_t *job = load_job(job_id);
     const node_info_t *node = job ? load_node(name) : NULL;
     unsigned long long configured = 0;
+    const char *details;
     struct gres_item item;
 
-    if (!node)
+    if (!node || find_details(job, name, &details) < 0)
         return 1;
     gres_conf_read(&conf, name);
     bool is_detected = strcmp(conf.detect, "off") != 0;
     printf("partition %s\ndetect %s\n", job->partition ? job->partition : "", conf.detect);
-    print_granted(job, name);
+    print_granted(details);
     for (const char *list = node->gres; (list = next_item(list, &item));) {
         configured += item.is_gpu ? item.count : 0;
         if (item.is_gpu && !is_detected)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "lib/util/child.h"
@@ -120,6 +121,25 @@ static void trust_follows_links_and_checks_each_directory(void **state UNUSED)
     assert_int_equal(trust_check("relative", &err), -1);
 }
 
+static void trust_sees_a_writer_in_an_acl(void **state UNUSED)
+{
+    /* As the kernel stores "u::rw,u:54321:rw,g::r,m::rw,o::r": a version, then tag, mode and id. */
+    static const char acl[] = "\2\0\0\0"
+                              "\1\0\6\0\377\377\377\377"
+                              "\2\0\6\0\61\324\0\0"
+                              "\4\0\4\0\377\377\377\377"
+                              "\20\0\6\0\377\377\377\377"
+                              "\40\0\4\0\377\377\377\377";
+    const char *path = put("shared", "x");
+    struct error err;
+
+    chmod(path, 0664);
+    assert_int_equal(trust_check(path, &err), 0);
+    if (setxattr(path, "system.posix_acl_access", acl, sizeof acl - 1, 0) < 0)
+        skip();
+    assert_int_equal(trust_check(path, &err), -1);
+}
+
 static void a_fifo_is_refused_without_blocking(void **state UNUSED)
 {
     struct text content = {0};
@@ -166,6 +186,7 @@ int main(void)
         TEST(cleaning_text_twice_changes_nothing_more),
         TEST(text_grows_to_any_length),
         TEST(trust_follows_links_and_checks_each_directory),
+        TEST(trust_sees_a_writer_in_an_acl),
         TEST(a_fifo_is_refused_without_blocking),
         TEST(globs_take_the_root_literally_and_sort_by_number),
         TEST(a_child_is_killed_at_its_deadline),

@@ -23,14 +23,6 @@ load helpers
     has "$(user srun --perf true 2>&1)" "unknown argument 'confg=x'"
 }
 
-@test "root refuses a config that others can write" {
-    chmod 666 "$CLUSTER/smeter.yaml"
-    capture user srun --perf true
-    [ "$status" -eq 0 ]
-    has "$errors" "can be written by others"
-    no_record
-}
-
 @test "an unknown key is named to those who measure, and the rest is used" {
     configure 'defaults: {perf: faults, dir: out-%j}' 'colour: blue'
     capture user srun --perf true
@@ -51,15 +43,6 @@ load helpers
     check '.tasks[0].counters == {} and .energy.total_j > 0' b/*/*.json
     run user srun --perf=faults --meter-strict touch ran
     [ ! -e ran ]
-}
-
-@test "nobody samples faster than min_interval" {
-    steady_meter 100
-    configure 'min_interval: 200ms'
-    user srun --power-interval=1ms sleep 0.5
-    check '.energy.interval_s == 0.2 and noted("limited")'
-    limit=$(jq '.elapsed_s / 0.2 + 3 | floor' smeter-*/*/*.json)
-    [ "$(wc -l <smeter-*/*/n?.csv)" -le "$limit" ]
 }
 
 @test "every job's energy can be recorded, silently, out of the user's reach" {

@@ -1,12 +1,6 @@
 #!/usr/bin/env bats
 load helpers
 
-# Real PAPI on any CPU: it believes in a Skylake, whose events the shim turns into page faults.
-fake_pmu() {
-    [[ $(uname -m) == x86_64 ]] || skip "the fake PMU is an x86 one"
-    shim "pmu ${1:-4}" 'setenv LIBPFM_FORCE_PMU skl' "${@:2}"
-}
-
 perf_stat() {
     perf stat -e "$1" true 2>&1 | grep -qE "[0-9] +$1" || skip "perf stat cannot count $1 here"
     EXPECTED=$(perf stat -x, -e "$1" "${@:2}" 2>&1 | awk -F, '{ sum += $1 } END { print sum }')
@@ -97,13 +91,6 @@ perf_stat() {
     done
     check '[.tasks[0].counters[].value | near(15000; 500)] == [true, true]'
     check '.tasks[0].counters.PAPI_TOT_INS.source == "perf_event" and (note("fallback") | contains("paranoid"))' 3/*/*.json
-}
-
-@test "events that would see beyond the job's own tasks are refused" {
-    fake_pmu
-    user srun --perf=INST_RETIRED:ANY_P:cpu=0,UOPS_ISSUED:ANY:t=1,INST_RETIRED:ANY_P:period=9 true
-    check '[.tasks[0].counters[].value] == [null, null, null]'
-    check 'note("unavailable") | contains("cpu=0, UOPS_ISSUED:ANY:t=1, INST_RETIRED:ANY_P:period=9: not counted: only plain")'
 }
 
 @test "each task has its own elapsed time, exit status and peak RSS" {

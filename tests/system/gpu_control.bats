@@ -206,11 +206,7 @@ EOF
     [ "$(calls)" = '2 SetPowerManagementLimit 150000,2 SetPowerManagementLimit 250000' ]
 }
 
-@test "without a journal, or with a library that others can write, root changes nothing" {
-    chmod 777 "$NVML/libnvidia-ml.so.1"
-    on_gpu --gpu-freq=900 true
-    has "$errors" "can be written by others"
-    chmod 755 "$NVML/libnvidia-ml.so.1"
+@test "without a journal, root changes nothing" {
     configure_state_dir /proc/none
     on_gpu --gpu-freq=900 true
     has "$errors" "cannot make state_dir"

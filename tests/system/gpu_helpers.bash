@@ -3,6 +3,10 @@
 
 setup() {
     common_setup
+    four_cards
+}
+
+four_cards() {
     NVML=$ROOT/nvml
     mkdir -m 755 "$NVML"
     install -m 755 "$CLUSTER/fakes/nvml.so" "$NVML/libnvidia-ml.so.1"

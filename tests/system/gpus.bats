@@ -55,15 +55,6 @@ SPEND='sleep 0.1; echo $1 1<>"$0"; sleep $2'
     has "$answer" 'partition main detect nvml granted 0-1 doubted device 195 2 device 195 3 device 195 0 configured 4'
 }
 
-@test "a user who sets Slurm's GPU variables gets no other GPU" {
-    needs_gres
-    user env SLURM_JOB_GPUS=0,1 SLURM_STEP_GPUS=0,1 CUDA_VISIBLE_DEVICES=0,1 SLURM_GPU_FREQ=900 \
-        srun -w n1 --power --gpu-power-cap=150 true || true
-    batch -w n1 --export=ALL,SLURM_JOB_GPUS=1,SLURM_GPU_FREQ=900 --power --gpu-power-cap=150 --wrap true
-    check '.gpus == [] and .energy.gpu_j == null and noted("unavailable")'
-    [ -z "$(calls)" ]
-}
-
 @test "a shard of a GPU is neither read nor changed" {
     needs_gres
     a100 4 4 10

@@ -75,6 +75,12 @@ shim() {
     chmod 644 "$SHIM_FILE"
 }
 
+# Real PAPI on any CPU: it believes in a Skylake, whose events the shim turns into page faults.
+fake_pmu() {
+    [[ $(uname -m) == x86_64 ]] || skip "the fake PMU is an x86 one"
+    shim "pmu ${1:-4}" 'setenv LIBPFM_FORCE_PMU skl' "${@:2}"
+}
+
 # plugstack optional|required [ARGUMENT]
 plugstack() {
     echo "$1 $CLUSTER/prefix/lib/slurm/smeter.so config=$CLUSTER/smeter.yaml ${2:-}" \
@@ -83,7 +89,7 @@ plugstack() {
 
 # private_cluster LINES: a second cluster for this test, with more lines in its slurm.conf.
 private_cluster() {
-    mkdir -m 755 "$WORK.cluster"
+    install -d -m 755 "$WORK.cluster"
     ln -s "$CLUSTER/prefix" "$CLUSTER/fakes" "$CLUSTER/smeter.yaml" "$WORK.cluster"
     CLUSTER_CPUS=$(nproc) CLUSTER_CONF=$1 "$SOURCE/tests/cluster" start "$WORK.cluster"
     export SLURM_CONF=$WORK.cluster/slurm.conf

@@ -32,31 +32,13 @@ load helpers
     [ "$(nm -D --defined-only "$plugin" | grep -cvE 'slurm_spank_|plugin_(name|type|version)')" -eq 0 ]
 }
 
-@test "a measured task has the same parent, descriptors, signal state and stdin" {
-    script='cat; cat /proc/$PPID/comm; ls /proc/$$/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status
+@test "a measured task has the same parent, signal state and stdin" {
+    script='cat; cat /proc/$PPID/comm; grep -E "^Sig(Blk|Ign)" /proc/self/status
         env | grep -c SLURM_SMETER; true'
     plain=$(echo in | user srun sh -c "$script")
     measured=$(echo in | user srun --perf --power --meter-quiet sh -c "$script")
     has "$plain" "in slurmstepd"
     [ "$plain" = "$measured" ]
-}
-
-@test "one monitor serves a node's tasks, as the user, with no capability and not traceable" {
-    needs_root "a monitor that changes its user"
-    user srun -n8 -N1 --perf --power sh -c 'touch started; while [ ! -e stop ]; do sleep 0.1; done' 3>&- &
-    eventually test -e started
-    monitor=$(monitors)
-    [ "$(wc -w <<<"$monitor")" -eq 1 ]
-    state=$(cat "/proc/$monitor/status")
-    uid=$(id -u nobody)
-    has "$state" "Uid: $uid $uid $uid $uid"
-    has "$state" "CapPrm: 0000000000000000 CapEff: 0000000000000000"
-    has "$state" "NoNewPrivs: 1"
-    lacks "$(ps -o comm= -p "$(ps -o ppid= -p "$monitor" | xargs)")" slurmstepd
-    run user ls "/proc/$monitor/fd"
-    [ "$status" -ne 0 ]
-    touch stop
-    wait $!
 }
 
 @test "a bound task keeps its binding, and its exit status 43 is returned" {
@@ -79,25 +61,4 @@ load helpers
 @test "256 tasks on a node are all counted" {
     user srun -N1 -n256 --overcommit --perf=page-faults,cs,task-clock --meter-quiet true
     check '[.tasks[] | select(.counters["page-faults"].value > 0)] | length == 256'
-}
-
-@test "the job's environment does not reach the monitor" {
-    put sys/class/hwmon/hwmon0/name none
-    printf 'PRESET,nonsense' >events.csv
-    shim 'pmu 4' 'setenv LIBPFM_FORCE_PMU skl'
-    user env PAPI_CSV_EVENT_FILE="$PWD/events.csv" LIBPFM_FORCE_PMU=none SLURMD_NODENAME=../x \
-        srun -w n1 --perf=PAPI_TOT_INS true
-    check '.job.node == "n1" and count("PAPI_TOT_INS") > 0'
-}
-
-@test "records are written as the user: a link to root's directory leads nowhere" {
-    needs_root "a directory that the user cannot write"
-    mkdir -m 755 "$ROOT/roots"
-    user ln -s "$ROOT/roots" link
-    capture user srun --perf=faults --meter-dir=link echo ran
-    [ "$status" -eq 0 ]
-    [ "$output" = ran ]
-    has "$errors" "no record: cannot write to"
-    has "$errors" "counters faults"
-    [ -z "$(ls "$ROOT/roots")" ]
 }

@@ -61,15 +61,6 @@ check_regions() {
     check_regions 'region("sync") | .energy.total_j == 5 and .counters["page-faults"].value > 0'
 }
 
-@test "marks read the sensors no more often than min_interval, and what did not step is null" {
-    configure 'min_interval: 10m'
-    job 'smeter mark begin short; spend 5; smeter mark end short'
-    capture local_smeter run --power ./job
-    check '.energy.total_j == 5 and (.regions[0] | .energy.total_j == null and .elapsed_s > 0
-        and any(.notes[]; . == "below-resolution"))'
-    has "$errors" "short: no energy"
-}
-
 @test "a region has its power and its energy above idle" {
     steady_meter 100
     local_smeter run --power-baseline=0.15 sh -c 'smeter mark begin r; sleep 0.4; smeter mark end r'

@@ -103,14 +103,17 @@ chart() {
 }
 
 @test "an estimate is marked on each headline and chart, and unlike scopes are kept apart" {
-    records 4 '.tags.case = "c\($i)" | .energy.total_j = 100 * $i | if $i > 2 then estimated else . end'
+    records 4 '.tags.case = "c\(5 - $i)" | .energy.total_j = 100 * $i | if $i > 2 then estimated else . end'
     printf 'time_s,package-0_w\n1,30\n2,40\n' | tee out/1.0/n1.csv >out/3.0/n3.csv
     page
-    has "$output" 'Energy in all 300 J 2 steps, scope: cpu Least energy 100 J case=c1; scope: cpu'
+    has "$output" 'Energy in all 300 J 2 steps, scope: cpu Least energy 100 J case=c4; scope: cpu'
     has "$output" 'Energy in all ~700 J 2 steps, scope: estimate estimated'
-    has "$output" 'Least energy ~300 J case=c3; scope: estimate estimated'
+    has "$output" 'Least energy ~300 J case=c2; scope: estimate estimated'
     has "$(chart 'Energy against time')" 'Estimated from CPU use, not measured.'
     has "$(chart 'Energy against time')" 'Scopes differ'
+    for title in 'Energy against time' 'Energy by configuration'; do
+        has "$(chart "$title")" 'scope: estimate</text><g fill="#d55e00"'
+    done
     has "$(chart 'Power on n3')" 'Estimated from CPU use'
     lacks "$(chart 'Power on n1')$(chart 'Time by configuration')" 'Estimated'
 }

@@ -273,9 +273,8 @@ void advise_on_repeats(struct page *page, const struct frame *steps,
     page_remark(page, REMARK_ADVICE, "Noisy repeats",
                 "Time or energy varies by %.0f%% between repeats. Add repeats, use --exclusive, "
                 "and bind the tasks. "
-                "(By more than %.0f%% in %zu of %zu configurations%s%s.)",
-                100 * highest, 100 * STATS_NOISY, count, groups->count,
-                name.length ? ", most in " : "", text_str(&name));
+                "(By more than %.0f%% in %zu of %zu configurations, most in %s.)",
+                100 * highest, 100 * STATS_NOISY, count, groups->count, text_str(&name));
     text_free(&name);
 }
 

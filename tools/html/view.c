@@ -51,6 +51,8 @@ void view_add_settings(const struct frame *frame, size_t row, const struct frame
         text_add(out, "=");
         add_shortened(out, *text ? text : show_value(column, number).text);
     }
+    if (keys && !out->length)
+        text_add(out, "(no tags)");
 }
 
 char *view_step_name(const struct frame *frame, size_t row)
@@ -207,6 +209,19 @@ struct shown view_with_unit(const struct frame_column *column, double value, boo
     return whole;
 }
 
+/* By the frame's order, so that a scope looks the same in each chart. */
+static int style_of(const struct frame *frame, const char *scope)
+{
+    struct words before = {0};
+
+    for (const struct frame_row *row = frame->rows; *scope && strcmp(row->scope, scope) != 0; row++)
+        if (*row->scope)
+            add_once(&before, row->scope);
+    int style = (int)before.count;
+    words_free(&before);
+    return style;
+}
+
 static struct series *series_for(struct plot *plot, const char *scope, bool is_doubted)
 {
     size_t at = 0;
@@ -216,12 +231,13 @@ static struct series *series_for(struct plot *plot, const char *scope, bool is_d
     if (at == plot->scopes.count) {
         char *sure = must_format("%s%s", *scope ? "scope: " : "steps", scope);
         char *doubted = must_format("%s, with notes", sure);
+        int style = style_of(plot->frame, scope);
 
         words_add(&plot->scopes, scope);
         *APPEND(plot->series, plot->series_count) =
-            chart_series(plot->chart, *scope ? sure : NULL, SERIES_POINTS, (int)at);
+            chart_series(plot->chart, *scope ? sure : NULL, SERIES_POINTS, style);
         *APPEND(plot->series, plot->series_count) =
-            chart_series(plot->chart, doubted, SERIES_HOLLOW, (int)at);
+            chart_series(plot->chart, doubted, SERIES_HOLLOW, style);
         free(sure);
         free(doubted);
     }

@@ -119,9 +119,10 @@ void frame_put_text(struct frame *frame, struct frame_column *column, const char
     if (!column || column->type == FRAME_NUMBER || !*text)
         return;
     lengthen(column, frame->row_count);
-    const char **cell = &column->texts[frame->row_count - 1];
-    *cell =
-        frame->row_count > 1 && strcmp(cell[-1], text) == 0 ? cell[-1] : frame_string(frame, text);
+    size_t row = frame->row_count - 1;
+    const char **texts = must(column->texts);
+    bool is_as_above = row > 0 && strcmp(texts[row - 1], text) == 0;
+    texts[row] = is_as_above ? texts[row - 1] : frame_string(frame, text);
 }
 
 static struct frame_column *open_fixed(struct frame *frame, enum column_id id)

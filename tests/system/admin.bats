@@ -87,6 +87,7 @@ load helpers
 
 @test "the site's groups are found by name" {
     put groups/ours.yaml 'events: [minor-faults]'
+    chmod 644 "$ROOT/groups/ours.yaml"
     configure "groups_dir: $ROOT/groups"
     user srun --perf=ours true
     check 'count("minor-faults") > 0'

@@ -159,7 +159,7 @@ static struct sweep_order order;
 
 static int load(const char *benchmark, const char *kernels)
 {
-    order_free(&order);
+    sweep_order_free(&order);
     memset(&order, 0, sizeof order);
     order.profiler = PROFILER_AUTO;
     return script_load(&order, (struct script_files){benchmark, kernels, "bin"}, &err);

@@ -254,7 +254,7 @@ int order_parse(struct sweep_order *order, int argc, char **argv)
     return status;
 }
 
-void order_free(struct sweep_order *order)
+void sweep_order_free(struct sweep_order *order)
 {
     plan_options_free(&order->options);
     sweep_free(&order->sweep);

@@ -16,9 +16,9 @@ struct sweep_order {
     char *default_dir;
 };
 
-/* Returns an exit status, or SHOWED_HELP. Call order_free in any case. */
+/* Returns an exit status, or SHOWED_HELP. Call sweep_order_free in any case. */
 int order_parse(struct sweep_order *order, int argc, char **argv);
-void order_free(struct sweep_order *order);
+void sweep_order_free(struct sweep_order *order);
 
 /* The same for `smeter sweep --summarize DIR`. `timing` stays {0} unless options change it. */
 int order_parse_summary(int argc, char **argv, const char **dir, struct timing *timing);

@@ -305,7 +305,7 @@ int command_sweep(int argc, char **argv)
     } else {
         status = order_parse(&order, argc, argv);
         status = status == EXIT_DONE ? run_sweep(&order) : status;
-        order_free(&order);
+        sweep_order_free(&order);
     }
     return status == SHOWED_HELP ? EXIT_DONE : status;
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -66,7 +67,9 @@ int file_load(const char *path, size_t limit, struct text *out)
 
     if (fd >= 0 && fstat(fd, &info) == 0) {
         /* /dev/null is the customary name of an empty file. */
-        if (S_ISREG(info.st_mode) || strcmp(path, "/dev/null") == 0)
+        if (S_ISREG(info.st_mode) && (uintmax_t)info.st_size > limit)
+            errno = EFBIG;
+        else if (S_ISREG(info.st_mode) || strcmp(path, "/dev/null") == 0)
             status = file_read_all(fd, limit, out);
         else
             errno = S_ISDIR(info.st_mode) ? EISDIR : EINVAL;

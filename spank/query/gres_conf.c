@@ -11,7 +11,8 @@
 
 enum {
     MAX_FILE_BYTES = 64 << 20,
-    MAX_INCLUDE_DEPTH = 8
+    MAX_INCLUDE_DEPTH = 8,
+    MAX_FILES_READ = 256
 };
 
 enum key {
@@ -31,6 +32,7 @@ struct reader {
     char dir[PATH_MAX];
     bool has_own_detect; /* a node's own line beats the file's default, wherever it stands */
     bool is_incomplete;
+    unsigned files_read;
 };
 
 static void read_file(struct reader *reader, const char *name, int depth);
@@ -117,7 +119,8 @@ static void read_file(struct reader *reader, const char *name, int depth)
     struct text content = {0};
 
     str_format(path, sizeof path, "%s/%s", *name == '/' ? "" : reader->dir, name);
-    if (depth > MAX_INCLUDE_DEPTH || file_load(path, MAX_FILE_BYTES, &content) < 0)
+    if (depth > MAX_INCLUDE_DEPTH || ++reader->files_read > MAX_FILES_READ ||
+        file_load(path, MAX_FILE_BYTES, &content) < 0)
         reader->is_incomplete = true;
     for (char *joint = content.data; joint && (joint = strstr(joint, "\\\n"));)
         memmove(joint, joint + 2, strlen(joint + 2) + 1);

@@ -1,6 +1,7 @@
 #include "tools/csv/layout.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,7 +55,16 @@ static void try_dialect(const struct csv_window *window, struct csv_dialect dial
     char *start = rest.next;
     size_t lines = 0;
 
-    for (int i = 0; i <= CSV_MAX_TITLE_ROWS && csv_split(&rest, dialect, row) == CSV_ROW; i++) {
+    for (int i = 0; i <= CSV_MAX_TITLE_ROWS; i++) {
+        enum csv_split result = csv_split(&rest, dialect, row);
+        /* So that it is refused as such, and not read as one cell of another dialect. */
+        if (result == CSV_TOO_WIDE && i == 0) {
+            *best = SIZE_MAX;
+            layout->dialect = dialect;
+            layout->title_bytes = layout->title_lines = 0;
+        }
+        if (result != CSV_ROW)
+            break;
         size_t score = score_as_header(row, expected);
         if (score > *best) {
             *best = score;

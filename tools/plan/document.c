@@ -30,7 +30,8 @@ cJSON *document_load(const char *dir, const char *name, const char *schema, stru
     const char *found = json_string(document, "schema");
 
     if (status < 0)
-        error_set(err, "%s: cannot be read: %s", path, strerror(errno));
+        error_set(err, "%s: cannot be read: %s", path,
+                  errno == EFBIG ? "larger than the limit of 64 MiB" : strerror(errno));
     else if (!*found)
         error_set(err, "%s: damaged: not JSON with \"schema\": \"%s\"", path, schema);
     else if (strcmp(found, schema) != 0)

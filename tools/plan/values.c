@@ -13,6 +13,7 @@
 
 enum {
     MAX_REGEX_BYTES = 1024,
+    MAX_REGEX_ITEMS = 2048,
     /* The search can take time with the square of a line's length. */
     MAX_LINE_BYTES = 4096,
     MAX_BROKEN_OBJECTS = 64
@@ -108,6 +109,46 @@ static void translate(const char *regex, struct text *out)
     }
 }
 
+/* The bracket that closes such as [^])] or [[:digit:]]; or else the one that opens it. */
+static const char *end_of_set(const char *open)
+{
+    const char *c = open + 1 + (open[1] == '^');
+
+    for (c += *c == ']'; *c && *c != ']'; c++)
+        if (str_starts(c, "[:") && strstr(c, ":]"))
+            c = strstr(c, ":]") + 1;
+    return *c ? c : open;
+}
+
+/* regcomp writes out each + and {N,M}, so a few nested ones would take all memory. */
+static double count_items(const char **next, bool is_group)
+{
+    double before = 0, last = 0;
+
+    while (**next && !(is_group && **next == ')')) {
+        const char *c = (*next)++;
+
+        if (*c == '{') {
+            char *rest;
+            double least = (double)strtoul(c + 1, &rest, 10);
+            double most = *rest == ',' ? (double)strtoul(rest + 1, &rest, 10) : 0;
+
+            last *= fmax(least + 1, most);
+            *next = rest + (*rest == '}');
+        } else if (strchr("+*?", *c)) {
+            last *= *c == '+' ? 2 : 1;
+        } else {
+            before += last;
+            last = *c == '(' ? 1 + count_items(next, true) : 1;
+            if (*c == '[')
+                *next = end_of_set(c) + 1;
+            else if ((*c == '(' || *c == '\\') && **next)
+                ++*next;
+        }
+    }
+    return before + last;
+}
+
 static int compile(const char *pattern, char name[MAX_TAG_KEY + 1], regex_t *regex,
                    struct error *err)
 {
@@ -121,6 +162,11 @@ static int compile(const char *pattern, char name[MAX_TAG_KEY + 1], regex_t *reg
                     "'%.80s' is not NAME=REGEX, with a NAME of letters, digits, _ . and -, and "
                     "up to %d bytes",
                     pattern, MAX_REGEX_BYTES);
+    if (count_items(&(const char *){pattern + length + 1}, false) > MAX_REGEX_ITEMS)
+        return FAIL(err,
+                    "the pattern for %s has over %d items once its repeats are written out; use * "
+                    "in place of large counts",
+                    name, MAX_REGEX_ITEMS);
     translate(pattern + length + 1, &posix);
     int code = regcomp(regex, text_str(&posix), REG_EXTENDED);
     text_free(&posix);

@@ -108,7 +108,8 @@ int cfg_load(struct cfg *cfg, const char *path, struct error *err)
 
     *cfg = (struct cfg){.path = path};
     int status = file_load(path, CFG_MAX_BYTES, &content) < 0
-                     ? FAIL(err, "cannot read '%s': %s", path, strerror(errno))
+                     ? FAIL(err, "cannot read '%s': %s", path,
+                            errno == EFBIG ? "larger than the limit of 1 MiB" : strerror(errno))
                      : parse(cfg, &content, err);
     text_free(&content);
     return status;

@@ -208,7 +208,7 @@ static void read_ncu_row(struct sheet *sheet, struct kernel *kernel)
 struct ncu_lines {
     FILE *file;
     char *line;
-    size_t room, length, given;
+    size_t length, given;
     bool has_header;
 };
 
@@ -217,12 +217,12 @@ static ssize_t read_ncu_lines(void *source, char *buffer, size_t size, struct er
     struct ncu_lines *lines = source;
 
     while (lines->given == lines->length) {
-        ssize_t length = getline(&lines->line, &lines->room, lines->file);
-        if (length < 0)
+        if (!fgets(lines->line, PROFILE_MAX_LINE_BYTES, lines->file))
             return lines->has_header ? 0 : FAIL(err, "ncu profiled no kernel");
         const char *header = strstr(lines->line, NCU_HEADER);
         lines->has_header |= header != NULL;
-        lines->length = lines->has_header && (header || *lines->line == '"') ? (size_t)length : 0;
+        lines->length =
+            lines->has_header && (header || *lines->line == '"') ? strlen(lines->line) : 0;
         lines->given = header ? (size_t)(header - lines->line) : 0;
     }
     size = size < lines->length - lines->given ? size : lines->length - lines->given;
@@ -239,6 +239,7 @@ int read_ncu(const char *path, struct kernels *kernels, struct error *err)
 
     if (!lines.file)
         return FAIL(err, "cannot read '%s': %s", path, strerror(errno));
+    lines.line = must(malloc(PROFILE_MAX_LINE_BYTES));
     int status = read_rows(csv_open_stream(path, read_ncu_lines, &lines, names, err), names,
                            read_ncu_row, kernels, err);
     free(lines.line);

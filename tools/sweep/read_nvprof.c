@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/memory.h"
 #include "tools/number.h"
 #include "tools/sweep/readers.h"
 
@@ -131,12 +132,11 @@ int read_nvprof(const char *path, struct kernels *kernels, struct error *err)
 {
     struct reader r = {.kernels = kernels};
     FILE *file = fopen(path, "re");
-    char *line = NULL;
-    size_t room = 0;
 
     if (!file)
         return FAIL(err, "cannot read '%s': %s", path, strerror(errno));
-    while (getline(&line, &room, file) >= 0) {
+    char *line = must(malloc(PROFILE_MAX_LINE_BYTES));
+    while (fgets(line, PROFILE_MAX_LINE_BYTES, file)) {
         size_t length = strlen(line);
         while (length && strchr(" \r\n", line[length - 1]))
             line[--length] = '\0';

@@ -4,6 +4,12 @@
 
 #include "tools/sweep/kernels.h"
 
+enum {
+    /* The program's own output may have longer lines, which are read in parts.
+     */
+    PROFILE_MAX_LINE_BYTES = 1 << 20
+};
+
 typedef int reader_fn(const char *path, struct kernels *kernels, struct error *err);
 
 /* The report cuda_gpu_trace, as CSV. */

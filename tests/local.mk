@@ -46,6 +46,8 @@ tests_unit_test_tally_LDADD = $(UNIT_LDADD)
 tests_unit_test_util_LDADD = $(UNIT_LDADD)
 endif
 
+include tests/fuzz/local.mk
+
 tidy: $(BUILT_SOURCES)
 	printf '%s\n' $(TIDY_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- -std=c11 -I. \
 		$(AM_CPPFLAGS) >tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; false; }

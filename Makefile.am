@@ -101,6 +101,7 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/session/describe_gpus.c \
 	lib/session/describe_regions.c \
 	lib/session/describe_tasks.c \
+	lib/session/disturbance.c \
 	lib/session/gpus.c \
 	lib/session/idle.c \
 	lib/session/machine.c lib/session/machine.h \

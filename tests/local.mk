@@ -44,6 +44,9 @@ tests_unit_test_request_LDADD = $(UNIT_LDADD)
 tests_unit_test_result_LDADD = $(UNIT_LDADD)
 tests_unit_test_tally_LDADD = $(UNIT_LDADD)
 tests_unit_test_util_LDADD = $(UNIT_LDADD)
+
+check_PROGRAMS += tests/unit/test_long_run
+tests_unit_test_long_run_LDADD = $(UNIT_LDADD)
 endif
 
 include tests/fuzz/local.mk

@@ -32,7 +32,7 @@ struct store {
     /* The writer's alone. */
     int dir_fd;
     int trace_fd;
-    bool prepared;
+    bool prepared, has_trace_file;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -75,6 +75,7 @@ static int set_aside_earlier_run(const struct store *s)
                     name_of(s, number, "json", to));
 }
 
+/* On a full disk it leaves no file without a header, and is tried again with the next batch. */
 static void start_trace(struct store *s)
 {
     char name[NAME_MAX + 1];
@@ -82,8 +83,11 @@ static void start_trace(struct store *s)
     s->trace_fd = openat(s->dir_fd, name_of(s, 0, "csv", name),
                          O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (s->trace_fd >= 0 &&
-        file_write_all(s->trace_fd, s->trace_header.data, s->trace_header.length) < 0)
+        file_write_all(s->trace_fd, s->trace_header.data, s->trace_header.length) < 0) {
         file_close(&s->trace_fd);
+        unlinkat(s->dir_fd, name, 0);
+    }
+    s->has_trace_file = s->trace_fd >= 0;
 }
 
 static int prepare(struct store *s)
@@ -95,8 +99,6 @@ static int prepare(struct store *s)
     }
     if (s->dir_fd < 0 || faccessat(s->dir_fd, ".", W_OK, 0) < 0 || set_aside_earlier_run(s) < 0)
         return -1;
-    if (s->trace_header.length)
-        start_trace(s);
     s->prepared = true;
     return 0;
 }
@@ -127,13 +129,18 @@ static int write_batch(struct store *s, const struct batch *batch, bool *lost_tr
     *lost_trace = was_deleted(s->trace_fd);
     if (was_deleted(s->dir_fd)) {
         file_close(&s->dir_fd);
-        file_close(&s->trace_fd);
         s->prepared = false;
+    }
+    if (*lost_trace || !s->prepared) {
+        file_close(&s->trace_fd);
+        s->has_trace_file = false;
     }
     if (!s->prepared && prepare(s) < 0) {
         *lost_trace |= batch->rows.length > 0;
         return -1;
     }
+    if (s->trace_header.length && !s->has_trace_file)
+        start_trace(s);
     if (batch->rows.length)
         *lost_trace |= !append_rows(s, &batch->rows);
     if (!batch->record.length && !batch->record.failed)

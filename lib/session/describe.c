@@ -129,6 +129,7 @@ cJSON *describe_session(const struct session *s, enum audience audience)
         notes_add(
             &notes, NOTE_INCOMPLETE, ABOUT_RUN,
             "the step is still running, or its end was not seen: the figures are those so far");
+    disturbance_note(s, &notes);
     json_add_string(record, "schema", RECORD_SCHEMA);
     describe_job(s->spec.job, cJSON_AddObjectToObject(record, "job"));
     json_add_string(record, "state", state);

@@ -135,7 +135,8 @@ void describe_energy(const struct session *s, enum audience audience, cJSON *rec
         notes_add(notes, NOTE_NOT_MEASURED, ABOUT_ENERGY, "energy: not asked for; add --power");
     if (is_shown && s->has_started)
         energy_note_sensors(s->sensors, notes);
-    if (has_figures)
+    /* Before the first sample, a sensor's silence is no fault of it. */
+    if (has_figures && (s->has_ended || session_elapsed_s(s) > 2 * s->interval_s))
         energy_note_figures(&energy, s->sensors, notes);
     if (has_trace && store_lost_trace(s->store))
         notes_add(notes, NOTE_MISSED_SAMPLES, ABOUT_ENERGY,

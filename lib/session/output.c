@@ -13,6 +13,11 @@ static const double SITE_WAIT_S = 0.2;
 /* Waiting for the disk would be a large part of a shorter run, which is cheap to repeat. */
 static const double MIN_DURABLE_RUN_S = 1;
 
+/* At once, in case the monitor is killed; but a step that does nothing is written only once. */
+static const double FIRST_CHECKPOINT_S = 0.02;
+static const double MIN_CHECKPOINT_PERIOD_S = 1;
+static const double MAX_CHECKPOINT_PERIOD_S = 30;
+
 static void open_user_store(struct session *s)
 {
     const char *pattern = request_dir_pattern(s->spec.request, s->spec.config);
@@ -78,6 +83,13 @@ void output_checkpoint(struct session *s)
         cJSON_Delete(put_record(s, FOR_USER, false));
     if (s->site_store)
         cJSON_Delete(put_record(s, FOR_SITE, false));
+}
+
+double output_next_checkpoint_s(double last_s)
+{
+    if (last_s == 0)
+        return FIRST_CHECKPOINT_S;
+    return last_s + fmin(fmax(last_s, MIN_CHECKPOINT_PERIOD_S), MAX_CHECKPOINT_PERIOD_S);
 }
 
 void session_finish(struct session *s, struct session_result *result)

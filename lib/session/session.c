@@ -11,8 +11,6 @@
 #include "lib/util/parse.h"
 
 static const double SETTLING_S = 0.1;
-static const double FIRST_CHECKPOINT_S = 1;
-static const double MAX_CHECKPOINT_PERIOD_S = 30;
 
 static void open_counters(struct session *s)
 {
@@ -221,7 +219,7 @@ void session_start(struct session *s)
     s->has_started = true;
     marks_start(s);
     s->look_due = s->started_at + 0.01;
-    s->checkpoint_due = s->started_at + FIRST_CHECKPOINT_S;
+    s->checkpoint_due = s->started_at + output_next_checkpoint_s(0);
 }
 
 /*
@@ -253,10 +251,13 @@ void session_wait(struct session *s, int fd)
             {.fd = fd, .events = POLLIN},
             {.fd = has_marks ? mark_reader_fd(s->mark_reader) : -1, .events = POLLIN}};
         double marks_due = has_marks ? mark_reader_due(s->mark_reader) : INFINITY;
-        double due = is_running ? fmin(marks_due, fmin(s->look_due, s->checkpoint_due)) : INFINITY;
+        double chores_due = fmin(disturbance_due(s), fmin(s->look_due, s->checkpoint_due));
+        double due = is_running ? fmin(marks_due, chores_due) : INFINITY;
 
         if (poll(watched, COUNT_OF(watched), clock_ms_until(due)) < 0 && errno != EINTR)
             return;
+        if (is_running)
+            disturbance_look(s);
         if (watched[0].revents) {
             notice_ends(s);
             continue;
@@ -269,7 +270,7 @@ void session_wait(struct session *s, int fd)
             look_around(s);
         if (is_running && clock_now() >= s->checkpoint_due) {
             output_checkpoint(s);
-            s->checkpoint_due = clock_now() + fmin(session_elapsed_s(s), MAX_CHECKPOINT_PERIOD_S);
+            s->checkpoint_due = s->started_at + output_next_checkpoint_s(session_elapsed_s(s));
         }
     }
 }

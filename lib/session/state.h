@@ -57,6 +57,7 @@ struct session {
     bool is_refused, has_started, has_ended;
     double started_at, started_unix_s, ended_at;
     double look_due, checkpoint_due;
+    double suspension_looked_at, suspended_s;
 };
 
 /* Whom a record is for. The site's has the energy alone, whatever the user may see. */
@@ -105,6 +106,11 @@ void marks_end_task(struct session *session, size_t index, double time);
 void marks_end_all(struct session *session, double time);
 void marks_close(struct session *session);
 
+/* disturbance.c, while the tasks run. A look before it is due does nothing. */
+double disturbance_due(const struct session *session);
+void disturbance_look(struct session *session);
+void disturbance_note(const struct session *session, struct notes *notes);
+
 /* gpus.c: finds the step's GPUs, adds them to the sensors, and waits until they are set. */
 void gpus_open(struct session *session);
 
@@ -114,5 +120,8 @@ int strict_check(struct session *session, struct error *err);
 /* output.c */
 void output_prepare(struct session *session);
 void output_checkpoint(struct session *session);
+
+/* The run's age at the next checkpoint, given that at the last one, or 0. */
+double output_next_checkpoint_s(double last_s);
 
 #endif

@@ -1,5 +1,6 @@
 #include "lib/util/process.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,10 +33,45 @@ bool process_read(pid_t pid, struct process *process)
     char *next = strrchr(stat, ')');
     if (!next || strlen(next) < 4)
         return false;
+    process->state = next[2];
     next += 3;
     for (int field = PARENT_FIELD; field <= FLAGS_FIELD; field++)
         fields[field] = strtoull(next, &next, 10);
     process->parent = (pid_t)fields[PARENT_FIELD];
     process->has_execed = !(fields[FLAGS_FIELD] & FORKED_WITHOUT_EXEC);
     return true;
+}
+
+/* `line` is one of /proc/PID/cgroup: "0::PATH" under v2, "N:freezer:PATH" under v1. */
+static bool is_frozen(const char *line, const char *fs_root)
+{
+    const char *v1 = strstr(line, ":freezer:/");
+    char dir[PATH_MAX];
+    char state[256];
+
+    if (v1)
+        return str_format(dir, sizeof dir, "%s/sys/fs/cgroup/freezer%s", fs_root,
+                          strchr(v1, '/')) &&
+               attribute_string(dir, "freezer.state", state, sizeof state) &&
+               strstr(state, "FROZEN");
+    return str_starts(line, "0::/") &&
+           str_format(dir, sizeof dir, "%s/sys/fs/cgroup%s", fs_root, strchr(line, '/')) &&
+           attribute_string(dir, "cgroup.events", state, sizeof state) && strstr(state, "frozen 1");
+}
+
+bool process_is_suspended(pid_t pid, const char *fs_root)
+{
+    struct process process;
+    char memberships[8192];
+
+    if (!process_read(pid, &process) || process.state == 'R')
+        return false;
+    if (process.state == 'T')
+        return true;
+    if (!process_file(pid, "cgroup", memberships, sizeof memberships))
+        return false;
+    for (char *rest = memberships, *line; (line = strsep(&rest, "\n"));)
+        if (is_frozen(line, fs_root))
+            return true;
+    return false;
 }

@@ -1,5 +1,6 @@
 /* Questions to the controller, each asked as seldom as its answer allows. */
 #include <fcntl.h>
+#include <math.h>
 #include <sys/stat.h>
 
 #include "lib/util/clock.h"
@@ -16,7 +17,7 @@ static bool read_kept(int state_fd, const char *name, double keep_s, struct text
     int fd = openat(state_fd, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     struct stat info;
     bool is_fresh = fd >= 0 && fstat(fd, &info) == 0 &&
-                    clock_unix() - (double)info.st_mtime < keep_s &&
+                    fabs(clock_unix() - (double)info.st_mtime) < keep_s &&
                     file_read_all(fd, MAX_ANSWER_BYTES, answer) == 0;
 
     file_close(&fd);

@@ -6,9 +6,11 @@
  *   no-pmu       every hardware event is absent
  *   running P    such events were on a counter for only P percent of the time
  *   paranoid N   perf_event_paranoid is N, and means what it does on Debian
- *   slow MS TEXT reading or renaming a file whose path holds TEXT takes MS milliseconds
- *   commands     what is written to a pp_* file goes to FILE.written, as a driver takes a command
- *   setenv N V   sets a variable, for libpfm
+ *   slow MS TEXT reading a file whose path holds TEXT takes MS milliseconds
+ *   disk DIR     while DIR.full exists, writes below DIR fail halfway; while DIR.hung does, they
+ * hang clock FILE   while FILE exists, the wall clock is an hour behind commands     what is
+ * written to a pp_* file goes to FILE.written, as a driver takes a command setenv N V   sets a
+ * variable, for libpfm
  */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -24,6 +26,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
@@ -35,7 +38,7 @@ enum {
 
 static long counters = UNCHANGED, running = 100, paranoid = UNCHANGED, slow_ms;
 static bool takes_commands;
-static char slow_text[128];
+static char slow_text[128], disk_dir[128], clock_file[128];
 static unsigned char group_size[MAX_FD];
 static bool is_scaled[MAX_FD];
 
@@ -57,6 +60,10 @@ static void obey(char *line)
         paranoid = number;
     if (strcmp(verb, "setenv") == 0 && first && second)
         setenv(first, second, 1);
+    if (strcmp(verb, "disk") == 0 && first)
+        snprintf(disk_dir, sizeof disk_dir, "%s", first);
+    if (strcmp(verb, "clock") == 0 && first)
+        snprintf(clock_file, sizeof clock_file, "%s", first);
     if (strcmp(verb, "slow") == 0 && second) {
         slow_ms = number;
         snprintf(slow_text, sizeof slow_text, "%s", second);
@@ -164,6 +171,40 @@ ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
     return REAL(pread)(fd, buf, nbytes, offset);
 }
 
+static bool disk_is(const char *state, int fd)
+{
+    char flag[sizeof disk_dir + 8];
+
+    snprintf(flag, sizeof flag, "%s.%s", disk_dir, state);
+    return access(flag, F_OK) == 0 && path_holds(fd, disk_dir);
+}
+
+ssize_t write(int fd, const void *buf, size_t n)
+{
+    static _Thread_local bool was_short;
+
+    while (*disk_dir && disk_is("hung", fd))
+        usleep(20000);
+    if (!*disk_dir || !disk_is("full", fd))
+        return REAL(write)(fd, buf, n);
+    was_short = !was_short;
+    errno = ENOSPC;
+    return was_short ? REAL(write)(fd, buf, n / 2) : -1;
+}
+
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    /* Found once: this is called too often for a search each time. */
+    static __typeof__(clock_gettime) *_Atomic real;
+
+    if (!real)
+        real = REAL(clock_gettime);
+    int status = real(clock_id, tp);
+    if (clock_id == CLOCK_REALTIME && *clock_file && access(clock_file, F_OK) == 0)
+        tp->tv_sec -= 3600;
+    return status;
+}
+
 int open(const char *file, int oflag, ...)
 {
     char log[4096];
@@ -176,12 +217,6 @@ int open(const char *file, int oflag, ...)
         return REAL(open)(file, oflag, mode);
     snprintf(log, sizeof log, "%s.written", file);
     return REAL(open)(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-}
-
-int renameat(int oldfd, const char *old, int newfd, const char *new)
-{
-    dawdle(oldfd);
-    return REAL(renameat)(oldfd, old, newfd, new);
 }
 
 FILE *fopen(const char *filename, const char *modes)

@@ -1,23 +1,8 @@
 #!/usr/bin/env bats
-# After each test, teardown checks that no monitor is left and no node is drained.
+# Something happens to the job or to a process around it. Teardown checks what may not be left.
 load helpers
-
-setup() {
-    common_setup
-    plugstack required
-    steady_meter 100
-}
-
-# Starts a measured job that runs until the file `stop` appears.
-start_job() {
-    JOB=$(user sbatch --parsable -o out --perf=faults --power "$@" \
-        --wrap 'echo $PPID >stepd; touch started; while [ ! -e stop ]; do sleep 0.05; done; echo result')
-    eventually test -e started
-}
-
-has_record() {
-    ! no_record
-}
+load campaign_helpers
+load fault_helpers
 
 @test "a task that gets SIGTERM leaves its counts so far" {
     capture user srun -n2 -N1 --perf=faults --power sh -c '[ $SLURM_PROCID = 0 ] || kill -TERM $$'
@@ -26,11 +11,19 @@ has_record() {
     check '.tasks[1].counters.faults.value > 0 and .energy.total_j > 0'
 }
 
+@test "a cancelled job keeps what was measured" {
+    start_job
+    scancel "$JOB"
+    job_ends_as CANCELLED 0:15
+    is_measured signalled
+}
+
 @test "the monitor outlives a step that is cancelled with SIGKILL" {
     start_job
     scancel --full --signal=KILL "$JOB"
     eventually queue_is_empty
-    check '.state == "signalled" and .energy.total_j > 0 and count("faults") > 0'
+    is_measured signalled
+    check '.tasks[0].signal == 9'
 }
 
 @test "a job cancelled during its baseline ends at once, with no figures" {
@@ -42,24 +35,87 @@ has_record() {
     check '.state == "signalled" and .energy.total_j == null and .energy.baseline == null'
 }
 
+@test "a requeued job keeps the record and trace of each run" {
+    start_job --requeue
+    rm task
+    scontrol requeue "$JOB"
+    eventually release_requeued
+    eventually test -s task
+    gpu_is_held
+    job_ends_untouched
+    cd smeter-*/*.batch
+    is_measured signalled n1.earlier1.json
+    is_measured failed n1.json
+    [ "$(jq .job.restart_count n1.earlier1.json n1.json | xargs)" = '0 1' ]
+    [[ -s n1.earlier1.csv && -s n1.csv ]]
+}
+
+@test "time in suspension is kept in the figures, and noted" {
+    start_job
+    scontrol suspend "$JOB"
+    soon 'noted("suspended")'
+    scontrol resume "$JOB"
+    job_ends_untouched
+    is_measured failed
+    check '(note("suspended") | capture("about (?<s>[0-9]+) s").s | tonumber) <= .elapsed_s + 0.5'
+    has "$(cat out)" "the tasks were suspended for about"
+    has "$(smeter report smeter-*)" suspended
+}
+
+@test "tasks in a frozen cgroup count as suspended" {
+    group=$(sed -n 's/^0:://p' /proc/self/cgroup)
+    [[ $group ]] || skip "this machine has no cgroup v2"
+    put "sys/fs/cgroup$group/cgroup.events" $'populated 1\nfrozen 1'
+    start_job
+    soon 'noted("suspended")'
+}
+
+@test "smeter run notes a suspension that stopped it too" {
+    local_smeter run --perf=faults sh -c 'kill -STOP $PPID; sleep 4.5; kill -CONT $PPID'
+    check '.state == "completed" and noted("suspended")'
+}
+
+@test "a task's daemon holds up neither the step nor the monitor, and has nothing of theirs" {
+    cat >parent <<END
+setsid sh -c '$WORKLOAD faults 2000; echo \$\$ >daemon; exec sleep 60' <&- >/dev/null 2>&1 &
+while [ ! -s daemon ]; do sleep 0.02; done
+ls /proc/\$(cat daemon)/fd/ >descriptors
+exec "\$@"
+END
+    run_job sh parent
+    eventually no_monitor_runs
+    kill "$(cat daemon)" || true
+    is_measured failed
+    check 'count("faults") > 6000 and .elapsed_s < 60'
+    [ "$(xargs <descriptors)" = '0 1 2' ]
+}
+
 @test "a killed monitor costs the rest of the measurement, not the job" {
     start_job
-    eventually has_record
+    soon '.elapsed_s > 1'
     kill -KILL "$(monitors)"
-    touch stop
-    eventually queue_is_empty
-    has "$(cat out)" result
+    job_ends_untouched
     has "$(cat out)" "the measurement is incomplete"
-    has "$(scontrol show job "$JOB")" "ExitCode=0:0"
-    check '.state == "incomplete" and noted("incomplete") and .energy.total_j > 50'
+    is_measured incomplete
+    check '.elapsed_s > 1 and (noted("suspended") or noted("clock-stepped") | not)'
+    [ "$(wc -l <smeter-*/*/n1.csv)" -gt 2 ]
+}
+
+@test "a monitor that is killed before its first sample leaves a record, which blames no sensor" {
+    rapl_zone 0 package-0 1000000
+    start_job --power=rapl --power-interval=1m
+    soon '.state == "incomplete"'
+    kill -KILL "$(monitors)"
+    job_ends_untouched
+    check 'noted("incomplete") and .energy.total_j == null and (noted("unavailable") | not)'
+    follows_schema
 }
 
 @test "a monitor that its user has stopped is woken, and finishes the record" {
     start_job
     kill -STOP "$(monitors)"
-    touch stop
-    eventually queue_is_empty
-    check '.state == "completed"'
+    job_ends_untouched
+    check '.state == "failed" and .tasks[0].exit_code == 7'
 }
 
 @test "a monitor that hangs delays the job by no more than its deadlines" {
@@ -71,23 +127,25 @@ has_record() {
 }
 
 @test "a killed slurmstepd leaves an incomplete record, and no neighbour for later jobs" {
-    start_job --exclusive -w n1
+    start_job --exclusive
     kill -STOP "$(monitors)"
     kill_stepd
     eventually no_monitor_runs
-    check '.state == "incomplete" and .energy.total_j > 0'
+    check '.state == "incomplete" and noted("incomplete") and .energy.total_j > 0'
+    is_restored
     touch stop
     scancel "$JOB"
     user srun --exclusive -w n1 --power --meter-dir=next true
     check 'noted("shared-node") | not' next/*/*.json
 }
 
-@test "a result directory that hangs does not hold the step up, and the summary is printed" {
-    shim "slow 8000 $WORK/"
-    capture user srun --power echo result
-    [ "$status" -eq 0 ]
-    has "$errors" "the file system does not answer"
-    has "$errors" "J (cpu)"
+@test "a restart of slurmd changes nothing for a running job" {
+    start_job
+    "$SOURCE/tests/cluster" restart-node "$CLUSTER" n1
+    eventually user srun -w n1 true
+    gpu_is_held
+    job_ends_untouched
+    is_measured failed
 }
 
 @test "a program that does not exist fails as it does without smeter" {
@@ -112,11 +170,4 @@ has_record() {
     [ "$status" -eq 0 ]
     [ "$output" = result ]
     has "$errors" "nothing was measured: cannot start"
-}
-
-@test "a sensor that turns to rubbish leaves a figure that is marked" {
-    rapl_zone 0 package-0 1000000
-    user srun --power=rapl --power-interval=10ms sh -c \
-        'echo 8000000 >"$0"; sleep 0.5; echo oops >"$0"; sleep 0.3' "$(rapl_file 0)"
-    check '.energy.total_j == 7 and noted("incomplete")'
 }

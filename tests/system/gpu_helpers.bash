@@ -2,6 +2,14 @@
 # shellcheck shell=bash disable=SC2034
 
 setup() {
+    gpu_setup
+}
+
+teardown() {
+    gpu_teardown
+}
+
+gpu_setup() {
     common_setup
     four_cards
 }
@@ -21,7 +29,7 @@ four_cards() {
 }
 
 # Whatever a test did, no journal may be left either.
-teardown() {
+gpu_teardown() {
     local status=0
     rm -f "$NVML"/hang-*
     common_teardown || status=1

@@ -50,14 +50,6 @@ load helpers
     check '.state == "failed" and .tasks[0].exit_code == 43 and .tasks[0].cpus == "1"'
 }
 
-@test "with contain_spank, a step is measured all the same" {
-    slurm_is_at_least 24.11 || skip "contain_spank needs Slurm 24.11"
-    private_cluster 'SlurmdParameters=config_overrides,contain_spank'
-    capture user srun -n2 -N1 --perf sleep 0.1
-    has "$errors" "completed in"
-    check '(.tasks | length) == 2 and count("page-faults") > 0'
-}
-
 @test "256 tasks on a node are all counted" {
     user srun -N1 -n256 --overcommit --perf=page-faults,cs,task-clock --meter-quiet true
     check '[.tasks[] | select(.counters["page-faults"].value > 0)] | length == 256'

@@ -14,6 +14,7 @@
 #define MESSAGE_CWD "cwd"
 #define MESSAGE_MOUNTS "mounts" /* carries the descriptor of the tasks' mount namespace */
 #define MESSAGE_TASK "task"
+#define MESSAGE_REQUEUED "requeued"
 #define MESSAGE_EXIT "exit"
 #define MESSAGE_FINISH "finish"
 

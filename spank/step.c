@@ -159,6 +159,20 @@ static void offer_marks(spank_t spank)
         spank_unsetenv(spank, MARKS_VARIABLE);
 }
 
+/* SPANK's item for this stays 0 on Slurm 22.05, and a batch step gets the variable only now. */
+static void tell_restart_count(spank_t spank)
+{
+    const char *count = step_getenv(spank, "SLURM_RESTART_COUNT");
+    struct text message;
+    int index;
+
+    if (!count || !step.has_monitor || spank_get_item(spank, S_TASK_ID, &index) || index != 0)
+        return;
+    message_begin(&message, MESSAGE_REQUEUED);
+    message_add(&message, "count", count);
+    link_send(&monitor, &message, -1);
+}
+
 /* Tasks wait here rather than in slurmstepd, because here Slurm can still signal and kill them. */
 void step_task_about_to_exec(spank_t spank)
 {
@@ -167,6 +181,7 @@ void step_task_about_to_exec(spank_t spank)
                         request->baseline_delay_s + request->baseline_s;
 
     step_entered_directory();
+    tell_restart_count(spank);
     int verdict = step.has_monitor ? link_wait_at_gate(&monitor, patience_s) : 0;
 
     /* An `optional` plugin's error is ignored, so the task has to end itself. */

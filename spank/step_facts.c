@@ -203,7 +203,6 @@ void step_facts(spank_t spank, struct text *message)
     message_add(message, "array_task", job.array_task);
     message_add(message, "slurm", string_item(spank, S_SLURM_VERSION));
     message_add_number(message, "cores", parse_range_count(string_item(spank, S_JOB_ALLOC_CORES)));
-    message_add_number(message, "restarts", number_item(spank, S_SLURM_RESTART_COUNT));
     message_add_number(message, "nodes", is_alone ? 1 : number_item(spank, S_JOB_NNODES));
     message_add_number(message, "tasks",
                        is_alone ? local_tasks : number_item(spank, S_JOB_TOTAL_TASK_COUNT));

@@ -320,9 +320,24 @@ void summary_of_record(const cJSON *record, const char *dir, enum summary_form f
     step_free(&step);
 }
 
+/* A job that was requeued to other nodes has left the records of its earlier run here too. */
+static void add_if_latest(struct step *step, const cJSON *record, double *latest)
+{
+    double restart = fmax(0, json_number(json_get(record, "job"), "restart_count"));
+
+    if (restart > *latest) {
+        step_free(step);
+        step_init(step);
+        *latest = restart;
+    }
+    if (restart == *latest)
+        step_add(step, record);
+}
+
 static void add_records(struct step *step, const char *dir)
 {
     DIR *entries = opendir(dir);
+    double latest = 0;
 
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         char path[PATH_MAX];
@@ -333,7 +348,7 @@ static void add_records(struct step *step, const char *dir)
             continue;
         cJSON *record = record_load(path, &unused);
         if (record)
-            step_add(step, record);
+            add_if_latest(step, record, &latest);
         cJSON_Delete(record);
     }
     if (entries)

@@ -8,7 +8,7 @@
 static const double LOOK_PERIOD_S = 1;
 
 /* Longer than load or a hanging sensor keeps this process from its next look. */
-static const double OWN_STOP_S = 3;
+static const double OWN_STOP_S = 2;
 
 static const double MIN_CLOCK_STEP_S = 2;
 

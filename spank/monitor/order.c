@@ -63,7 +63,6 @@ static int read_job(const struct text *message, struct job *job, struct error *e
         gethostname(job->node, sizeof job->node - 1);
     job->node_list = message_string(message, "node_list");
     job->cores = (unsigned)message_number(message, "cores");
-    job->restart_count = (unsigned)message_number(message, "restarts");
     job->node_count = (unsigned)message_number(message, "nodes");
     job->task_count = (unsigned)message_number(message, "tasks");
     job->local_task_count = (unsigned)message_number(message, "local_tasks");

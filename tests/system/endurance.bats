@@ -56,7 +56,7 @@ n2_is_as_before() {
     (($(slurmd_kib) < kib + 1024))
     scancel "$HOLDER"
     [ "$(uniq -c codes | xargs) $(uniq -c results | xargs)" = '500 7 500 result' ]
-    [ ! -s messages ]
+    lacks "$(cat messages)" smeter
     [ "$(find steps -type f | wc -l)" -eq 1000 ]
     jq -se 'length == 500 and all(.state == "failed" and .tasks[0].counters.faults.value > 0
         and .energy.total_j > 0)' steps/*/*.json

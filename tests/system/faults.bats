@@ -18,10 +18,11 @@ load fault_helpers
     is_measured signalled
 }
 
-@test "the monitor outlives a step that is cancelled with SIGKILL" {
+@test "the monitor outlives a job that ignores SIGTERM, and gets SIGKILL" {
+    sed -i "1a trap '' TERM" job
     start_job
-    scancel --full --signal=KILL "$JOB"
-    eventually queue_is_empty
+    scancel "$JOB"
+    job_ends_as CANCELLED 0:9
     is_measured signalled
     check '.tasks[0].signal == 9'
 }
@@ -48,6 +49,7 @@ load fault_helpers
     is_measured failed n1.json
     [ "$(jq .job.restart_count n1.earlier1.json n1.json | xargs)" = '0 1' ]
     [[ -s n1.earlier1.csv && -s n1.csv ]]
+    [ "$(smeter report --format csv --columns restart . | cut -d, -f1 | xargs)" = 'restart 0 1' ]
 }
 
 @test "time in suspension is kept in the figures, and noted" {
@@ -71,15 +73,14 @@ load fault_helpers
 }
 
 @test "smeter run notes a suspension that stopped it too" {
-    local_smeter run --perf=faults sh -c 'kill -STOP $PPID; sleep 4.5; kill -CONT $PPID'
+    local_smeter run --perf=faults sh -c 'kill -STOP $PPID; sleep 3.1; kill -CONT $PPID'
     check '.state == "completed" and noted("suspended")'
 }
 
 @test "a task's daemon holds up neither the step nor the monitor, and has nothing of theirs" {
     cat >parent <<END
-setsid sh -c '$WORKLOAD faults 2000; echo \$\$ >daemon; exec sleep 60' <&- >/dev/null 2>&1 &
+setsid sh -c '$WORKLOAD faults 2000; ls /proc/self/fd >descriptors; echo \$\$ >daemon; exec sleep 60' </dev/null >/dev/null 2>&1 &
 while [ ! -s daemon ]; do sleep 0.02; done
-ls /proc/\$(cat daemon)/fd/ >descriptors
 exec "\$@"
 END
     run_job sh parent
@@ -87,7 +88,8 @@ END
     kill "$(cat daemon)" || true
     is_measured failed
     check 'count("faults") > 6000 and .elapsed_s < 60'
-    [ "$(xargs <descriptors)" = '0 1 2' ]
+    # The fourth is the directory that ls reads.
+    [ "$(xargs <descriptors)" = '0 1 2 3' ]
 }
 
 @test "a killed monitor costs the rest of the measurement, not the job" {

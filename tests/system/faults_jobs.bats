@@ -51,7 +51,7 @@ all_have_started() {
 @test "--export=NONE" {
     run_job --export=NONE -N2
     records_are 2
-    has "$errors" "2 tasks on 2 nodes"
+    has "$errors" "2 tasks (2 failed) on 2 nodes"
 }
 
 @test "--pty" {
@@ -95,7 +95,7 @@ END
     capture user env UCX_TLS=self,posix srun --mpi=pmi2 -N2 --ntasks-per-node=2 "${MEASURE[@]}" ./mpi
     [ "$status" -eq 7 ]
     [ "$(grep -x '[0-9]:[0-9]' <<<"$output" | sort | xargs)" = '0:6 1:6 2:6 3:6' ]
-    has "$errors" "4 tasks on 2 nodes"
+    has "$errors" "4 tasks (1 failed) on 2 nodes"
     is_measured completed smeter-*/*/n1.json
     is_measured failed smeter-*/*/n2.json
     check '[.tasks[] | select(.counters.faults.value > 100)] | length == 2'

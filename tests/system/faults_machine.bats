@@ -89,7 +89,7 @@ trace_is_sound() {
 }
 
 @test "a sensor that jumps to an impossible figure is noted" {
-    run_job --power-interval=10ms sh -c 'echo 900000000000000 1<>"$0"; sleep 0.2; exec "$1"' \
+    run_job --power-interval=10ms sh -c 'echo 900000000000 1<>"$0"; sleep 0.2; exec "$1"' \
         "$ROOT/sys/class/hwmon/hwmon0/power1_input"
     check 'noted("implausible")'
     has "$errors" "more than 100 kW"

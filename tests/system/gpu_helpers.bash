@@ -45,10 +45,11 @@ needs_gres() {
 }
 
 # card INDEX PROPERTY=VALUE...
-card() {
-    local pair
-    for pair in "${@:2}"; do put "nvml/$1/${pair%%=*}" "${pair#*=}"; done
-}
+card() (
+    mkdir -p -m 755 "$NVML/$1"
+    umask 0
+    for pair in "${@:2}"; do echo "${pair#*=}" >"$NVML/$1/${pair%%=*}"; done
+)
 
 # a100 INDEX MINOR WATTS: busy, and capped by its site at 250 W of 400.
 a100() {

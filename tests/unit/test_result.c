@@ -33,6 +33,18 @@ static struct text summarise(void)
     return summary;
 }
 
+static void nodes_of_a_run_before_a_requeue_are_not_added_in(void **state UNUSED)
+{
+    for (int node = 0; node < 10; node++)
+        put_record(node, 10, "\"total_j\": 150, \"scope\": \"cpu\"", "3");
+    put("7.0/other.json",
+        "{\"schema\": \"smeter.result/1\", \"energy\": {\"total_j\": 222, \"scope\": \"cpu\"},"
+        "\"job\": {\"id\": \"7\", \"step\": \"0\", \"node\": \"other\", \"restart_count\": 1}}");
+    struct text summary = summarise();
+    assert_contains(summary.data, " 222 J");
+    text_free(&summary);
+}
+
 static void the_summary_of_a_thousand_nodes_is_short(void **state UNUSED)
 {
     size_t lines = 0;
@@ -138,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_summary_of_a_thousand_nodes_is_short),
+        TEST(nodes_of_a_run_before_a_requeue_are_not_added_in),
         TEST(unlike_scopes_and_partial_sums_are_not_shown_as_totals),
         TEST(a_damaged_record_loads_or_is_named),
         TEST(numbers_are_shown_with_three_digits),

@@ -65,10 +65,9 @@ load fault_helpers
 }
 
 @test "tasks in a frozen cgroup count as suspended" {
-    group=$(sed -n 's/^0:://p' /proc/self/cgroup)
-    [[ $group ]] || skip "this machine has no cgroup v2"
-    put "sys/fs/cgroup$group/cgroup.events" $'populated 1\nfrozen 1'
+    grep -q '^0::' /proc/self/cgroup || skip "this machine has no cgroup v2"
     start_job
+    put "sys/fs/cgroup$(sed -n 's/^0:://p' "/proc/$(<task)/cgroup")/cgroup.events" $'populated 1\nfrozen 1'
     soon 'noted("suspended")'
 }
 

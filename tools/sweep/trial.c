@@ -57,6 +57,8 @@ static bool bears_on_point(const cJSON *record, const cJSON *note, bool is_power
 
     if (!is_power_run)
         return strcmp(code, NOTE_CLOCK_NOT_HELD) == 0;
+    if (strcmp(code, NOTE_SUSPENDED) == 0)
+        return true;
     if (strcmp(about, ABOUT_ENERGY) == 0)
         return strcmp(code, NOTE_NOT_MEASURED) != 0 && !(is_of_node && has_gpus(record));
     return strcmp(about, ABOUT_GPUS) == 0 && strcmp(code, NOTE_NOT_MEASURED) != 0;

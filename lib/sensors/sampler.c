@@ -16,7 +16,18 @@ static const double CLOSE_WAIT_S = 1;
 
 enum {
     QUICK_LANE = 0,
-    STACK_BYTES = 1 << 20
+    STACK_BYTES = 1 << 20,
+    BACKLOG_SAMPLES = 32
+};
+
+/*
+ * The quick lane's samples that are not yet in the tallies and the trace. Each wake-up finds the
+ * caches cold, so adding up many samples costs little more than adding up one.
+ */
+struct backlog {
+    size_t count;
+    double times[BACKLOG_SAMPLES];
+    struct reading readings[MAX_CHANNELS]; /* one sample's after another's */
 };
 
 struct lane {
@@ -40,6 +51,7 @@ struct sampler {
     bool stopping;
     bool is_open;
     double peak_w;
+    struct backlog backlog;
     struct tally tallies[MAX_CHANNELS];
     struct trace trace;
 };
@@ -59,6 +71,46 @@ static void track_peak(struct sampler *s)
     s->peak_w = fmax(s->peak_w, watts);
 }
 
+static void add_to_tallies(struct sampler *s, double time, const struct reading *readings)
+{
+    for (size_t i = 0; i < s->set->channel_count; i++)
+        tally_add(&s->tallies[i], time, readings[i]);
+}
+
+static void clear_backlog(struct sampler *s)
+{
+    size_t channels = s->set->channel_count;
+
+    for (size_t i = 0; i < s->backlog.count; i++) {
+        double time = s->backlog.times[i];
+
+        add_to_tallies(s, time, s->backlog.readings + i * channels);
+        if (time > s->trace.last_row_at) {
+            track_peak(s);
+            trace_add(&s->trace, time, s->tallies, channels, false);
+        }
+    }
+    s->backlog.count = 0;
+}
+
+static void add_to_backlog(struct sampler *s, double time, const struct reading *readings)
+{
+    struct backlog *backlog = &s->backlog;
+    size_t channels = s->set->channel_count;
+
+    if (backlog->count == BACKLOG_SAMPLES || (backlog->count + 1) * channels > MAX_CHANNELS)
+        clear_backlog(s);
+    for (size_t i = 0; i < channels; i++)
+        backlog->readings[backlog->count * channels + i] = readings[i];
+    backlog->times[backlog->count++] = time;
+}
+
+static void lock_up_to_date(struct sampler *s)
+{
+    pthread_mutex_lock(&s->lock);
+    clear_backlog(s);
+}
+
 /* Called with the lock held, which it gives up while it reads. Returns when it began. */
 static double take_sample(struct lane *lane, bool is_traced)
 {
@@ -73,11 +125,11 @@ static double take_sample(struct lane *lane, bool is_traced)
         if (lane_reads(lane, meter))
             meter->read(meter, readings + (meter->channels - set->channels));
     pthread_mutex_lock(&s->lock);
-    for (size_t i = 0; i < set->channel_count; i++)
-        tally_add(&s->tallies[i], time, readings[i]);
-    if (is_traced && s->is_open && !lane->meter && time > s->trace.last_row_at) {
-        track_peak(s);
-        trace_add(&s->trace, time, s->tallies, set->channel_count, false);
+    if (is_traced && s->is_open && !lane->meter) {
+        add_to_backlog(s, time, readings);
+    } else {
+        clear_backlog(s);
+        add_to_tallies(s, time, readings);
     }
     return time;
 }
@@ -195,7 +247,7 @@ bool sampler_stop(struct sampler *s)
 
 double sampler_open(struct sampler *s, double trace_time_s)
 {
-    pthread_mutex_lock(&s->lock);
+    lock_up_to_date(s);
     double asked_at = clock_now();
     read_all_now(s, OPEN_WAIT_S);
     /* Time spent waiting for a slow meter must not end up in the quick ones' figures. */
@@ -217,7 +269,7 @@ double sampler_open(struct sampler *s, double trace_time_s)
 
 void sampler_close(struct sampler *s, double time)
 {
-    pthread_mutex_lock(&s->lock);
+    lock_up_to_date(s);
     s->is_open = false;
     for (size_t i = 0; i < s->set->channel_count; i++)
         tally_close(&s->tallies[i], time);
@@ -231,7 +283,7 @@ void sampler_energy(struct sampler *s, struct energy *energy)
 {
     size_t count = s->set->channel_count;
 
-    pthread_mutex_lock(&s->lock);
+    lock_up_to_date(s);
     double now = clock_now();
     double peak_w = s->peak_w;
     for (size_t i = 0; i < count; i++)
@@ -254,7 +306,7 @@ static double patience_for_point_s(const struct sampler *s)
 
 void sampler_points(struct sampler *s, struct tally_point *points)
 {
-    pthread_mutex_lock(&s->lock);
+    lock_up_to_date(s);
     if (s->is_open)
         read_all_now(s, patience_for_point_s(s));
     for (size_t i = 0; i < s->set->channel_count; i++)
@@ -264,7 +316,7 @@ void sampler_points(struct sampler *s, struct tally_point *points)
 
 void sampler_take_trace(struct sampler *s, struct text *rows)
 {
-    pthread_mutex_lock(&s->lock);
+    lock_up_to_date(s);
     *rows = s->trace.rows;
     s->trace.rows = (struct text){0};
     pthread_mutex_unlock(&s->lock);
@@ -272,7 +324,7 @@ void sampler_take_trace(struct sampler *s, struct text *rows)
 
 bool sampler_has_reading(struct sampler *s, size_t channel)
 {
-    pthread_mutex_lock(&s->lock);
+    lock_up_to_date(s);
     bool has_reading = s->tallies[channel].has_last;
     pthread_mutex_unlock(&s->lock);
     return has_reading;

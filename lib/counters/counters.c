@@ -3,10 +3,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "lib/counters/papi_set.h"
 #include "lib/counters/perf_event.h"
 #include "lib/util/file.h"
+
+enum {
+    /* What the rest of the process needs, besides one for each task. */
+    SPARE_DESCRIPTORS = 32
+};
 
 struct slot {
     int fd;
@@ -132,6 +138,21 @@ static void settle_routes(struct counters *c, size_t task, pid_t pid)
     c->routed = true;
 }
 
+/* Descriptors are handed out lowest first, so the newest shows how many are taken. */
+static void leave_descriptors(struct counters *c, size_t task, int newest_fd)
+{
+    struct rlimit limit;
+
+    if (newest_fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
+        (rlim_t)newest_fd + (c->task_count - task) + SPARE_DESCRIPTORS < limit.rlim_cur)
+        return;
+    counters_detach(c, task);
+    error_set(&c->lost,
+              "each event of each task needs a descriptor, and there is a limit of %ju open "
+              "files; count fewer events",
+              (uintmax_t)limit.rlim_cur);
+}
+
 void counters_attach(struct counters *c, size_t task, pid_t pid)
 {
     if (!c->routed)
@@ -146,9 +167,10 @@ void counters_attach(struct counters *c, size_t task, pid_t pid)
         if (slot->fd < 0)
             perf_event_explain(errno, c->fs_root, &c->lost);
     }
-    witness_of(c, task)->fd = perf_event_attach(generic_find("task-clock"), pid, true);
     if (c->papi_events.count)
         c->papi_sets[task] = papi_set_attach(c->papi, &c->papi_events, pid, &c->lost);
+    witness_of(c, task)->fd = perf_event_attach(generic_find("task-clock"), pid, true);
+    leave_descriptors(c, task, witness_of(c, task)->fd);
 }
 
 void counters_detach(struct counters *c, size_t task)

@@ -50,6 +50,7 @@ tests_unit_test_long_run_LDADD = $(UNIT_LDADD)
 endif
 
 include tests/fuzz/local.mk
+include tests/bench/local.mk
 
 tidy: $(BUILT_SOURCES)
 	printf '%s\n' $(TIDY_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- -std=c11 -I. \
@@ -60,7 +61,7 @@ CLEANFILES = tidy.log
 check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
 	$(srcdir)/tests/run $(TESTS_TO_RUN)
 
-# All of tests/bench, or those named: make bench BENCHMARKS="launch spmv"
+# All of tests/bench, or those named: make bench BENCHMARKS="overhead spmv"
 BENCHMARKS = $$(ls $(srcdir)/tests/bench)
 bench: all $(check_PROGRAMS)
 	@for name in $(BENCHMARKS); do \

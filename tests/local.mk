@@ -32,7 +32,7 @@ libunit_a_SOURCES = tests/unit/replay.c tests/unit/replay.h tests/unit/unit.c te
 
 check_PROGRAMS += tests/unit/test_config tests/unit/test_counters tests/unit/test_energy \
 	tests/unit/test_monitor tests/unit/test_request tests/unit/test_result tests/unit/test_tally \
-	tests/unit/test_util tests/unit/test_gpu
+	tests/unit/test_util tests/unit/test_gpu tests/unit/test_sampler
 tests_unit_test_config_LDADD = $(UNIT_LDADD)
 tests_unit_test_counters_LDADD = $(UNIT_LDADD)
 tests_unit_test_energy_LDADD = $(UNIT_LDADD)
@@ -42,6 +42,7 @@ tests_unit_test_monitor_SOURCES = tests/unit/test_monitor.c spank/message.c \
 tests_unit_test_monitor_LDADD = $(UNIT_LDADD)
 tests_unit_test_request_LDADD = $(UNIT_LDADD)
 tests_unit_test_result_LDADD = $(UNIT_LDADD)
+tests_unit_test_sampler_LDADD = $(UNIT_LDADD)
 tests_unit_test_tally_LDADD = $(UNIT_LDADD)
 tests_unit_test_util_LDADD = $(UNIT_LDADD)
 

@@ -34,6 +34,12 @@ static bool is_number_or_absent(const cJSON *value)
     return !value || cJSON_IsNull(value) || cJSON_IsNumber(value);
 }
 
+/* Adding up takes time with the square of their number, which smeter keeps far lower. */
+static bool has_too_many(const cJSON *record, const char *key)
+{
+    return cJSON_GetArraySize(json_get(record, key)) > RECORD_MAX_ITEMS;
+}
+
 int record_check(const cJSON *record, const char *path, struct error *err)
 {
     const char *schema = json_string(record, "schema");
@@ -49,6 +55,8 @@ int record_check(const cJSON *record, const char *path, struct error *err)
         !is_number_or_absent(json_get(json_get(record, "energy"), "total_j")))
         return FAIL(err, "%s: damaged: elapsed_s and total_j must be numbers, without quotes",
                     path);
+    if (has_too_many(record, "notes") || has_too_many(record, "regions"))
+        return FAIL(err, "%s: damaged: more than %d notes or regions", path, RECORD_MAX_ITEMS);
     return 0;
 }
 

@@ -11,7 +11,8 @@
 #define RECORD_EARLIER_MARK ".earlier"
 
 enum {
-    RECORD_MAX_BYTES = 64 << 20
+    RECORD_MAX_BYTES = 64 << 20,
+    RECORD_MAX_ITEMS = 1024
 };
 
 /* Whether a file of this name, in a step's directory, should be a record. */

@@ -8,7 +8,8 @@
 #include "lib/util/file.h"
 
 enum {
-    MAX_MAPPING_ENTRIES = 1024
+    MAX_MAPPING_ENTRIES = 1024,
+    MAX_ANCHORS = 1024
 };
 
 static int fail_syntax(const char *path, const yaml_parser_t *parser, struct error *err)
@@ -19,11 +20,22 @@ static int fail_syntax(const char *path, const yaml_parser_t *parser, struct err
                                                    : "; check the indentation, and use no tabs");
 }
 
-/* libyaml's time grows with the square of the depth, and it would ignore a second document. */
+static bool has_anchor(const yaml_event_t *event)
+{
+    return (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
+           (event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor) ||
+           (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
+}
+
+/*
+ * libyaml's time grows with the square of the depth and of the number of anchors, and it would
+ * ignore a second document.
+ */
 static int check_shape(const char *path, yaml_parser_t *parser, struct error *err)
 {
     int depth = 0;
     int roots = 0;
+    int anchors = 0;
 
     for (;;) {
         yaml_event_t event;
@@ -34,6 +46,7 @@ static int check_shape(const char *path, yaml_parser_t *parser, struct error *er
         size_t line = event.start_mark.line + 1;
         bool opens = type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
         bool has_text = type == YAML_SCALAR_EVENT && event.data.scalar.length > 0;
+        anchors += has_anchor(&event);
         yaml_event_delete(&event);
         if (type == YAML_STREAM_END_EVENT)
             return 0;
@@ -42,6 +55,8 @@ static int check_shape(const char *path, yaml_parser_t *parser, struct error *er
         depth += opens - (type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT);
         if (depth > YAML_MAX_DEPTH)
             return FAIL(err, "%s:%zu: nested deeper than %d levels", path, line, YAML_MAX_DEPTH);
+        if (anchors > MAX_ANCHORS)
+            return FAIL(err, "%s:%zu: more than %d anchors", path, line, MAX_ANCHORS);
     }
 }
 

@@ -12,6 +12,12 @@ void fuzz_fail(const char *file, int line, const char *condition)
     abort();
 }
 
+/* Slurm's own parser of host lists leaks on a malformed range. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libslurm";
+}
+
 static const struct fuzz_target *start(void)
 {
     const char *name = getenv("FUZZ_TARGET");

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Input past each stated limit is refused, with little memory and time.
 load helpers
+load report_records
 
 setup() {
     WORK=$BATS_TEST_TMPDIR/work
@@ -51,6 +52,8 @@ refuses() {
     refuses 'limit of 1 MiB' run --perf=./huge -- true
     refuses 'limit of 1 MiB' campaign run --local --dry-run huge
     refuses 'deeper than 16' campaign run --local --dry-run deep
+    seq -f '- &%g a' 80000 >anchors.yaml
+    refuses '1024 anchors' campaign run --local --dry-run anchors.yaml
 }
 
 @test "a short campaign file cannot ask for endless work" {
@@ -83,8 +86,10 @@ refuses() {
     refuses 'limit of 64 MiB' report 1.0
     ln -f deep 1.0/n1.json
     refuses 'not valid JSON' report 1.0
-    echo '{"schema": "smeter.result/1", "job": {"id": "1", "step": "0", "node": "n1"},
-        "started_unix_s": 1, "elapsed_s": 1}' >1.0/n1.json
+    rm 1.0/n1.json
+    record . 1 1 1 "\"notes\": [$(seq -s, -f '{"text": "%g"}' 50000)]"
+    refuses '1024 notes' report 1.0
+    record . 1 1 1
     { echo time_s && repeat 200000 1234567; } >1.0/n1.csv
     capture capped smeter report --format trace -o trace.json 1.0
     ((status == 1))

@@ -13,13 +13,13 @@ common:
   slurm: {cpus_per_task: 2, comment: shared}
   env: {GREETING: hello}
 steps:
-  - name: first
+  - name: "Première étape: build"
     perf: false
     shell: sleep 0.3; echo "$GREETING $SLURM_CPUS_PER_TASK" > made
   - name: never
     enabled: no
     command: "false"
-  - name: second
+  - name: (second)
     files: {input: m/*.mtx}
     parameters: {cpus: [1, 3]}
     slurm: {cpus_per_task: "{cpus}"}
@@ -35,6 +35,7 @@ EOF
     capture user smeter campaign run c.yaml
     [ "$status" -eq 0 ]
     [ "$(cat made)" = "hello 2" ]
+    [ -d r/Premiere_etape_build ]
     has "$(cat calls)" "--dependency=afterok:"
     [ "$(outcomes 'select(.stage == "second") | "\(.tags.input):\(.values["solver.steps"]):\(.values.rate)"')" = \
         "m/a.mtx:1:1500 m/a.mtx:3:1500 m/b.mtx:1:1500 m/b.mtx:3:1500" ]
@@ -77,6 +78,22 @@ EOF
     touch go
     eventually queue_is_empty
     has "$(user smeter campaign status r)" "2 of 2 done"
+}
+
+@test "a step waits for the retry of a lost run, also one that may keep going" {
+    cat >c.yaml <<'EOF'
+steps:
+  - shell: if [ -e starts ]; then echo again >>starts; else echo first >starts; exec sleep 100; fi
+    keep_going: true
+    retries: 1
+  - shell: echo second >>starts
+EOF
+    drive campaign run c.yaml -o r
+    eventually eval 'started 1 && [ "$(squeue -h | wc -l)" -eq 2 ]'
+    scancel --state=running --partition=main
+    wait_for_driver
+    [ "$status" -eq 0 ]
+    [ "$(starts)" = "first again second" ]
 }
 
 @test "a step for each node has output and status for each, also for one that is down" {
@@ -130,6 +147,9 @@ EOF
     smeter: [reprot]|c.yaml:4: unknown command 'reprot'; did you mean 'report'?
     command: a\n    slurm: {partition: nowhere}|second: sbatch: invalid partition
     command: a\n    slurm: {partiton: main}|unrecognized option '--partiton=main'
+    command: a\n    slurm: {mem: }|c.yaml:5: slurm: mem is empty; give it a value
+    command: a\n    slurm: {mem: true}|c.yaml:5: slurm: sbatch's --mem needs a value
+    command: a\n    slurm: {nodes: 2}\n    distribute: true|c.yaml:3: runs that are distributed get one node
     repeats: 2|c.yaml:3: this step needs one of command
     command: a\nstep: 1|c.yaml:5: unknown key 'step'; did you mean 'steps'?
     command: a\n  - {name: second, command: b}|c.yaml:5: the name 'second' is used twice

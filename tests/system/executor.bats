@@ -4,26 +4,27 @@ load helpers
 load campaign_helpers
 
 @test "runs go out as arrays within MaxArraySize, and a cap holds across them" {
-    private_cluster MaxArraySize=3
-    matrices a b c d e f g
+    private_cluster MaxArraySize=2
+    matrices a b c d e
     at_most 1 | program
     note_calls
     user smeter batch m -o r --perf=faults --max-running=1 -- ./app
     [ "$(submissions)" -eq 3 ]
-    [ "$(starts)" = "a b c d e f g" ]
+    [ "$(starts)" = "a b c d e" ]
     # shellcheck disable=SC2046
     check '.job.array_task != null and .versions.slurm != null and count("faults") > 0' $(records)
     (($(grep -c '^squeue' calls) <= 1 + SECONDS / 3))
 }
 
 @test "a controller that is full gets the rest as jobs end" {
-    private_cluster $'MaxJobCount=6\nMinJobAge=2'
+    private_cluster MaxJobCount=20
     matrices a b c d
     program </dev/null
-    others=$(sbatch --parsable --hold --array=1-3 --wrap true)
+    others=$(sbatch --parsable --hold --array=1-17 --wrap true)
     drive batch m -o r --perf=faults -- ./app
     eventually grep -q 'takes no more jobs' said
-    scancel "$others"
+    # Tasks that are cancelled by their numbers stop counting at once; ended jobs count for minutes.
+    scancel "${others}_[1-17]"
     wait_for_driver
     [ "$status" -eq 0 ]
     [ "$(sorted_starts)" = "a b c d" ]
@@ -189,22 +190,27 @@ EOF
     [ "$(outcomes .state)" = "interrupted done" ]
 }
 
-@test "the runs of a pool's node that fails go to the others" {
+@test "the runs of a pool's node that fails go to the others, and those tied to it fail" {
     private_cluster ''
     matrices a b c d
     echo '[ "$SLURMD_NODENAME" = n1 ] || { touch stuck; exec sleep 100; }' | program
     drive batch m -o r --perf=faults --distribute --max-running=2 -- ./app
     eventually test -e stuck
+    user smeter batch m -o pinned --perf=faults --nodelist=n2 --max-running=1 --detach -- ./app
     scontrol update nodename=n2 state=down reason=test
     wait_for_driver
     [ "$status" -eq 0 ]
     has "$errors" "n2 is down"
     [ "$(outcomes 'select(.state == "done") | .node')" = "n1 n1 n1 n1" ]
+    eventually grep -q 'node n2 is down.*another --nodelist' pinned/_campaign/driver.log
+    capture user smeter batch m -o late --nodelist=n2 -- ./app
+    [ "$status" -eq 2 ]
 }
 
 @test "a job that vanishes is a failure that resume makes good" {
     matrices a b
     echo '[ -e go ] || exec sleep 100' | program
+    note_calls
     drive batch m -o r --perf=faults --max-running=1 -- ./app
     eventually started 1
     scancel --partition=main
@@ -212,8 +218,33 @@ EOF
     [ "$status" -eq 1 ]
     has "$errors" "its job was cancelled"
     has "$errors" "ended before the run started"
+    # With a list of users, squeue would fetch every job of the cluster.
+    grep -q '^squeue.* --user=[0-9]*$' calls
     touch go
     user smeter campaign resume r
+}
+
+@test "a run is not resumed on another node than its own, or with other GPUs" {
+    echo 'steps: [{each_node: n2, command: test -e go}]' >c.yaml
+    capture user smeter campaign run c.yaml -o r
+    touch go
+    capture user smeter campaign resume r --local
+    [ "$status" -eq 1 ]
+    has "$errors" "it is for node n2; resume without --local"
+    echo 'steps: [{command: "true", parameters: {g: 2}, env: {CUDA_VISIBLE_DEVICES: "{g}"}}]' >c.yaml
+    user env CUDA_VISIBLE_DEVICES=2,3 smeter campaign run c.yaml -o gpus --local
+    user env CUDA_VISIBLE_DEVICES=2,3 smeter campaign resume gpus
+    capture user env CUDA_VISIBLE_DEVICES=0,1 smeter campaign resume gpus
+    [ "$status" -eq 2 ]
+    has "$errors" "chosen with CUDA_VISIBLE_DEVICES=2,3"
+}
+
+@test "inside a job, and with --export=NONE, a run gets only what it asked for" {
+    [[ -x /usr/bin/srun ]] || skip "needs an srun that is found without PATH"
+    echo 'steps: [{shell: "echo $SLURM_NTASKS $SLURM_NNODES $A", env: {A: b}}]' >c.yaml
+    user salloc -N2 -n4 env SRUN_OUTPUT=none smeter campaign run c.yaml -o r -c2 --exclusive=user \
+        --sbatch='--export=NONE --ntasks-per-core=1'
+    [ "$(cat r/step1/1/try1/stdout)" = "1 1 b" ]
 }
 
 @test "a different plan never overwrites results, but other limits are the same plan" {

@@ -139,6 +139,9 @@ static int settle(struct batch_order *order, char **command)
     if (plan_options_apply(options, &profile->stage) != EXIT_DONE ||
         plan_settle_place(&options->mode) != EXIT_DONE)
         return EXIT_BAD_INPUT;
+    if (order->script_dir && profile->stage.repeats > 1)
+        return cli_error("--repeats: this form has one file for each matrix; use `smeter batch "
+                         "MATRIX_DIR -o DIR`");
     if (settle_measuring(order, &err) < 0)
         return cli_error("BASELINE_TIME_S and BASELINE_DELAY_S: %s", err.text);
     if (order->pool && !options->mode.is_local && settle_pool(order, &err) < 0)

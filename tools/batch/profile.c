@@ -79,8 +79,9 @@ int profile_load(struct profile *profile, const char *name, const char *path,
         yaml_file_close(&file);
     }
     if (status == 0 && !profile->path)
-        status = FAIL(err, "no profile is called '%.64s'; add it to %s, or %s", name,
-                      paths.items[0], suggest(name, &search.names).text);
+        status = FAIL(err, "no profile is called '%.64s'; add it to %s%s%s", name, paths.items[0],
+                      search.names.count ? ", or " : "",
+                      search.names.count ? suggest(name, &search.names).text : "");
     words_free(&search.names);
     words_free(&paths);
     return status;

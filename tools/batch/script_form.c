@@ -31,9 +31,6 @@ int script_form_read(struct batch_order *order, char **operands)
         return cli_error("BASELINE_TIME_S and BASELINE_DELAY_S are seconds, such as 5 or 0.5, not "
                          "'%s' and '%s'",
                          order->baseline_time, order->baseline_delay);
-    if (order->options.stage.repeats > 1)
-        return cli_error("--repeats: this form has one file for each matrix; use `smeter batch "
-                         "MATRIX_DIR -o DIR`");
     return EXIT_DONE;
 }
 

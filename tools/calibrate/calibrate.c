@@ -51,7 +51,7 @@ static void print_help(void)
     cli_print_option("--seed=N", "chooses the sizes and their order (1)");
     cli_print_option("--pack=DIR", "run nothing; make the archive from the runs in DIR");
     cli_print_option("--partial", "with --pack: leave out the nodes that are not done");
-    plan_options_print_help();
+    plan_options_print_help_with("-o, --output=FILE.zip", "the archive to write");
     puts("\nExample: smeter calibrate -o cluster.zip --nodelist 'cn[001-032]'\n"
          "         smeter calibrate -o quick.zip --local --sizes 50 --max-size 500");
 }

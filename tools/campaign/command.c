@@ -49,6 +49,20 @@ static int refuse_settings(const struct plan_options *options, const char *actio
     return EXIT_DONE;
 }
 
+/* In another allocation, the GPUs that the runs name may be somebody else's. */
+static int check_same_gpus(const struct plan *plan)
+{
+    char *seen = plan_gpus_seen();
+    int status = EXIT_DONE;
+
+    if (plan->is_local && plan->gpus_seen && strcmp(seen, plan->gpus_seen) != 0)
+        status = cli_error("its runs name GPUs that were chosen with %s, and here it is %s; resume "
+                           "where the same GPUs are yours",
+                           plan->gpus_seen, seen);
+    free(seen);
+    return status;
+}
+
 static int resume(struct campaign *campaign, const struct plan_options *options)
 {
     struct launch_mode mode = options->mode;
@@ -59,7 +73,7 @@ static int resume(struct campaign *campaign, const struct plan_options *options)
             return EXIT_BAD_INPUT;
     mode.is_local |= plan->is_local;
     bool was_local = mode.is_local;
-    if (plan_settle_place(&mode) != EXIT_DONE)
+    if (check_same_gpus(plan) != EXIT_DONE || plan_settle_place(&mode) != EXIT_DONE)
         return EXIT_BAD_INPUT;
     if (mode.is_local && !was_local)
         return cli_error(

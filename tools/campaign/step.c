@@ -100,11 +100,37 @@ static int read_nodes(struct yaml_file *file, const yaml_node_t *value, bool *is
     return stage_yaml_nodes(file, value, nodes, err);
 }
 
+/* Accents go, and each stretch of anything else that is no letter, digit or - becomes one _. */
+static void add_tame_name(struct text *tame, const char *name)
+{
+    static const char latin1[] = "AAAAAAACEEEEIIIIDNOOOOO_OUUUUYPsaaaaaaaceeeeiiiidnooooo_ouuuuypy";
+    bool has_gap = false;
+
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
+        char plain[2] = {(char)*c};
+
+        if (c[0] == 0xc3 && (c[1] & 0xc0) == 0x80)
+            *plain = latin1[*++c & 0x3f];
+        bool is_kept = str_is_word(plain, tame->length ? "_-" : "");
+        if (is_kept)
+            text_add(tame, "%s%s", has_gap && tame->length ? "_" : "", plain);
+        has_gap = !is_kept;
+    }
+}
+
+/* A name of which nothing is left keeps the default. */
 static int read_name(struct yaml_file *file, const yaml_node_t *value, struct stage *stage,
                      struct error *err)
 {
-    must_replace(&stage->name, yaml_scalar(value));
-    return stage->name ? 0 : yaml_fail(file, value, err, "a name is one word");
+    struct text tame = {0};
+
+    if (!yaml_scalar(value))
+        return yaml_fail(file, value, err, "a name is one line of text");
+    add_tame_name(&tame, yaml_scalar(value));
+    if (tame.length)
+        must_replace(&stage->name, text_str(&tame));
+    text_free(&tame);
+    return 0;
 }
 
 static int read_key(struct yaml_file *file, const yaml_node_t *key, const yaml_node_t *value,

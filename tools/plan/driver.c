@@ -280,13 +280,15 @@ int driver_cancel(const struct campaign *campaign)
     struct error err;
     int lock_fd = lock_open(campaign, &err);
 
-    if (lock_fd < 0 || campaign_set_cancelled(campaign, true, &err) < 0) {
-        file_close(&lock_fd);
+    if (lock_fd < 0)
         return cli_error("%s", err.text);
-    }
-    /* Again and again, since a driver that was just starting takes the mark away. */
-    while (!lock_take(lock_fd) && clock_now() < deadline)
-        campaign_set_cancelled(campaign, true, &err);
+    /*
+     * Again and again, since a driver that was just starting takes the mark away. If the disk has
+     * no room for it, the jobs are cancelled all the same.
+     */
+    while (campaign_set_cancelled(campaign, true, &err) == 0 && !lock_take(lock_fd) &&
+           clock_now() < deadline)
+        continue;
     survey_open(&survey, campaign, false, lock_fd, &err);
     int status = cancel_all(&survey);
     size_t done = tracker_count(&survey.tracker, RUN_DONE);

@@ -70,8 +70,8 @@ static bool take_line(struct jobs *jobs, char *line, bool adopts, bool *any_runs
     job->is_listed = true;
     STR_COPY(job->id, id);
     bool is_pending = strcmp(state, "PD") == 0;
-    job->lacks_node |= is_pending && job->submission.node &&
-                       (strstr(reason, "ReqNodeNotAvail") || strstr(reason, "DOWN"));
+    job->lacks_node |= is_pending && (strstr(reason, "ReqNodeNotAvail") || strstr(reason, "DOWN"));
+    job->is_running |= strcmp(state, "R") == 0;
     *any_runs |= !is_pending;
     if (is_pending && (!*jobs->reason || strcmp(reason, "Dependency") != 0) &&
         strcmp(reason, "None") != 0)
@@ -89,12 +89,16 @@ static int ask_queue(struct jobs *jobs, bool adopts, struct error *err)
 
     stat(jobs->tracker->campaign->state_dir, &owner);
     words_add_list(&argv, WORDS("squeue", "--noheader", "--all", "--format=%F|%t|%r|%j"));
-    words_add_format(&argv, "--user=%u,%u", (unsigned)owner.st_uid, (unsigned)getuid());
+    /* Only for a list of one does squeue not fetch all of the cluster's jobs. */
+    if (owner.st_uid == getuid())
+        words_add_format(&argv, "--user=%u", (unsigned)getuid());
+    else
+        words_add_format(&argv, "--user=%u,%u", (unsigned)owner.st_uid, (unsigned)getuid());
     int status = slurm_ask(&argv, &answer, err);
     words_split(&lines, text_str(&answer), "\n");
     *jobs->reason = '\0';
     for (size_t i = 0; status == 0 && i < jobs->count; i++)
-        jobs->items[i].is_listed = jobs->items[i].lacks_node = false;
+        jobs->items[i].is_listed = jobs->items[i].lacks_node = jobs->items[i].is_running = false;
     for (size_t i = 0; status == 0 && i < lines.count; i++)
         status = take_line(jobs, lines.items[i], adopts, &any_runs, err) ? 0 : -1;
     if (any_runs)
@@ -142,13 +146,24 @@ static void let_go(struct jobs *jobs, struct queued_job *job, const char *troubl
     job->held = 0;
 }
 
+static bool has_begun(const struct jobs *jobs, const struct queued_job *job)
+{
+    for (size_t i = 0; i < job->submission.errand_count; i++) {
+        struct errand errand = job->submission.errands[i];
+
+        if (jobs->tracker->runs[errand.run].last_try >= errand.first_try)
+            return true;
+    }
+    return false;
+}
+
 static void let_go_of_vanished(struct jobs *jobs, struct queued_job *job)
 {
     char *log = submission_log_name(job->submission.number);
     char *trouble = must_format("job %s ended before the run started: it was cancelled or out of "
-                                "time, or its node cannot see this directory; see %s/%s",
+                                "time, or its node cannot write to this directory; see %s/%s",
                                 job->id, jobs->tracker->campaign->shown_dir, log);
-    bool may_be_dropped = job->is_ahead && job->held == job->submission.errand_count;
+    bool may_be_dropped = job->is_ahead && !has_begun(jobs, job);
 
     jobs->waits_for_ready[job->stage] |= may_be_dropped;
     let_go(jobs, job, may_be_dropped || !*job->id ? NULL : trouble);
@@ -156,18 +171,21 @@ static void let_go_of_vanished(struct jobs *jobs, struct queued_job *job)
     free(log);
 }
 
-static int cancel(struct jobs *jobs, struct queued_job *first, size_t count, struct error *err)
+/* With one call: `only`, or if that is NULL, all jobs of `first_stage` and later ones. */
+static int cancel(struct jobs *jobs, const struct queued_job *only, size_t first_stage,
+                  struct error *err)
 {
     struct words argv = {0};
     struct text unused = {0};
 
     words_add_list(&argv, WORDS("scancel", "--quiet"));
-    for (struct queued_job *job = first; job < first + count; job++)
-        if (*job->id)
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        if (*job->id && (only ? job == only : job->stage >= first_stage))
             words_add(&argv, job->id);
     int status = argv.count > 2 ? slurm_ask(&argv, &unused, err) : 0;
-    for (struct queued_job *job = first; status == 0 && job < first + count; job++)
-        let_go(jobs, job, NULL);
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        if (status == 0 && (only ? job == only : job->stage >= first_stage))
+            let_go(jobs, job, NULL);
     words_free(&argv);
     text_free(&unused);
     return status;
@@ -175,7 +193,7 @@ static int cancel(struct jobs *jobs, struct queued_job *first, size_t count, str
 
 int jobs_cancel_all(struct jobs *jobs, struct error *err)
 {
-    return adopt_all(jobs, err) < 0 ? -1 : cancel(jobs, jobs->items, jobs->count, err);
+    return adopt_all(jobs, err) < 0 ? -1 : cancel(jobs, NULL, 0, err);
 }
 
 /* A job that is tied to a node that has failed would wait for ever. */
@@ -183,13 +201,16 @@ static void withdraw_if_node_is_down(struct jobs *jobs, struct queued_job *job,
                                      struct words *states)
 {
     const struct stage *stage = &jobs->tracker->campaign->plan->stages[job->stage].stage;
+    const char *node = job->submission.node;
     struct error unused;
 
-    if (!words_value(states, job->submission.node))
+    if (node && !words_value(states, node))
         slurm_node_states(&stage->sbatch, states, &unused);
-    const char *state = words_value(states, job->submission.node);
-    if (state && *state)
-        cancel(jobs, job, 1, &unused);
+    const char *state = node ? words_value(states, node) : NULL;
+    bool is_down =
+        node ? state && *state : slurm_check_nodelist(&stage->sbatch, states, &unused) < 0;
+    if (is_down && cancel(jobs, job, 0, &unused) == 0)
+        *jobs->reason = '\0';
 }
 
 static void poll_queue(struct jobs *jobs)
@@ -206,7 +227,7 @@ static void poll_queue(struct jobs *jobs)
     for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
         if (!job->is_listed)
             let_go_of_vanished(jobs, job);
-        else if (job->lacks_node)
+        else if (job->lacks_node && !job->is_running) /* a node that drains finishes its runs */
             withdraw_if_node_is_down(jobs, job, &states);
     }
     words_free(&states);
@@ -239,21 +260,36 @@ static void look_at_files(struct jobs *jobs, struct queued_job *job)
     count_held(jobs, job);
 }
 
-/* Cancelling tasks would break the dependencies on their array, so those jobs go out afresh. */
-static void withdraw_spare_tasks(struct jobs *jobs, const struct queued_job *ended)
+static bool has_pending_tasks(const struct queued_job *job)
 {
-    const size_t *count = jobs->tracker->stages[ended->stage].count;
-    bool is_stage_over = !count[RUN_WAITING] && !count[RUN_QUEUED] && !count[RUN_RUNNING];
     struct text answer = {0};
     struct error unused;
 
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        if (job->stage <= ended->stage || !job->held)
-            continue;
-        if (!is_stage_over || jobs->tracker->stages[job->stage].count[RUN_RUNNING] ||
-            cancel(jobs, job, 1, &unused) < 0)
-            return;
-    }
+    slurm_ask_list(WORDS("squeue", "--noheader", "--states=PENDING", "--jobs", job->id), &answer,
+                   &unused);
+    bool has_some = answer.length > 0;
+    text_free(&answer);
+    return has_some;
+}
+
+/*
+ * Cancelling tasks would break the dependencies on their array, so those jobs go out afresh. Only
+ * while a task is pending is it sure that they have not begun.
+ */
+static void withdraw_spare_tasks(struct jobs *jobs, const struct queued_job *ended)
+{
+    const struct tracker *tracker = jobs->tracker;
+    const size_t *count = tracker->stages[ended->stage].count;
+    bool is_waited_for = false;
+    struct text answer = {0};
+    struct error unused;
+
+    for (const struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        is_waited_for |= job->stage > ended->stage && job->held;
+    if (is_waited_for &&
+        (count[RUN_WAITING] || count[RUN_QUEUED] || tracker_count(tracker, RUN_RUNNING) ||
+         !has_pending_tasks(ended) || cancel(jobs, NULL, ended->stage + 1, &unused) < 0))
+        return;
     slurm_ask_list(WORDS("scancel", "--quiet", "--state=PENDING", ended->id), &answer, &unused);
     text_free(&answer);
 }
@@ -270,7 +306,7 @@ void jobs_look(struct jobs *jobs)
             withdraw_spare_tasks(jobs, job);
         if (job->held && job->is_ahead && *job->id &&
             tracker_readiness(jobs->tracker, job->stage) == STAGE_BLOCKED &&
-            cancel(jobs, job, 1, &unused) < 0)
+            cancel(jobs, NULL, job->stage, &unused) < 0)
             job->is_ahead = false;
     }
     if (jobs->count && clock_now() >= jobs->poll_due)

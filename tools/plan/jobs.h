@@ -17,7 +17,7 @@ struct queued_job {
     int lane;       /* under a cap, the jobs of a lane follow one another */
     bool is_ahead;  /* it waits for an earlier stage */
     bool is_listed; /* in the queue's last answer */
-    bool lacks_node;
+    bool is_running, lacks_node;
 };
 
 struct jobs {

@@ -93,7 +93,9 @@ void local_workers_look(struct local_workers *workers)
             i++;
             continue;
         }
-        tracker_let_go(workers->tracker, worker->errand, "its worker ended before it started");
+        tracker_let_go(
+            workers->tracker, worker->errand,
+            "it was not started: its worker was killed, or cannot write to this directory");
         *worker = workers->items[--workers->count];
     }
 }

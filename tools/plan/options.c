@@ -160,11 +160,17 @@ void plan_options_free(struct plan_options *options)
 
 void plan_options_print_help(void)
 {
+    plan_options_print_help_with("-o, --output=DIR",
+                                 "where the results go; the same command again resumes");
+}
+
+void plan_options_print_help_with(const char *output_form, const char *output_help)
+{
     struct text names = {0};
     struct setting setting;
 
     puts("\nRunning:");
-    cli_print_option("-o, --output=DIR", "where the results go; the same command again resumes");
+    cli_print_option(output_form, output_help);
     cli_print_option("--dry-run", "print what would be run, and change nothing");
     cli_print_option("--local", "run on this machine, not through Slurm");
     cli_print_option("--detach", "go on in the background");

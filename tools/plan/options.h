@@ -40,7 +40,8 @@ void plan_options_free(struct plan_options *options);
 /* Puts the command line's settings on top of those that a stage has from elsewhere. */
 int plan_options_apply(const struct plan_options *options, struct stage *stage);
 
-/* For `print_help`. */
+/* For `print_help`; the second where -o has a meaning of its own. */
 void plan_options_print_help(void);
+void plan_options_print_help_with(const char *output_form, const char *output_help);
 
 #endif

@@ -27,6 +27,7 @@ struct plan {
     char *title, *cwd;
     char *config_path; /* or NULL */
     char *token;       /* in the names of its jobs, by which they are found in the queue */
+    char *gpus_seen;   /* by its maker, if its runs choose among them; else NULL */
     bool is_local;
     struct words closing;
     struct planned_stage *stages;
@@ -66,6 +67,9 @@ void plan_index_command(struct plan *plan, size_t offset, const struct run *run)
 
 /* Parses options of the form of `measure`. Call request_free in any case. */
 int plan_parse_measure(const struct words *measure, struct request *request, struct error *err);
+
+/* The variables that say which GPUs this process may use, for free(). */
+char *plan_gpus_seen(void);
 
 /* Whether its runs get their nodes to themselves. */
 bool stage_is_exclusive(const struct planned_stage *planned);

@@ -101,7 +101,8 @@ int picks_make(struct picks *picks, struct tracker *tracker, size_t stage, size_
     }
     if (!picks->count)
         return 0;
-    if (names_nodes && assign_nodes(picks, planned, err) < 0)
+    if (names_nodes ? assign_nodes(picks, planned, err) < 0
+                    : slurm_check_nodelist(&planned->stage.sbatch, &picks->states, err) < 0)
         return -1;
     qsort(picks->items, picks->count, sizeof *picks->items, compare_picks);
     return 0;

@@ -86,6 +86,7 @@ void plan_destroy(struct plan *plan)
     free(plan->cwd);
     free(plan->config_path);
     free(plan->token);
+    free(plan->gpus_seen);
     free(plan);
 }
 
@@ -192,6 +193,37 @@ void plan_index_command(struct plan *plan, size_t offset, const struct run *run)
     entry->resources = resources.data;
 }
 
+static const char *const gpu_lists[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                        "ROCR_VISIBLE_DEVICES"};
+
+char *plan_gpus_seen(void)
+{
+    struct text seen = {0};
+
+    for (size_t i = 0; i < COUNT_OF(gpu_lists); i++)
+        if (getenv(gpu_lists[i]))
+            text_add(&seen, "%s%s=%s", seen.length ? " " : "", gpu_lists[i], getenv(gpu_lists[i]));
+    return seen.data ? seen.data : must_copy("all GPUs visible");
+}
+
+static void note_gpus(struct plan *plan, const struct run *run)
+{
+    for (size_t i = 0; i < COUNT_OF(gpu_lists) && !plan->gpus_seen; i++)
+        if (words_value(&run->environment, gpu_lists[i]))
+            plan->gpus_seen = plan_gpus_seen();
+}
+
+static int check_fits_pool(const struct stage *stage, const struct run *run, struct error *err)
+{
+    const char *own = words_value(&run->sbatch, "--nodes");
+    const char *nodes = own ? own : words_value(&stage->sbatch, "--nodes");
+
+    if (stage->pool.count && nodes && strtol(nodes, NULL, 10) != 1)
+        return FAIL(err, "runs that are distributed get one node each; leave out --nodes=%s",
+                    nodes);
+    return 0;
+}
+
 int plan_add_run(struct plan *plan, const struct run *run, struct error *err)
 {
     struct planned_stage *planned = &plan->stages[plan->stage_count - 1];
@@ -203,8 +235,9 @@ int plan_add_run(struct plan *plan, const struct run *run, struct error *err)
     if (plan->commands.length > MAX_PLAN_BYTES)
         return FAIL(err, "the commands take more than the limit of 1 GiB; split the campaign");
     if (check_tags(&run->tags, planned->stage.tags.count, err) < 0 ||
-        note_measuring(planned, run, err) < 0)
+        check_fits_pool(&planned->stage, run, err) < 0 || note_measuring(planned, run, err) < 0)
         return -1;
+    note_gpus(plan, run);
     if (run->srun.count)
         error_set(&plan->needs_slurm, "%s needs Slurm", run->srun.items[0]);
     if (words_have(&run->argv, ":") && !planned->stage.is_local)

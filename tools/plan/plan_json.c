@@ -103,6 +103,7 @@ cJSON *plan_to_json(const struct plan *plan, enum plan_view view)
     document_put_string(head, "cwd", plan->cwd);
     document_put_string(head, "config", plan->config_path);
     document_put_string(head, "token", view == PLAN_WHOLE ? plan->token : NULL);
+    document_put_string(head, "gpus_seen", view == PLAN_WHOLE ? plan->gpus_seen : NULL);
     document_put_flag(head, "local", plan->is_local);
     document_put_words(head, "closing", &plan->closing);
     cJSON *stages = must(cJSON_AddArrayToObject(head, "stages"));
@@ -127,6 +128,7 @@ int plan_from_json(struct plan *plan, const cJSON *head, struct error *err)
     plan->cwd = document_string(head, "cwd");
     plan->config_path = document_string(head, "config");
     plan->token = document_string(head, "token");
+    plan->gpus_seen = document_string(head, "gpus_seen");
     plan->is_local = document_flag(head, "local");
     document_words(head, "closing", &plan->closing);
     cJSON_ArrayForEach(stage, json_get(head, "stages")) {

@@ -38,7 +38,7 @@ void run_account_read(struct run_account *account, const struct tracker *tracker
                                     .elapsed_s = json_number(outcome, "elapsed_s")};
     STR_COPY(account->node, json_string(outcome, "node"));
     if (!*reason && state != TRY_NONE && state != TRY_DONE && !tracked->first_try)
-        reason = "its end was not seen: its node failed, or it was killed";
+        reason = "its end was not seen: it was killed, its node failed, or the disk was full";
     error_set(&account->reason, "%s", reason);
     if (last)
         account->log = must_format("%s/%s/" CAMPAIGN_TRY_PREFIX "%u/" OUTCOME_STDERR,

@@ -1,7 +1,6 @@
 /* The command line of a run: srun or `smeter run` around the user's argv. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/util/install.h"
 #include "tools/plan/worker.h"
@@ -62,12 +61,11 @@ static void add_meter_options(const char *try_dir, const cJSON *tags, struct wor
     text_free(&option);
 }
 
+/* Those per core and per socket are only limits. */
 static bool has_task_count(void)
 {
-    for (char **setting = environ; *setting; setting++)
-        if (str_starts(*setting, "SLURM_NTASKS"))
-            return true;
-    return false;
+    return getenv("SLURM_NTASKS") || getenv("SLURM_NTASKS_PER_NODE") ||
+           getenv("SLURM_NTASKS_PER_GPU") || getenv("SLURM_NTASKS_PER_TRES");
 }
 
 static void add_srun(const struct run *run, struct words *argv)

@@ -21,7 +21,7 @@ static bool take(struct shift *shift, size_t index)
     enum try_state state = worker_do(&shift->workplace, shift->submission->errands[index]);
 
     shift->has_worked |= state != TRY_NONE;
-    shift->has_failed |= state != TRY_NONE && state != TRY_DONE;
+    shift->has_failed |= state == TRY_FAILED;
     shift->is_interrupted = state == TRY_INTERRUPTED;
     return state != TRY_NONE;
 }
@@ -31,9 +31,13 @@ static void take_back(struct shift *shift)
 {
     const struct submission *submission = shift->submission;
 
-    for (size_t i = 0; i < submission->errand_count && !shift->is_interrupted; i++)
-        if (worker_has_begun(&shift->workplace, submission->errands[i]))
+    for (size_t i = 0; i < submission->errand_count && !shift->is_interrupted; i++) {
+        enum try_state state = worker_left(&shift->workplace, submission->errands[i]);
+
+        shift->has_failed |= state == TRY_FAILED;
+        if (state == TRY_BUSY || state == TRY_INTERRUPTED)
             take(shift, i);
+    }
 }
 
 /* Each task does at least one errand while there is any, so the tasks always suffice. */
@@ -44,8 +48,6 @@ static void serve_array(struct shift *shift, size_t own)
     double young_until = clock_now() + YOUNG_S;
     size_t next = 0;
 
-    if (getenv("SLURM_RESTART_COUNT"))
-        take_back(shift);
     if (!shift->has_worked)
         take(shift, own);
     for (; !shift->is_interrupted && (!shift->has_worked || clock_now() < young_until); next++) {
@@ -68,6 +70,8 @@ static int serve(const struct campaign *campaign, const struct submission *submi
     const char *index = getenv("SLURM_ARRAY_TASK_ID");
     uint64_t own;
 
+    if (getenv("SLURM_RESTART_COUNT"))
+        take_back(&shift);
     if (!submission->is_array) {
         for (size_t i = 0; i < submission->errand_count && !shift.is_interrupted; i++)
             take(&shift, i);
@@ -76,7 +80,11 @@ static int serve(const struct campaign *campaign, const struct submission *submi
     } else {
         return cli_error("this is for the tasks of a job array that smeter submitted");
     }
-    return shift.has_failed ? EXIT_SOME_FAILED : EXIT_DONE;
+    /* Later stages wait for a status of 0, which a run that is to be done again must not give. */
+    const struct stage *stage =
+        &plan_locate(campaign->plan, submission->errands[0].run).planned->stage;
+    return shift.is_interrupted || (shift.has_failed && !stage->keeps_going) ? EXIT_SOME_FAILED
+                                                                             : EXIT_DONE;
 }
 
 int worker_serve(const char *dir, const char *number)
@@ -86,6 +94,8 @@ int worker_serve(const char *dir, const char *number)
     uint64_t value = 0;
 
     signals_hold();
+    /* After sbatch --export=NONE there may be none, and a step then finds no program at all. */
+    setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
     parse_unsigned(number, &value);
     struct campaign *campaign = campaign_open_head(dir, &err);
     int status = campaign && submission_load(&submission, campaign, (unsigned)value, &err) == 0

@@ -126,6 +126,9 @@ static int check_sbatch(const char *option, struct error *err)
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         if (strcmp(name, taken[i]) == 0)
             return FAIL(err, "smeter sets sbatch's %s itself; leave it out", name);
+    for (const struct slurm_option *known = slurm_options; known->name; known++)
+        if (known->argument == ARGUMENT_REQUIRED && strcmp(option + 2, known->name) == 0)
+            return FAIL(err, "sbatch's %s needs a value", name);
     if (setting_find(name + 2, &setting) && setting.kind == SETTING_MEASURING)
         return FAIL(err, "give %s to smeter itself, not to sbatch", name);
     return 0;

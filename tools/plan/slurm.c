@@ -20,8 +20,11 @@ static bool is_unwanted(const char *name, bool is_job_or_step)
 {
     static const char *const always[] = {"SQUEUE_", "SINFO_", "SCANCEL_", "SBATCH_WAIT",
                                          "SBATCH_ARRAY_INX"};
-    static const char *const kept[] = {"SLURM_CONF", "SLURM_JWT", "SLURM_CLUSTERS"};
-    bool is_outer_jobs = is_job_or_step && getenv("SLURM_JOB_ID") && str_starts(name, "SLURM_");
+    static const char *const kept[] = {"SLURM_CONF", "SLURM_JWT", "SLURM_CLUSTERS",
+                                       "SLURM_MPI_TYPE"};
+    bool is_outer_jobs = is_job_or_step && getenv("SLURM_JOB_ID") &&
+                         (str_starts(name, "SLURM_") || str_starts(name, "SRUN_") ||
+                          str_starts(name, "_SLURM_SPANK_"));
 
     for (size_t i = 0; i < COUNT_OF(always); i++)
         if (str_starts(name, always[i]))
@@ -122,6 +125,18 @@ bool slurm_has_plugin(void)
     return has_plugin;
 }
 
+bool slurm_has_no_jobs_of_ours(void)
+{
+    struct text answer = {0};
+    struct error unused;
+    bool has_none =
+        slurm_ask_list(WORDS("squeue", "--noheader", "--all", "--me"), &answer, &unused) == 0 &&
+        !answer.length;
+
+    text_free(&answer);
+    return has_none;
+}
+
 /* sinfo marks a node that does not answer with a star. */
 static bool takes_jobs(const char *state)
 {
@@ -160,6 +175,35 @@ int slurm_node_states(const struct words *sbatch, struct words *states, struct e
     text_free(&answer);
     words_free(&fields);
     words_free(&argv);
+    return status;
+}
+
+int slurm_check_nodelist(const struct words *sbatch, struct words *states, struct error *err)
+{
+    const char *listed = words_value(sbatch, "--nodelist");
+    const char *count = words_value(sbatch, "--nodes");
+    struct words nodes = {0};
+    struct error unused;
+    size_t usable = 0;
+
+    if (listed && slurm_expand_nodes(listed, &nodes, &unused) == 0 &&
+        !words_value(states, nodes.items[0]))
+        slurm_node_states(sbatch, states, &unused);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const char *state = words_value(states, nodes.items[i]);
+
+        if (state && *state)
+            error_set(err, "node %s is %s; try again when it is back, or give another --nodelist",
+                      nodes.items[i], state);
+        else
+            usable++;
+    }
+    /* Later releases choose from a list that is longer than the job needs. */
+    uint64_t needed = words_value(sbatch, "--ntasks") ? 1 : nodes.count;
+    if (count)
+        scan_unsigned(count, &needed);
+    int status = usable < nodes.count && usable < needed ? -1 : 0;
+    words_free(&nodes);
     return status;
 }
 

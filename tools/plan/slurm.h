@@ -21,6 +21,9 @@ int slurm_chosen_nodes(const struct words *sbatch, struct words *nodes, struct e
 /* Adds NODE=STATE for each node of that partition; STATE is empty if the node can take jobs. */
 int slurm_node_states(const struct words *sbatch, struct words *states, struct error *err);
 
+/* Fails if --nodelist needs a node that takes no jobs. Adds to `states` if they do not say. */
+int slurm_check_nodelist(const struct words *sbatch, struct words *states, struct error *err);
+
 /* slurm_ask with the caller's patience. */
 int slurm_call(const struct words *argv, struct capture *capture, struct error *err);
 
@@ -33,5 +36,6 @@ struct cluster {
 const struct cluster *slurm_cluster(struct error *err);
 
 bool slurm_has_plugin(void);
+bool slurm_has_no_jobs_of_ours(void);
 
 #endif

@@ -120,10 +120,13 @@ struct pairs {
 static int add_slurm_pair(struct words *sbatch, const yaml_node_t *key, const yaml_node_t *value,
                           const char *text, struct error *err)
 {
-    bool is_bare = truth_of(value) == 1 || yaml_is_null(value);
+    bool is_bare = truth_of(value) == 1;
     yaml_key_name name;
 
     stage_yaml_name(key, name);
+    if (!*text || yaml_is_null(value))
+        return FAIL(err, "%s is empty; give it a value, true if it takes none, or false to drop it",
+                    name);
     char *option =
         must_format("--%s%s%s", name + strspn(name, "-"), is_bare ? "" : "=", is_bare ? "" : text);
     int status = setting_add_sbatch(sbatch, option, err);

@@ -199,7 +199,6 @@ static void add_log(const struct submission *submission, const struct campaign *
     else
         for (const char *c = campaign->dir; *c; c++)
             text_add(&dir, "%s%c", *c == '\\' ? "\\" : "", *c);
-    words_add(argv, "--open-mode=append");
     words_add_format(argv, "--output=%s/%s", text_str(&dir), name);
     text_free(&dir);
     free(name);
@@ -220,6 +219,8 @@ static void add_options(const struct submission *submission, const struct campai
     for (size_t i = 0; i < users->count; i++)
         if (!submission->node || !str_starts(users->items[i], "--nodelist="))
             words_add(argv, users->items[i]);
+    /* This is the word that an option without its value would swallow, and it can be spared. */
+    words_add(argv, "--open-mode=append");
     if (submission->node) {
         words_add(argv, "--nodes=1");
         words_add_format(argv, "--nodelist=%s", submission->node);

@@ -20,7 +20,9 @@ static const double MAX_PAUSE_S = 60;
 static const double WIDEN_AFTER_S = 60;
 
 enum {
-    MAX_TESTS_A_STAGE = 16
+    MAX_TESTS_A_STAGE = 16,
+    /* A job that is withdrawn from a lane must not let the next one go early. */
+    WAITED_FOR_IN_LANE = 16
 };
 
 enum refusal submitter_classify(const char *message)
@@ -37,6 +39,8 @@ enum refusal submitter_classify(const char *message)
         {"timed out", REFUSED_PERHAPS},
         {"Zero Bytes were transmitted", REFUSED_PERHAPS},
         {"no answer within", REFUSED_PERHAPS},
+        {"in standby mode", REFUSED_PERHAPS},
+        {"Rate limit exceeded", REFUSED_PERHAPS},
         {"Required node not available", REFUSED_NO_NODES},
         {"Requested nodes are busy", REFUSED_NO_NODES},
         {"Required partition not available", REFUSED_NO_NODES},
@@ -125,23 +129,31 @@ static void arrange(const struct submitter *submitter, struct queued_job *job, s
     const struct planned_stage *stages = jobs->tracker->campaign->plan->stages;
     unsigned cap = stages[job->stage].stage.limits.max_running;
     unsigned lanes = submitter->lanes[job->stage];
-    const char *last_in_lane = NULL;
+    unsigned in_lane = 0;
 
     job->lane = cap ? (int)(group % lanes) : ANY_LANE;
     precedence->max_running = cap ? cap / lanes + ((unsigned)job->lane < cap % lanes) : 0;
-    for (const struct queued_job *other = jobs->items; other < jobs->items + jobs->count; other++) {
+    for (size_t i = jobs->count; i-- > 0;) {
+        const struct queued_job *other = &jobs->items[i];
+
         if (other->stage < job->stage) {
             job->is_ahead = true;
-            depend_on(&precedence->dependency,
-                      stages[other->stage].stage.keeps_going ? "afterany" : "afterok", other->id);
-        } else if (cap && other->stage == job->stage && other->lane == ANY_LANE) {
+            depend_on(&precedence->dependency, "afterok", other->id);
+        } else if (cap && other->stage == job->stage &&
+                   (other->lane == ANY_LANE ||
+                    (other->lane == job->lane && in_lane++ < WAITED_FOR_IN_LANE))) {
             depend_on(&precedence->dependency, "afterany", other->id);
-        } else if (cap && other->stage == job->stage && other->lane == job->lane) {
-            last_in_lane = other->id;
         }
     }
-    if (last_in_lane)
-        depend_on(&precedence->dependency, "afterany", last_in_lane);
+}
+
+/* A site's wrapper may print a banner first. */
+static const char *last_line(struct text *out)
+{
+    const char *all = out->data ? str_trim(out->data) : "";
+    const char *newline = strrchr(all, '\n');
+
+    return newline ? newline + 1 : all;
 }
 
 static int call_sbatch(struct submitter *submitter, struct queued_job *job, size_t group,
@@ -162,7 +174,7 @@ static int call_sbatch(struct submitter *submitter, struct queued_job *job, size
         printf("# %s\n", text_str(&capture.out));
         str_format(job->id, sizeof job->id, "JOB%u", job->submission.number);
     } else if (status == 0 && (status = slurm_call(&argv, &capture, err)) == 0 &&
-               scan_unsigned(text_str(&capture.out), &id)) {
+               scan_unsigned(last_line(&capture.out), &id)) {
         str_format(job->id, sizeof job->id, "%llu", (unsigned long long)id);
     }
     capture_free(&capture);
@@ -172,21 +184,37 @@ static int call_sbatch(struct submitter *submitter, struct queued_job *job, size
 }
 
 /* Sites do not publish their limits in one place, so the window is halved until Slurm agrees. */
-static void narrow_window(struct submitter *submitter, size_t refused_jobs)
+static void narrow_window(struct submitter *submitter, size_t refused_jobs, const char *why)
 {
+    struct error message;
+
     submitter->window = jobs_in_queue(submitter->jobs) + refused_jobs / 2;
     submitter->window += !submitter->window;
     submitter->widen_at = clock_now() + WIDEN_AFTER_S;
     if (refused_jobs == 1)
         pause_submitting(submitter);
-    say_once(submitter, "Slurm takes no more jobs just now; the rest follow as others end");
+    error_set(&message, "Slurm takes no more jobs just now (%.*s); the rest follow as others end",
+              (int)strcspn(why, ";"), why);
+    say_once(submitter, message.text);
+}
+
+/* Sites close an account or a QOS with a limit of 0 jobs, which no waiting gets past. */
+static bool is_limit_of_none(struct submitter *submitter, struct queued_job *job, struct error *err)
+{
+    if (submitter->mode != SUBMIT_TEST ||
+        (!strstr(err->text, "AssocMaxSubmit") && !strstr(err->text, "MaxSubmitJobPerUser")) ||
+        !slurm_has_no_jobs_of_ours() || call_sbatch(submitter, job, 0, err) == 0)
+        return false;
+    error_set(err, "%s, though you have no jobs; choose another --account or --qos", err->text);
+    return true;
 }
 
 /* Returns whether to go on with this round. */
 static bool take_refusal(struct submitter *submitter, struct queued_job *job,
-                         const struct pick *picks, const struct error *err)
+                         const struct pick *picks, struct error *err)
 {
-    enum refusal refusal = submitter_classify(err->text);
+    enum refusal refusal =
+        is_limit_of_none(submitter, job, err) ? REFUSED_FOR_GOOD : submitter_classify(err->text);
     size_t count = job->submission.errand_count;
 
     if (refusal == REFUSED_PERHAPS && submitter->mode == SUBMIT_FOR_REAL) {
@@ -196,15 +224,19 @@ static bool take_refusal(struct submitter *submitter, struct queued_job *job,
         jobs_add(submitter->jobs, *job, true);
         return false;
     }
-    if (refusal == REFUSED_FOR_GOOD ||
-        (refusal == REFUSED_NO_NODES && submitter->mode != SUBMIT_TEST))
+    /* Slurm refuses to wait for a job that it has forgotten. */
+    bool is_too_early = job->is_ahead && strstr(err->text, "Job dependency problem");
+    if (is_too_early)
+        submitter->jobs->waits_for_ready[job->stage] = true;
+    else if (refusal == REFUSED_FOR_GOOD ||
+             (refusal == REFUSED_NO_NODES && submitter->mode != SUBMIT_TEST))
         refuse(submitter, picks, count, err->text);
     else if (submitter->mode == SUBMIT_FOR_REAL)
-        narrow_window(submitter, job->submission.is_array ? count : 1);
+        narrow_window(submitter, job->submission.is_array ? count : 1, err->text);
     if (submitter->mode == SUBMIT_FOR_REAL)
         submission_remove(&job->submission, submitter->jobs->tracker->campaign);
     submission_free(&job->submission);
-    return refusal != REFUSED_FOR_NOW;
+    return refusal != REFUSED_FOR_NOW && !is_too_early;
 }
 
 static bool submit(struct submitter *submitter, size_t stage, const struct pick *picks,

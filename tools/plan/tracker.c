@@ -117,6 +117,7 @@ void tracker_hold(struct tracker *tracker, struct errand errand, bool is_launche
     if (has_last_word(tracked, errand.first_try) || errand.first_try < tracked->first_try)
         return;
     tracked->first_try = errand.first_try;
+    tracked->trouble = NULL;
     if (!tracked->launches)
         tracked->forgiven = errand.first_try - 1;
     tracked->launches += is_launched;

@@ -206,7 +206,8 @@ static int run_program(struct attempt *a, bool is_warmup)
     int code = execute(a, &argv, is_warmup ? WARMUP_LOG : OUTCOME_STDOUT,
                        limit_s > 0 ? limit_s + baseline_s : 0, is_warmup ? "in a warm-up: " : "");
     words_free(&argv);
-    if (!a->workplace->in_slurm || !step_was_lost(a))
+    /* A step that we ended ourselves can leave the same signs. */
+    if (!a->workplace->in_slurm || code < 0 || !step_was_lost(a))
         return code;
     a->is_interrupted = true;
     return -1;
@@ -298,6 +299,19 @@ static int run_after_hook(struct attempt *a, struct error *err)
     return was_done && *a->reason.text ? settle(a, err) : 0;
 }
 
+/* A plan may be resumed on another machine, or with --local. */
+static void check_it_can_run_here(struct attempt *a)
+{
+    const char *here = json_string(a->claim->outcome, "node");
+
+    if (a->run->node && strcmp(a->run->node, here) != 0)
+        error_set(&a->reason, "it is for node %s; resume %s", a->run->node,
+                  a->stage->is_local || a->workplace->campaign->plan->is_local ? "there"
+                                                                               : "without --local");
+    if (a->run->srun.count)
+        error_set(&a->reason, "%s needs Slurm; resume without --local", a->run->srun.items[0]);
+}
+
 int try_run(const struct workplace *workplace, const struct stage *stage, const struct run *run,
             struct try_dir *claim, struct error *err)
 {
@@ -313,6 +327,8 @@ int try_run(const struct workplace *workplace, const struct stage *stage, const 
         words_add(&a.environment, RUN_AS_TASK_VARIABLE "=1");
     if (!workplace->in_slurm && workplace->campaign->plan->is_local)
         words_add(&a.environment, PLAN_LOCAL_VARIABLE "=1");
+    if (!workplace->in_slurm)
+        check_it_can_run_here(&a);
     if (run->before.count && goes_on(&a))
         take_tags_from_hook(&a);
     if (goes_on(&a))

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "lib/session/job.h"
-
 #include "tools/cli.h"
 #include "tools/memory.h"
 #include "tools/plan/signals.h"
@@ -25,20 +24,31 @@ static bool must_stop(const struct workplace *workplace)
     return signals_stop() || campaign_is_cancelled(workplace->campaign);
 }
 
+/* How the last try stands if this job made it; TRY_NONE otherwise. */
+static enum try_state look_at_last(const struct task *task, unsigned *last, bool *is_done)
+{
+    *last = campaign_count_tries(task->run_dir);
+    char *dir = must_format("%s/" CAMPAIGN_TRY_PREFIX "%u", task->run_dir, *last);
+    cJSON *outcome = NULL;
+    enum try_state state = *last ? try_dir_look(dir, &outcome) : TRY_NONE;
+    bool is_ours = task->job && strcmp(json_string(outcome, "job"), task->job) == 0;
+
+    *is_done = state == TRY_DONE;
+    cJSON_Delete(outcome);
+    free(dir);
+    return is_ours ? state : TRY_NONE;
+}
+
 /* The number of the try to make; 0 if another has the run, or it is done already. */
 static unsigned choose_try(const struct task *task)
 {
-    unsigned last = campaign_count_tries(task->run_dir);
-    char *dir = must_format("%s/" CAMPAIGN_TRY_PREFIX "%u", task->run_dir, last);
-    cJSON *outcome = NULL;
-    enum try_state state = last ? try_dir_look(dir, &outcome) : TRY_NONE;
+    unsigned last;
+    bool is_done;
+    enum try_state own = look_at_last(task, &last, &is_done);
     /* Only a job that was requeued can meet an unfinished try of its own. */
-    bool is_ours =
-        task->job && strcmp(json_string(outcome, "job"), task->job) == 0 && state != TRY_FAILED;
+    bool was_begun = own == TRY_BUSY || own == TRY_INTERRUPTED;
 
-    cJSON_Delete(outcome);
-    free(dir);
-    return state == TRY_DONE || (last >= task->errand.first_try && !is_ours) ? 0 : last + 1;
+    return is_done || (last >= task->errand.first_try && !was_begun) ? 0 : last + 1;
 }
 
 static bool claim(const struct task *task, unsigned number, struct try_dir *try_dir)
@@ -118,13 +128,16 @@ enum try_state worker_do(const struct workplace *workplace, struct errand errand
     return state;
 }
 
-bool worker_has_begun(const struct workplace *workplace, struct errand errand)
+enum try_state worker_left(const struct workplace *workplace, struct errand errand)
 {
     struct task task;
-    bool has_begun = task_open(&task, workplace, errand) && choose_try(&task) > errand.first_try;
+    unsigned last;
+    bool is_done;
+    enum try_state state =
+        task_open(&task, workplace, errand) ? look_at_last(&task, &last, &is_done) : TRY_NONE;
 
     task_close(&task);
-    return has_begun;
+    return state;
 }
 
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason)

@@ -21,8 +21,8 @@ struct workplace {
  */
 enum try_state worker_do(const struct workplace *workplace, struct errand errand);
 
-/* Whether this job left the errand unfinished when it was requeued. */
-bool worker_has_begun(const struct workplace *workplace, struct errand errand);
+/* How this job left the errand when it was requeued; TRY_NONE if its last try is not this job's. */
+enum try_state worker_left(const struct workplace *workplace, struct errand errand);
 
 /* Gives the run a failed try, for a reason that keeps it from any worker. */
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason);

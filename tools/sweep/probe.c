@@ -274,10 +274,14 @@ static cJSON *probe_by_job(const struct probe *probe, struct error *err)
     bool is_new = access(results, F_OK) < 0;
     char *dir = must_format("%s/.probe-%d", results, (int)getpid());
     struct words argv = {0};
+    struct words states = {0};
     struct text answer = {0};
 
     make_command(probe, dir, &argv);
-    int status = slurm_ask(&argv, &answer, err);
+    int status = slurm_check_nodelist(&probe->options->stage.sbatch, &states, err);
+    words_free(&states);
+    if (status == 0)
+        status = slurm_ask(&argv, &answer, err);
     cJSON *node = status < 0 ? NULL : values_find_object(text_str(&answer));
     cJSON *records = outcome_load_records(dir);
     if (!node)

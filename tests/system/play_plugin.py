@@ -27,4 +27,5 @@ for line in sys.stdin:
         print("gate:", gate.recv(1).decode(), flush=True)
     else:
         control.send("\0".join(words + [""]).encode())
+control.shutdown(socket.SHUT_WR)
 print(control.recv(1 << 18).replace(b"\0", b"\n").decode())

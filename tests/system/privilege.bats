@@ -29,6 +29,11 @@ release() {
     wait "$HELD"
 }
 
+# allocate SALLOC_OPTION...: prints the id of a job with one GPU on each node.
+allocate() {
+    user salloc --no-shell --gres=gpu:1 "$@" 2>&1 | awk '/Granted/ { print $NF }'
+}
+
 # refused COMMAND...: for the user.
 refused() {
     capture user "$@"
@@ -126,6 +131,15 @@ END
     [ -z "$(calls)" ]
 }
 
+@test "where such a variable gets past Slurm, it only chooses among the job's own GPUs" {
+    needs_gres
+    four_cards
+    JOB=$(allocate -w n1)
+    play_plugin < <(job_message "job=$JOB" gpu_hint=0-3 energy= gpu-power-cap=150 && echo gate 1)
+    check '[.gpus[].uuid] == ["GPU-2222-card"]'
+    [ "$(grep -c 150000 "$NVML/calls")" -eq 1 ]
+}
+
 @test "a job that has shrunk is not granted the GPU numbers that it has on another node" {
     needs_gres
     # The controller's table has n1x before n2; a sorted host list has it after.
@@ -133,7 +147,6 @@ END
     mkdir -m 755 "$WORK.cluster"
     echo "Name=gpu File=$CLUSTER/dev/nvidia[0-1]" >"$WORK.cluster/gres.conf"
     private_cluster 'NodeName=DEFAULT Gres=gpu:2'
-    allocate() { user salloc --no-shell --gres=gpu:1 "$@" 2>&1 | awk '/Granted/ { print $NF }'; }
     granted() { "${MONITOR%/*}/smeter-slurm-query" gpus "$1" "$JOB" | grep granted; }
     allocate -w n2
     JOB=$(allocate -N3)
@@ -178,7 +191,6 @@ END
         eventually grep -q gate: answer >&2
         touch go
         eventually test -e ran-own -a -e ran-stranger >&2
-        echo finish
     }
     play_plugin < <(messages 3>&-) >answer
     wait "$own" "$running"

@@ -212,6 +212,7 @@ int config_load(struct config *config, const char *path, enum config_trust trust
     struct yaml_file file;
 
     set_defaults(config);
+    config->needs_trust = trust == CONFIG_TRUSTED_OWNER;
     if (!path || !*path) {
         install_path(SMETER_CONFIG_FILE, installed);
         if (access(installed, F_OK) < 0 && errno == ENOENT)

@@ -47,7 +47,8 @@ struct config {
     } gpu;
     struct site_factors site;
     char record_all_dir[PATH_MAX]; /* empty unless every job is recorded */
-    struct text warnings;          /* a line for each unknown key */
+    bool needs_trust;     /* loaded as CONFIG_TRUSTED_OWNER, which goes for its groups too */
+    struct text warnings; /* a line for each unknown key */
 };
 
 enum config_trust {

@@ -112,7 +112,7 @@ static int add_item(char *item, void *context, struct error *err)
     if (group_find(into->config, item, path)) {
         /* A link in its place would have root quote any file in the error. */
         bool is_sites = *into->config->groups_dir && str_starts(path, into->config->groups_dir);
-        if (is_sites && trust_check_if_root(path, err) < 0)
+        if (is_sites && into->config->needs_trust && trust_check_if_root(path, err) < 0)
             return -1;
         return group_load(path, into->selection, NULL, err);
     }

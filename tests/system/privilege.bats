@@ -42,6 +42,7 @@ refused() {
 }
 
 # play_plugin [user]: passes stdin to a monitor, as messages.
+# shellcheck disable=SC2120
 play_plugin() {
     "$@" /usr/bin/python3 -c "$(<"$SOURCE/tests/system/play_plugin.py")" "$MONITOR" 3>&-
 }

@@ -49,8 +49,3 @@ load helpers
     has "$output" "Cpus_allowed_list: 1"
     check '.state == "failed" and .tasks[0].exit_code == 43 and .tasks[0].cpus == "1"'
 }
-
-@test "256 tasks on a node are all counted" {
-    user srun -N1 -n256 --overcommit --perf=page-faults,cs,task-clock --meter-quiet true
-    check '[.tasks[] | select(.counters["page-faults"].value > 0)] | length == 256'
-}

@@ -87,11 +87,11 @@ int driver_show(const struct campaign *campaign, const struct launch_mode *mode)
     struct survey survey;
     struct error err;
     const struct cluster *cluster = mode->is_local ? &none : slurm_cluster(&err);
-    int status = survey_open(&survey, campaign, true, -1, &err) < 0 || !cluster
-                     ? cli_error("%s", err.text)
-                     : EXIT_DONE;
+    int status = EXIT_DONE;
 
-    if (status == EXIT_DONE) {
+    if (survey_open(&survey, campaign, true, -1, &err) < 0 || !cluster) {
+        status = cli_error("%s", err.text);
+    } else {
         size_t waiting = tracker_count(&survey.tracker, RUN_WAITING);
 
         submitter_open(&submitter, &survey.jobs, cluster, SUBMIT_SHOW,

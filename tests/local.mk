@@ -70,3 +70,5 @@ bench: all $(check_PROGRAMS)
 			{ echo "== $$name" && $(srcdir)/tests/bench/$$name; } || exit; \
 	done
 .PHONY: bench
+
+include tests/vm/local.mk

@@ -84,8 +84,6 @@ load helpers
 @test "a time limit leaves what was measured" {
     start_job --time=10
     scontrol update job="$JOB" EndTime=now+2
-    # The controller looks at time limits twice a minute.
-    eventually queue_is_empty || true
     job_ends_as TIMEOUT 0:15
     check_measured signalled
 }

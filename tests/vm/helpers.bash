@@ -18,6 +18,15 @@ teardown() {
     return 1
 }
 
+# In place of the system tests' own: emulated, all is slow, and looking often makes it slower.
+eventually() {
+    local deadline=$((SECONDS + 180))
+    until "$@"; do
+        ((SECONDS < deadline)) || { echo "never came true: $*" && return 1; }
+        sleep 1
+    done
+}
+
 leftovers() {
     ps -eo user=,pid=,comm=,args= |
         awk '$1 == "nobody" || $3 ~ /^smeter/ || ($3 == "slurmstepd" && $NF != "infinity")'

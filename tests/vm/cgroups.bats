@@ -88,15 +88,19 @@ load helpers
     check_measured signalled
 }
 
-@test "a suspended job is metered throughout, and completes when resumed" {
+@test "a suspended job is metered throughout, and its record says so" {
+    ln -s /sys/fs "$ROOT/sys/fs"
     start_job
     scontrol suspend "$JOB"
     eventually task_is_suspended
     # With the job frozen, only a monitor that still runs can add to the trace.
     eventually trace_is_longer_than "$(cat smeter-*/*/*.csv | wc -l)"
+    # It looks at the task once a second.
+    sleep 3
     scontrol resume "$JOB"
     finish_job
     check_measured completed
+    check 'noted("suspended")'
 }
 
 @test "a task that runs out of memory is killed alone, and leaves what was measured" {

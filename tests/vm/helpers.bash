@@ -44,7 +44,7 @@ start_job() {
         'smeter mark begin work; echo $PPID >stepd; echo $$ >task
         until [ -e stop ]; do sleep 0.5; done; smeter mark end work; echo result')
     eventually test -s task
-    eventually compgen -G "smeter-$JOB/*/n1.json"
+    eventually check '.energy.total_j > 0 and count("faults") > 0' "smeter-$JOB/$JOB.batch/n1.json"
 }
 
 start_gpu_job() {

@@ -46,7 +46,7 @@ needs_gres() {
 
 # card INDEX PROPERTY=VALUE...
 card() (
-    mkdir -p -m 755 "$NVML/$1"
+    [[ -d $NVML/$1 ]] || mkdir -m 755 "$NVML/$1"
     umask 0
     for pair in "${@:2}"; do echo "${pair#*=}" >"$NVML/$1/${pair%%=*}"; done
 )

@@ -32,7 +32,7 @@ static void a_steady_drift_meets_every_command_alike(void **state UNUSED)
 
         for (size_t run = 0; run < plan->run_count; run++) {
             mean_s[plan_locate(plan, run).command] += (10 + 0.1 * (double)run) / repeats;
-            assert_int_equal(plan_locate(plan, run).repeat, run / commands + 1);
+            assert_int_equal(plan_locate(plan, run).repeat, run * repeats / plan->run_count + 1);
         }
         for (size_t i = 0; i < commands; i++)
             assert_near(mean_s[i], round ? mean_s[0] : 10.15, 1e-9);

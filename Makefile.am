@@ -165,6 +165,12 @@ uninstall-hook:
 
 dist_pkgdata_DATA = etc/plugstack.conf etc/profiles.yaml etc/result.schema.json etc/smeter.yaml
 
+campaignsdir = $(pkgdatadir)/examples/campaigns
+dist_campaigns_DATA = etc/examples/campaigns/extract.yaml etc/examples/campaigns/scaling.yaml
+matricesdir = $(pkgdatadir)/examples/matrices
+dist_matrices_DATA = etc/examples/matrices/convection.mtx etc/examples/matrices/divisors.mtx \
+	etc/examples/matrices/poisson.mtx
+
 noinst_PROGRAMS = etc/examples/heat
 etc_examples_heat_LDADD =
 

@@ -1,15 +1,4 @@
 libtools_a_SOURCES += \
-	tools/batch/batch.c tools/batch/batch.h \
-	tools/batch/hooks.c tools/batch/hooks.h \
-	tools/batch/matrices.c tools/batch/matrices.h \
-	tools/batch/order.c tools/batch/order.h \
-	tools/batch/profile.c tools/batch/profile.h \
-	tools/batch/script_form.c \
-	tools/campaign/command.c tools/campaign/command.h \
-	tools/campaign/expand.c \
-	tools/campaign/file.c \
-	tools/campaign/status.c \
-	tools/campaign/step.c tools/campaign/step.h \
 	tools/plan/campaign.c tools/plan/campaign.h \
 	tools/plan/document.c tools/plan/document.h \
 	tools/plan/driver.c tools/plan/driver.h \
@@ -42,14 +31,3 @@ libtools_a_SOURCES += \
 	tools/plan/try_dir.c tools/plan/try_dir.h \
 	tools/plan/values.c tools/plan/values.h \
 	tools/plan/worker.c tools/plan/worker.h
-
-campaignsdir = $(pkgdatadir)/examples/campaigns
-dist_campaigns_DATA = etc/examples/campaigns/extract.yaml etc/examples/campaigns/scaling.yaml
-matricesdir = $(pkgdatadir)/examples/matrices
-dist_matrices_DATA = etc/examples/matrices/convection.mtx etc/examples/matrices/divisors.mtx \
-	etc/examples/matrices/poisson.mtx
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_plan
-tests_unit_test_plan_LDADD = $(TOOLS_UNIT_LDADD)
-endif

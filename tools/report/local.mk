@@ -1,11 +1,4 @@
 libtools_a_SOURCES += \
-	tools/csv_out.c tools/csv_out.h \
-	tools/number.c tools/number.h \
-	tools/stats.c tools/stats.h \
-	tools/compare/changes.c tools/compare/changes.h \
-	tools/compare/compare.c tools/compare/compare.h \
-	tools/compare/pairs.c tools/compare/pairs.h \
-	tools/compare/print.c \
 	tools/report/arrange.c tools/report/arrange.h \
 	tools/report/build.c tools/report/build.h \
 	tools/report/columns.c tools/report/columns.h \
@@ -30,9 +23,3 @@ libtools_a_SOURCES += \
 	tools/report/total.c tools/report/total.h \
 	tools/report/view.c tools/report/view.h \
 	tools/report/walk.c tools/report/walk.h
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_frame tests/unit/test_numbers
-tests_unit_test_frame_LDADD = $(TOOLS_UNIT_LDADD)
-tests_unit_test_numbers_LDADD = $(TOOLS_UNIT_LDADD)
-endif

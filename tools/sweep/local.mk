@@ -23,11 +23,3 @@ libtools_a_SOURCES += \
 	tools/sweep/summary.c tools/sweep/summary.h \
 	tools/sweep/sweep.c tools/sweep/sweep.h \
 	tools/sweep/trial.c tools/sweep/trial.h
-
-EXTRA_DIST += tests/fakes/gpu_program tests/fakes/profiler
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_sweep tests/unit/test_sweep_profilers
-tests_unit_test_sweep_LDADD = $(TOOLS_UNIT_LDADD)
-tests_unit_test_sweep_profilers_LDADD = $(TOOLS_UNIT_LDADD)
-endif

@@ -55,8 +55,8 @@ load helpers
     eventually test -e started0 -a -e started1
     JOB=$(squeue -ho %i)
     scancel "$JOB"
-    wait $! || status=$?
-    [ "$status" -eq 137 ]
+    # srun waits only 2 s beyond KillWait, so under emulation its own status says nothing.
+    wait $! || true
     job_ends_as CANCELLED
     check_measured signalled
     check '.tasks[0].signal == 9' smeter-*/*/n1.json smeter-*/*/n2.json

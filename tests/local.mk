@@ -92,8 +92,11 @@ endif
 include tests/fuzz/local.mk
 include tests/bench/local.mk
 
+# At its default depth the analyser would take half of CI's time.
+TIDY_DEPTH = 25000
 tidy: $(BUILT_SOURCES)
 	printf '%s\n' $(TIDY_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- -std=c11 -I. \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_DEPTH) \
 		$(AM_CPPFLAGS) >tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; false; }
 CLEANFILES = tidy.log
 .PHONY: tidy

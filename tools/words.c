@@ -87,6 +87,23 @@ void words_put(struct words *words, const char *word)
     words_add(words, word);
 }
 
+static int compare_words(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void words_sort(struct words *words)
+{
+    if (words->count)
+        qsort(words->items, words->count, sizeof(char *), compare_words);
+}
+
+bool words_find(const struct words *sorted, const char *word)
+{
+    return sorted->count &&
+           bsearch(&word, sorted->items, sorted->count, sizeof(char *), compare_words);
+}
+
 static void show_word(const char *word, struct text *out)
 {
     bool has_control = false;

@@ -29,6 +29,10 @@ const char *words_value(const struct words *words, const char *key);
 void words_drop(struct words *words, const char *word);
 void words_put(struct words *words, const char *word);
 
+/* In the order of numbers within them: n2 before n10. words_find needs them sorted so. */
+void words_sort(struct words *words);
+bool words_find(const struct words *sorted, const char *word);
+
 /* For people to read and paste: quoted as a shell needs it, and printable. */
 void words_show(const struct words *words, struct text *out);
 

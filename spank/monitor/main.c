@@ -65,7 +65,10 @@ static int start_orphan(void)
     continue_on_messages();
     message_begin(&hello, MESSAGE_HELLO);
     message_add_number(&hello, "pid", (uint64_t)getpid());
-    return message_send(MONITOR_CONTROL_FD, &hello, -1) < 0 ? 1 : serve_step();
+    int status = message_send(MONITOR_CONTROL_FD, &hello, -1) < 0 ? 1 : serve_step();
+    /* A late SIGCONT would undo the stop that LeakSanitizer waits for at exit. */
+    fcntl(MONITOR_CONTROL_FD, F_SETFL, 0);
+    return status;
 }
 
 int main(int argc, char **argv)

@@ -143,6 +143,7 @@ EOF
     command: a\n    enabled: maybe|c.yaml:5: write true or false
     command: a\n    files: {f: "*.none"}|no file matches '*.none' (line 5)
     command: a {sizes}\n    parameters: {size: [1]}|c.yaml:3: {sizes} stands for nothing; did you mean {size}?
+    command: a\n    files: {f: "{,,,,,,,,,}{,,,,,,,,}"}|has more than 16 commas
     command: a\n    parameters: {size: []}|c.yaml:5: size has no values
     smeter: [reprot]|c.yaml:4: unknown command 'reprot'; did you mean 'report'?
     command: a\n    slurm: {partition: nowhere}|second: sbatch: invalid partition

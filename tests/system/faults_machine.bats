@@ -100,11 +100,13 @@ trace_is_sound() {
     start_job
     put nvml/hang-GetTotalEnergyConsumption ''
     eventually test -s "$NVML/hanging"
+    # For up to a second, a slow meter's last reading stands without a note.
+    sleep 1.5
     job_ends_untouched
     is_restored
     eventually no_monitor_runs
     check '.state == "failed" and (.energy.cpu_j / .elapsed_s | near(100; 1))'
-    check '.gpus[0].energy_j == null or noted("incomplete")'
+    check '.gpus[0].energy_j == null or noted("incomplete") or noted("missed-samples")'
 }
 
 @test "a stepped wall clock changes no duration or energy, and is noted" {

@@ -155,7 +155,7 @@ leave_locked() {
 
 @test "what is left is put back when slurmd starts" {
     leave_locked
-    CLUSTER_PRELOAD=$CLUSTER/fakes/shim.so "$SOURCE/tests/cluster" restart-node "$CLUSTER" n1 3>&-
+    "$SOURCE/tests/cluster" restart-node "$CLUSTER" n1 3>&-
     eventually is_restored
     eventually srun -w n1 true
 }

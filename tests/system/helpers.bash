@@ -15,21 +15,24 @@ common_setup() {
     shim
 }
 
-# Whatever a test did, no job or monitor may be left, and no node drained.
+# Whatever a test did, no job or monitor may be left, and no node drained. In a teardown, bats goes
+# on after a command has failed.
 common_teardown() {
+    local left=0
     if [[ -d $WORK.cluster ]]; then
         "$SOURCE/tests/cluster" stop "$WORK.cluster"
         export SLURM_CONF=$CLUSTER/slurm.conf
     fi
     plugstack optional
     scancel --partition=main
-    eventually queue_is_empty
-    eventually no_monitor_runs
+    eventually queue_is_empty || left=1
+    eventually no_monitor_runs || left=1
     if sinfo -h -o %T | grep -E 'drain|down'; then
         sinfo -R
         scontrol update nodename=n1,n2 state=resume
         return 1
     fi
+    return $left
 }
 
 setup() {

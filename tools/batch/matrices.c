@@ -80,16 +80,10 @@ static int walk(struct search *search, char *root, struct error *err)
     return status;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool has_file(const struct search *search, const char *stem, int length, const char *ending)
 {
     char *path = must_format("%.*s%s", length, stem, ending);
-    bool is_there =
-        bsearch(&path, search->paths.items, search->paths.count, sizeof path, compare_paths);
+    bool is_there = words_find(&search->paths, path);
 
     free(path);
     return is_there;
@@ -184,8 +178,7 @@ int matrices_find(struct matrices *matrices, const char *dir, const struct words
     int status = walk(&search, root, err);
 
     *matrices = (struct matrices){0};
-    if (search.paths.count)
-        qsort(search.paths.items, search.paths.count, sizeof(char *), compare_paths);
+    words_sort(&search.paths);
     for (size_t i = 0; status == 0 && i < search.paths.count; i++) {
         struct matrix_file file = {.path = search.paths.items[i]};
         const char *base = path_base(file.path);

@@ -12,14 +12,39 @@
 
 #define NODE_AXIS "node"
 
+enum {
+    /* Each {a,b} doubles the search. */
+    MAX_BRACE_COMMAS = 16
+};
+
 /* The stage's words that hold a placeholder, and so differ from run to run. */
 struct varying {
     struct words environment, sbatch, tags;
 };
 
-static int compare_versions(const void *a, const void *b)
+static int add_matches(const char *pattern, size_t line, struct words *files, struct error *err)
 {
-    return strverscmp(*(char *const *)a, *(char *const *)b);
+    size_t commas = 0;
+    glob_t found;
+
+    for (const char *c = strchrnul(pattern, '{'); *c; c++)
+        commas += *c == ',';
+    if (commas > MAX_BRACE_COMMAS)
+        return FAIL(err, "a pattern (line %zu) has more than %d commas; write a list of patterns",
+                    line, MAX_BRACE_COMMAS);
+    if (glob(pattern, GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, NULL, &found) != 0) {
+        globfree(&found);
+        return FAIL(err,
+                    "no file matches '%s' (line %zu); a pattern starts from the campaign file's "
+                    "directory, and is matched before any step runs",
+                    pattern, line);
+    }
+    words_sort(&(struct words){found.gl_pathv, found.gl_pathc});
+    /* A program would take -x for an option. */
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        words_add_format(files, "%s%s", *found.gl_pathv[i] == '-' ? "./" : "", found.gl_pathv[i]);
+    globfree(&found);
+    return 0;
 }
 
 static int match_files(struct axis *axis, struct error *err)
@@ -27,22 +52,8 @@ static int match_files(struct axis *axis, struct error *err)
     struct words files = {0};
     int status = 0;
 
-    for (size_t i = 0; status == 0 && i < axis->values.count; i++) {
-        glob_t found;
-
-        if (glob(axis->values.items[i], GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, NULL, &found) != 0)
-            status = FAIL(err,
-                          "no file matches '%s' (line %zu); a pattern starts from the campaign "
-                          "file's directory, and is matched before any step runs",
-                          axis->values.items[i], axis->line);
-        else
-            qsort(found.gl_pathv, found.gl_pathc, sizeof(char *), compare_versions);
-        /* A program would take -x for an option. */
-        for (size_t j = 0; status == 0 && j < found.gl_pathc; j++)
-            words_add_format(&files, "%s%s", *found.gl_pathv[j] == '-' ? "./" : "",
-                             found.gl_pathv[j]);
-        globfree(&found);
-    }
+    for (size_t i = 0; status == 0 && i < axis->values.count; i++)
+        status = add_matches(axis->values.items[i], axis->line, &files, err);
     words_free(&axis->values);
     axis->values = files;
     return status;

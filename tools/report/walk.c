@@ -173,11 +173,6 @@ static void note_runs_to_come(struct walker *walker, const char *dir, size_t sta
         campaign_close(campaign);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int walk_dir(struct walker *walker, const char *dir, struct found_run *run)
 {
     struct listing listing = {0};
@@ -201,8 +196,7 @@ static int walk_dir(struct walker *walker, const char *dir, struct found_run *ru
         else if (!(run && strcmp(name, OUTCOME_FILE) == 0) && claims_to_be_a_record(file.path))
             add_stray_file(walker, file);
     }
-    if (listing.dirs.count)
-        qsort(listing.dirs.items, listing.dirs.count, sizeof(char *), compare_names);
+    words_sort(&listing.dirs);
     size_t known_runs = walker->found->run_count;
     walk_below(walker, dir, &listing.dirs, run);
     if (words_have(&listing.dirs, CAMPAIGN_STATE_DIR))

@@ -111,9 +111,10 @@ local_smeter() {
 
 # put PATH CONTENT: a file of the fake machine, which a job may rewrite to play the hardware.
 put() {
-    (umask 022 && mkdir -p "$(dirname "$ROOT/$1")")
-    echo "$2" >"$ROOT/$1"
-    chmod 666 "$ROOT/$1"
+    local file=$ROOT/$1
+    [[ -d ${file%/*} ]] || (umask 022 && mkdir -p "${file%/*}")
+    [[ ! -e $file ]] || chmod 666 "$file"
+    (umask 0 && echo "$2" >"$file")
 }
 
 # rapl_zone ID NAME MICROJOULES [RANGE]

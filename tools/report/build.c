@@ -111,7 +111,8 @@ void frame_put_number(struct frame *frame, struct frame_column *column, double v
     if (!column || column->type != FRAME_NUMBER || !isfinite(value))
         return;
     lengthen(column, frame->row_count);
-    column->numbers[frame->row_count - 1] = value;
+    double *numbers = must(column->numbers);
+    numbers[frame->row_count - 1] = value;
 }
 
 void frame_put_text(struct frame *frame, struct frame_column *column, const char *text)

@@ -18,7 +18,7 @@
 static const struct command_info commands[] = {
     {"run", command_run, "measure a command, without Slurm"},
     {"list", command_list, "show what can be measured on this machine"},
-    {"doctor", command_doctor, "find GPU settings that were left behind, and put them back"},
+    {"doctor", command_doctor, "find what is wrong on this machine or the nodes, and give the fix"},
     {"report", command_report,
      "turn result directories into a table, CSV, JSON, HTML or a timeline"},
     {"compare", command_compare, "say what changed between two result directories"},

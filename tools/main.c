@@ -10,7 +10,9 @@ static void print_usage(FILE *out)
           "Counters and energy of any program. Under Slurm: srun --perf --power ./app\n\n",
           out);
     commands_print(out);
-    fputs("\n`smeter COMMAND --help` says more; `smeter --version` gives the version.\n", out);
+    fputs("\n`smeter COMMAND --help` says more; `smeter --version` gives the version.\n\n"
+          "Example: smeter run --perf --power -- ./app\n",
+          out);
 }
 
 int main(int argc, char **argv)
@@ -18,6 +20,11 @@ int main(int argc, char **argv)
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;
+    }
+    /* `smeter help model dvfs` is `smeter model dvfs --help`. */
+    if (strcmp(argv[1], "help") == 0 && argc > 2) {
+        memmove(argv + 1, argv + 2, (size_t)(argc - 2) * sizeof *argv);
+        argv[argc - 1] = "--help";
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
         strcmp(argv[1], "help") == 0) {

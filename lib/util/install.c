@@ -26,8 +26,16 @@ void install_path(const char *configured, char out[PATH_MAX])
 {
     char self[PATH_MAX];
 
-    str_format(out, PATH_MAX, "%s", configured);
     install_self(self);
+    install_path_from(self, configured, out);
+}
+
+void install_path_from(const char *file, const char *configured, char out[PATH_MAX])
+{
+    char self[PATH_MAX];
+
+    str_format(out, PATH_MAX, "%s", configured);
+    STR_COPY(self, file);
     char *slash = strrchr(self, '/');
     if (!slash || !below_prefix(configured))
         return;

@@ -1,105 +1,236 @@
-/* smeter doctor: GPU settings that smeter has changed on this machine, and putting them back. */
-#include <sys/stat.h>
+/* smeter doctor: what is wrong here, and how to fix it. */
+#include "tools/doctor/doctor.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "lib/config/state_dir.h"
-#include "lib/gpu/control.h"
-#include "lib/util/file.h"
+#include "lib/util/parse.h"
 #include "tools/cli.h"
+#include "tools/memory.h"
+#include "tools/output_file.h"
+#include "tools/path.h"
+
+enum {
+    DEFAULT_WAIT_S = 20,
+    MAX_WAIT_S = 86400
+};
+
+struct orders {
+    struct node_check nodes;
+    bool on_nodes, captures, restores, force;
+    char *config_path;
+    const char *output;
+};
 
 static void print_help(void)
 {
     puts("Usage: smeter doctor [OPTIONS]\n\n"
-         "Shows the GPU settings that smeter has changed on this machine, and exits with 1 if any\n"
-         "was left behind. Run it as the user who owns state_dir, usually root.\n");
-    cli_print_option("--restore", "put back what was left behind");
+         "Checks Slurm's release against the plugin's, the plugstack line, smeter.yaml, PAPI and\n"
+         "the counters, each sensor and GPU, and GPU settings that were left behind. It gives the\n"
+         "fix for each finding, and exits with 1 if one is a problem. As root it can try more.\n");
+    cli_print_option("--all-nodes", "check each node of the partition by a short job, and show "
+                                    "those that differ");
+    cli_print_option("-w, --nodelist=LIST", "the same for these nodes");
+    cli_print_option("-p, --partition=NAME", "the same for this partition");
+    cli_print_option("--srun=OPTION", "any option of srun for those jobs, such as --srun=--gpus=4");
+    cli_print_option("--wait=TIME", "how long to wait for a busy node (20s)");
+    cli_print_option("--format=FORMAT", "table (the default) or json");
+    cli_print_option("--capture", "write a snapshot of the sensors, without personal data, for a "
+                                  "bug report");
+    cli_print_option("-o, --output=FILE", "with --capture: write there, not to stdout");
+    cli_print_option("--restore", "put back GPU settings that were left behind");
     cli_print_option("--force", "with --restore: also what running steps hold");
-    cli_print_option("--config=FILE", "use this smeter.yaml, as in the plugstack line");
-    puts("\nExample: sudo smeter doctor --restore");
+    cli_print_option("--config=FILE", "use this smeter.yaml, not the plugstack line's");
+    puts("\nExamples: smeter doctor\n"
+         "          smeter doctor --all-nodes\n"
+         "          smeter doctor --capture -o sensors.tsv");
 }
 
-static int show_journal(int state_fd, const char *uuid)
+cJSON *doctor_node_json(const char *name, const struct findings *findings, const char *not_checked)
 {
-    struct error err;
-    struct journal *journal = journal_open(state_fd, uuid, &err);
-    bool is_held = false;
+    cJSON *node = must(cJSON_CreateObject());
 
-    if (!journal) {
-        cli_error("%s: %s", uuid, err.text);
-        return EXIT_SOME_FAILED;
-    }
-    for (size_t i = 0; i < journal->holder_count; i++) {
-        const struct holder *holder = &journal->holders[i];
-        if (holder_is_alive(holder, state_fd)) {
-            printf("%s is set for %s.%s, which is running\n", uuid, holder->job, holder->step);
-            is_held = true;
-        }
-    }
-    bool is_left = journal->touched && (!is_held || journal->is_out_of_line);
-    if (is_left)
-        printf("%s was left changed; run `smeter doctor --restore`\n", uuid);
-    journal_close(journal);
-    return is_left ? EXIT_SOME_FAILED : EXIT_DONE;
+    json_add_string(node, "node", name);
+    json_add_string(node, "not_checked", not_checked);
+    cJSON_AddItemToObject(node, "findings", findings_to_json(findings));
+    return node;
 }
 
-static int show(const char *state_dir)
+void doctor_print_json(cJSON *nodes)
 {
-    struct error err;
-    glob_t journals;
-    int status = EXIT_DONE;
+    cJSON *root = must(cJSON_CreateObject());
+    struct text out = {0};
 
-    state_dir_find_journals(state_dir, &journals);
-    int state_fd = journals.gl_pathc ? state_dir_open(state_dir, &err) : -1;
-    if (!journals.gl_pathc)
-        printf("No GPU setting is changed, by the journals in %s\n", state_dir);
-    else if (state_fd < 0)
-        status = cli_error("%s", err.text);
-    for (size_t i = 0; state_fd >= 0 && i < journals.gl_pathc; i++)
-        status |= show_journal(state_fd, state_dir_journal_uuid(journals.gl_pathv[i]));
-    file_close(&state_fd);
-    globfree(&journals);
+    json_add_string(root, "schema", DOCTOR_SCHEMA);
+    cJSON_AddItemToObject(root, "nodes", nodes);
+    json_print(root, &out);
+    fputs(text_str(&out), stdout);
+    text_free(&out);
+    cJSON_Delete(root);
+}
+
+static int show(const struct findings *findings, bool as_json)
+{
+    size_t problems = findings_count(findings, LEVEL_PROBLEM);
+    char host[HOST_NAME_MAX + 1] = "";
+
+    if (as_json) {
+        cJSON *nodes = must(cJSON_CreateArray());
+
+        gethostname(host, sizeof host - 1);
+        cJSON_AddItemToArray(nodes, doctor_node_json(host, findings, NULL));
+        doctor_print_json(nodes);
+    } else {
+        for (size_t i = 0; i < findings->count; i++)
+            finding_print(&findings->items[i], level_name(findings->items[i].level), true);
+        printf("\nProblems: %zu, warnings: %zu\n", problems,
+               findings_count(findings, LEVEL_WARNING));
+    }
+    return problems ? EXIT_SOME_FAILED : EXIT_DONE;
+}
+
+static const char *state_dir_of(const struct config *config)
+{
+    return *config->state_dir == '/' ? config->state_dir : STATE_DIR_DEFAULT;
+}
+
+static int examine(const struct slurm_files *files, const char *config_path, struct config *config,
+                   bool as_json)
+{
+    struct findings findings = {0};
+
+    findings_add(&findings, LEVEL_OK, "smeter", "%s", PACKAGE_VERSION);
+    doctor_check_plugin(files, &findings);
+    doctor_check_config(config_path, config, &findings);
+    doctor_check_counters(config, &findings);
+    doctor_check_sensors(config, &findings);
+    doctor_check_gpus(config, &findings);
+    doctor_check_gpu_settings(state_dir_of(config), &findings);
+    int status = show(&findings, as_json);
+    findings_free(&findings);
     return status;
 }
 
-static int restore(const char *state_dir, bool force)
+/* As in the plugin, a broken smeter.yaml does not keep a GPU from being put back. */
+static int restore(const char *config_path, struct config *config, bool force)
 {
-    struct text log = {0};
+    struct findings findings = {0};
+    bool is_good = cli_load_config(config, config_path) == EXIT_DONE;
 
-    umask(022);
-    int status = control_release_all(state_dir, (struct release){force ? "*" : NULL, "*"}, &log);
-    fputs(text_str(&log), stdout);
-    text_free(&log);
-    return status < 0 ? EXIT_SOME_FAILED : show(state_dir);
+    is_good &= doctor_restore(state_dir_of(config), force);
+    doctor_check_gpu_settings(state_dir_of(config), &findings);
+    for (size_t i = 0; i < findings.count; i++) {
+        finding_print(&findings.items[i], level_name(findings.items[i].level), true);
+        is_good &= findings.items[i].level == LEVEL_OK;
+    }
+    findings_free(&findings);
+    return is_good ? EXIT_DONE : EXIT_SOME_FAILED;
+}
+
+static int capture(const char *config_path, struct config *config, const char *output)
+{
+    struct output_file file;
+    struct error err;
+
+    if (cli_load_config(config, config_path) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
+    if (output_open(&file, output, &err) < 0)
+        return cli_error("%s", err.text);
+    doctor_capture(config, file.stream);
+    return output_commit(&file, &err) < 0 ? cli_error("%s", err.text) : EXIT_DONE;
+}
+
+static int work_here(const struct orders *orders)
+{
+    static struct config config;
+    struct slurm_files files;
+
+    slurm_files_read(&files);
+    const char *path = orders->config_path ? orders->config_path : slurm_files_config(&files);
+    int status = orders->restores   ? restore(path, &config, orders->force)
+                 : orders->captures ? capture(path, &config, orders->output)
+                                    : examine(&files, path, &config, orders->nodes.as_json);
+    config_free(&config);
+    slurm_files_free(&files);
+    return status;
+}
+
+static int take_option(struct orders *orders, int option)
+{
+    double wait_s;
+
+    orders->on_nodes |= strchr("awpst", option) != NULL;
+    orders->captures |= option == 'C';
+    orders->restores |= option == 'r';
+    orders->force |= option == 'f';
+    if (option == 'w' || option == 'p')
+        words_add_format(&orders->nodes.slurm, "--%s=%s", option == 'w' ? "nodelist" : "partition",
+                         optarg);
+    if (option == 's' && !str_starts(optarg, "--"))
+        return cli_error("--srun takes an option in its long form, such as --srun=--gpus=4");
+    if (option == 's')
+        words_add(&orders->nodes.slurm, optarg);
+    if (option == 't' && (!parse_duration(optarg, &wait_s) || wait_s > MAX_WAIT_S))
+        return cli_error("--wait takes up to 24h, as " DURATION_FORMS);
+    if (option == 't')
+        orders->nodes.wait_s = (unsigned)fmax(1, ceil(wait_s));
+    if (option == 'F' && strcmp(optarg, "json") != 0 && strcmp(optarg, "table") != 0)
+        return cli_error("unknown --format '%s'; use table or json", optarg);
+    if (option == 'F')
+        orders->nodes.as_json = strcmp(optarg, "json") == 0;
+    if (option == 'o')
+        orders->output = optarg;
+    if (option == 'c') {
+        free(orders->config_path);
+        orders->nodes.config_path = orders->config_path = path_absolute(optarg);
+    }
+    return option == '?' ? EXIT_BAD_INPUT : EXIT_DONE;
+}
+
+static int carry_out(const struct orders *orders, const char *argument)
+{
+    if (argument)
+        return cli_error("doctor takes no argument, but got '%s'%s", argument,
+                         orders->captures ? "; write -o FILE" : "");
+    if (orders->force && !orders->restores)
+        return cli_error("--force goes with --restore");
+    if (orders->output && !orders->captures)
+        return cli_error("--output goes with --capture");
+    if (orders->captures + orders->restores + (orders->on_nodes || orders->nodes.as_json) > 1)
+        return cli_error("--capture and --restore each stand alone, and work on this machine; "
+                         "for a node, run them there");
+    return orders->on_nodes ? doctor_check_nodes(&orders->nodes) : work_here(orders);
 }
 
 int command_doctor(int argc, char **argv)
 {
-    static const struct option options[] = {{"restore", no_argument, NULL, 'r'},
+    static const struct option options[] = {{"all-nodes", no_argument, NULL, 'a'},
+                                            {"nodelist", required_argument, NULL, 'w'},
+                                            {"partition", required_argument, NULL, 'p'},
+                                            {"srun", required_argument, NULL, 's'},
+                                            {"wait", required_argument, NULL, 't'},
+                                            {"format", required_argument, NULL, 'F'},
+                                            {"capture", no_argument, NULL, 'C'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"restore", no_argument, NULL, 'r'},
                                             {"force", no_argument, NULL, 'f'},
                                             {"config", required_argument, NULL, 'c'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
-    static struct config config;
-    const char *config_path = NULL;
-    bool restores = false, force = false;
+    struct orders orders = {.nodes.wait_s = DEFAULT_WAIT_S};
+    int status = EXIT_DONE, option = 0;
 
-    for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
-        if (option == 'h')
-            print_help();
-        if (option == 'h' || option == '?')
-            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
-        restores |= option == 'r';
-        force |= option == 'f';
-        config_path = option == 'c' ? optarg : config_path;
-    }
-    if (optind < argc)
-        return cli_error("doctor takes no argument, but got '%s'", argv[optind]);
-    if (force && !restores)
-        return cli_error("--force goes with --restore");
-    int status = cli_load_config(&config, config_path);
-    if (status == EXIT_DONE) {
-        fputs(text_str(&config.warnings), stderr);
-        status = restores ? restore(config.state_dir, force) : show(config.state_dir);
-    }
-    config_free(&config);
+    while (status == EXIT_DONE && option != 'h' &&
+           (option = cli_next_option(argc, argv, ":ho:p:w:", options)) != -1)
+        status = take_option(&orders, option);
+    if (option == 'h')
+        print_help();
+    else if (status == EXIT_DONE)
+        status = carry_out(&orders, argv[optind]);
+    words_free(&orders.nodes.slurm);
+    free(orders.config_path);
     return status;
 }

@@ -1,36 +1,24 @@
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "lib/counters/counters.h"
 #include "lib/counters/group.h"
 #include "lib/counters/papi_library.h"
 #include "tools/cli.h"
 #include "tools/list/list.h"
+#include "tools/list/trial.h"
 
 /* Names joined by ", ", and each reason for a failure once. */
 struct verdicts {
     struct text working, failing, reasons;
 };
 
-/* The very code that a measurement uses, on this process. */
 static void try_event(const char *name, const struct config *config, struct verdicts *verdicts)
 {
-    static struct selection one;
-    struct error unused;
+    struct route route = trial_event(name, config);
 
-    one.event_count = 0;
-    if (selection_add_event(&one, name, &unused) < 0)
-        return;
-    struct counters *counters = counters_create(&one, 1, config->fs_root);
-    if (!counters)
-        return;
-    counters_attach(counters, 0, getpid());
-    const struct route *route = counters_route(counters, 0);
-    if (route->source == ROUTE_NONE && !strstr(text_str(&verdicts->reasons), route->why.text))
-        text_join(&verdicts->reasons, "; or ", route->why.text);
-    text_join(route->source == ROUTE_NONE ? &verdicts->failing : &verdicts->working, ", ", name);
-    counters_destroy(counters);
+    if (route.source == ROUTE_NONE && !strstr(text_str(&verdicts->reasons), route.why.text))
+        text_join(&verdicts->reasons, "; or ", route.why.text);
+    text_join(route.source == ROUTE_NONE ? &verdicts->failing : &verdicts->working, ", ", name);
 }
 
 static void forget(struct verdicts *verdicts)

@@ -1,9 +1,7 @@
-
 #include "lib/gpu/gpu.h"
 #include "lib/result/units.h"
 #include "tools/list/list.h"
-
-static const double DRIVER_WAIT_S = 30;
+#include "tools/list/trial.h"
 
 enum {
     MAX_CLOCKS_SPELLED_OUT = 12
@@ -71,8 +69,7 @@ static void print_gpu(const struct gpu *gpu)
 
 void list_gpus(const struct config *config)
 {
-    struct gpu_inventory *inventory =
-        gpu_inventory_within(config->fs_root, config->nvml_library, DRIVER_WAIT_S);
+    struct gpu_inventory *inventory = trial_gpus(config);
 
     if (!inventory)
         list_line("none", "the GPU driver does not answer");

@@ -1,0 +1,196 @@
+/* Counters, sensors and GPUs, each tried with the code that a measurement uses. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/counters/papi_library.h"
+#include "lib/gpu/gpu.h"
+#include "lib/result/units.h"
+#include "lib/util/file.h"
+#include "lib/util/sysroot.h"
+#include "tools/doctor/doctor.h"
+#include "tools/list/trial.h"
+
+#define SET_PARANOID(level) "\nsysctl kernel.perf_event_paranoid=" #level
+
+enum {
+    PARANOID_USER_SPACE_ONLY = 2
+};
+
+static long check_paranoid(const struct config *config, struct findings *findings)
+{
+    char shown[16] = "";
+    int fd = sysroot_open_proc(config->fs_root, "sys/kernel/perf_event_paranoid");
+
+    if (fd >= 0)
+        file_pread_string(fd, shown, sizeof shown);
+    file_close(&fd);
+    long level = strtol(shown, NULL, 10);
+    if (!*shown) {
+        findings_add(findings, LEVEL_WARNING, "paranoid", "this kernel has no perf events");
+        findings_fix(findings, "use a kernel with CONFIG_PERF_EVENTS; --power needs none");
+    } else if (level > PARANOID_USER_SPACE_ONLY) {
+        findings_add(findings, LEVEL_WARNING, "paranoid",
+                     "perf_event_paranoid is %ld: srun --perf counts, but a user's `smeter run` "
+                     "does not, and PAPI may turn itself off",
+                     level);
+        findings_fix(findings, "for PAPI's events or `smeter run`:" SET_PARANOID(2));
+    } else {
+        findings_add(findings, LEVEL_OK, "paranoid", "perf_event_paranoid is %ld%s", level,
+                     level == PARANOID_USER_SPACE_ONLY
+                         ? ": a user's `smeter run` counts user space only"
+                         : "");
+    }
+    return level;
+}
+
+static void check_papi(const struct config *config, bool has_pmu, long paranoid,
+                       struct findings *findings)
+{
+    struct error why;
+    const struct papi *papi = papi_load(&why);
+
+    if (!papi) {
+        findings_add(findings, LEVEL_WARNING, "papi", "%s", why.text);
+        if (strstr(why.text, "cannot be loaded"))
+            findings_fix(findings, "install the PAPI that smeter was built with. perf's generic "
+                                   "events need none");
+        else if (paranoid > PARANOID_USER_SPACE_ONLY)
+            findings_fix(findings, "for presets and native events:" SET_PARANOID(2));
+        else
+            findings_fix(findings, "build smeter with a PAPI that knows this CPU "
+                                   "(--with-papi=PREFIX). perf's generic events need none");
+        return;
+    }
+    struct route route = trial_event("PAPI_TOT_INS", config);
+    if (route.source == ROUTE_PAPI || !has_pmu) {
+        findings_add(findings, LEVEL_OK, "papi", "PAPI %s %s", papi->version,
+                     has_pmu ? "counts PAPI_TOT_INS" : "starts, and has no counter to try");
+        return;
+    }
+    findings_add(findings, LEVEL_WARNING, "papi", "PAPI %s cannot count PAPI_TOT_INS: %s",
+                 papi->version, route.why.text);
+    findings_fix(findings, "build smeter with a PAPI that knows this CPU (--with-papi=PREFIX)");
+}
+
+void doctor_check_counters(const struct config *config, struct findings *findings)
+{
+    long paranoid = check_paranoid(config, findings);
+    struct route software = trial_event("task-clock", config);
+    struct route hardware = trial_event("instructions", config);
+
+    if (hardware.source != ROUTE_NONE) {
+        findings_add(findings, LEVEL_OK, "pmu", "hardware events can be counted");
+    } else if (software.source != ROUTE_NONE) {
+        findings_add(findings, LEVEL_WARNING, "pmu", "only software events can be counted: %s",
+                     hardware.why.text);
+        findings_fix(findings, "in a virtual machine, turn on its virtual PMU");
+    } else if (geteuid() != 0 && paranoid > PARANOID_USER_SPACE_ONLY) {
+        findings_add(findings, LEVEL_WARNING, "pmu", "not tried, as only root may count here");
+        findings_fix(findings, "run this as root, or try `srun --perf true`");
+    } else {
+        findings_add(findings, LEVEL_WARNING, "pmu", "no event can be counted: %s",
+                     software.why.text);
+        findings_fix(findings, "in a container, allow the system call perf_event_open");
+    }
+    check_papi(config, hardware.source != ROUTE_NONE, paranoid, findings);
+}
+
+static void check_sensor(const struct sensor_trial *trial, size_t index, struct findings *findings)
+{
+    const struct channel *channel = &trial->set->channels[index];
+    const struct figure *figure = &trial->energy.figures[index];
+
+    if (channel->kind == DOMAIN_ESTIMATE) {
+        findings_add(findings, LEVEL_WARNING, "sensor", "energy is estimated from CPU use");
+        findings_fix(findings,
+                     "load the driver of the CPU's meter; `man smeter-hardware` has them");
+    } else if (figure->no_reading) {
+        findings_add(findings, LEVEL_PROBLEM, "sensor", "%s (%s) gives no usable readings",
+                     channel->name, channel->source);
+        findings_fix(findings, "see the kernel's log for its driver, or report it with "
+                               "`smeter doctor --capture`");
+    } else if (figure->stood_still && channel->kind != DOMAIN_PART) {
+        findings_add(findings, LEVEL_WARNING, "sensor", "%s (%s) did not move in %g s",
+                     channel->name, channel->source, SENSOR_TRIAL_S);
+        findings_fix(findings, "turn on energy reporting in the firmware's settings; a virtual "
+                               "machine may only pretend to have it");
+    } else {
+        findings_add(findings, LEVEL_OK, "sensor", "%s (%s): %s, %s", channel->name,
+                     channel->source, domain_kind_name(channel->kind),
+                     trial->total.in_total[index] ? "in the total" : "not in the total");
+        findings_detail(findings, figure->stood_still ? "idle" : show_si(figure->mean_w, "W").text);
+    }
+}
+
+void doctor_check_sensors(const struct config *config, struct findings *findings)
+{
+    struct sensor_trial *trial = trial_sensors(config);
+    const struct notes *problems = &trial->set->problems;
+
+    for (size_t i = 0; i < trial->set->channel_count; i++)
+        check_sensor(trial, i, findings);
+    for (size_t i = 0; i < problems->count; i++) {
+        bool is_closed = geteuid() != 0 && str_starts(problems->items[i].what.text, "only root");
+
+        findings_add(findings, is_closed ? LEVEL_WARNING : LEVEL_PROBLEM, "sensor", "%s",
+                     is_closed ? "not tried: only root may read some sensors, as is usual"
+                               : problems->items[i].what.text);
+        findings_fix(findings, is_closed ? "run this as root, or try `srun --power sleep 1`"
+                                         : "see the kernel's log for the sensor's driver");
+    }
+    if (!trial->set->channel_count && !problems->count) {
+        findings_add(findings, LEVEL_WARNING, "sensor", "no CPU or node meter was found");
+        findings_fix(findings, "load its driver (on Intel and AMD: modprobe intel_rapl_msr), or "
+                               "set `estimate` in smeter.yaml");
+    }
+    trial_sensors_end(trial);
+}
+
+static void check_gpu(const struct gpu *gpu, struct findings *findings)
+{
+    struct gpu_label label = gpu_label(gpu);
+    uint64_t unused;
+    bool has_counter = gpu->driver->read(gpu, GPU_ENERGY_UJ, &unused);
+
+    if (!has_counter && !gpu->driver->read(gpu, GPU_POWER_UW, &unused)) {
+        findings_add(findings, LEVEL_WARNING, "gpu", "%s, %s, gives neither energy nor power",
+                     label.text, gpu->name);
+        findings_fix(findings, "see whether its vendor's tool shows any; the second die of an "
+                               "MI250 has none of its own");
+    } else if (gpu->slices) {
+        findings_add(findings, LEVEL_WARNING, "gpu",
+                     "%s, %s, is split: it is measured whole, and its clocks are not set",
+                     label.text, gpu->name);
+        findings_fix(findings, "for figures of one job alone, use a GPU that is not split");
+    } else {
+        findings_add(findings, LEVEL_OK, "gpu", "%s, %s, %s", label.text, gpu->name,
+                     has_counter ? "has an energy counter" : "gives power, which is integrated");
+    }
+    findings_detail(findings, gpu->uuid);
+}
+
+void doctor_check_gpus(const struct config *config, struct findings *findings)
+{
+    struct gpu_inventory *inventory = trial_gpus(config);
+    char unused[8];
+
+    if (!inventory) {
+        findings_add(findings, LEVEL_PROBLEM, "gpu", "the GPU driver does not answer");
+        findings_fix(findings, "see whether nvidia-smi hangs too, and the kernel's log");
+        return;
+    }
+    for (size_t i = 0; i < inventory->count; i++)
+        check_gpu(&inventory->gpus[i], findings);
+    if (*inventory->nvml_problem.text &&
+        attribute_string(config->fs_root, "proc/driver/nvidia/version", unused, sizeof unused)) {
+        findings_add(findings, LEVEL_PROBLEM, "gpu", "NVIDIA's driver is loaded, but %s",
+                     inventory->nvml_problem.text);
+        findings_fix(findings, "install the driver's own libnvidia-ml.so.1, or name it as "
+                               "nvml_library in smeter.yaml");
+    } else if (!inventory->count) {
+        findings_add(findings, LEVEL_OK, "gpu", "none%s",
+                     getenv("SLURM_JOB_ID") ? " that this job can see" : "");
+    }
+    gpu_inventory_destroy(inventory);
+}

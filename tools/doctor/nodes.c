@@ -1,0 +1,259 @@
+/* The doctor on each node, through Slurm, and which nodes differ. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "lib/util/install.h"
+#include "tools/cli.h"
+#include "tools/doctor/doctor.h"
+#include "tools/memory.h"
+#include "tools/plan/slurm.h"
+
+enum {
+    MAX_AT_ONCE = 32,
+    JOB_MINUTES = 2,
+    MAX_ANSWER_BYTES = 1 << 20
+};
+
+struct node {
+    const char *name;
+    pid_t asker;
+    int answer_fd;
+    struct findings findings;
+    char *not_checked; /* the reason, or NULL */
+    size_t like;       /* the first node with the same findings */
+    size_t alike;      /* for that one, how many there are */
+};
+
+/* A job for each node, so that a busy or dead one holds up no other. Runs in a child. */
+static void ask(const struct node_check *check, const struct node *node)
+{
+    struct capture capture = {.timeout_s = check->wait_s + 60.0 * (JOB_MINUTES + 1)};
+    struct words argv = {0};
+    struct error err = {"it gave no answer"};
+    char self[PATH_MAX];
+
+    install_self(self);
+    words_add_list(&argv, WORDS("srun", "--quiet", "--job-name=smeter-doctor", "--chdir=/"));
+    words_add_format(&argv, "--time=%d", JOB_MINUTES);
+    words_add_format(&argv, "--immediate=%u", check->wait_s);
+    words_add_all(&argv, &check->slurm);
+    words_drop(&argv, "--nodelist");
+    words_drop(&argv, "--exclude");
+    words_add_format(&argv, "--nodelist=%s", node->name);
+    words_add_list(&argv, WORDS("--nodes=1", "--ntasks=1", self, "doctor", "--format=json"));
+    if (check->config_path)
+        words_add_format(&argv, "--config=%s", check->config_path);
+    slurm_call(&argv, &capture, &err);
+    /* A task prolog may print before it. */
+    const char *json = strstr(text_str(&capture.out), "{\n");
+    const char *answer = json ? json : err.text;
+    _exit(file_write_all(node->answer_fd, answer, strlen(answer)) < 0);
+}
+
+static void start(const struct node_check *check, struct node *node)
+{
+    node->answer_fd = memfd_create("answer", MFD_CLOEXEC);
+    node->asker = node->answer_fd < 0 ? -1 : fork();
+    if (node->asker == 0)
+        ask(check, node);
+    if (node->asker < 0) {
+        node->not_checked = must_copy("cannot start a process for it");
+        file_close(&node->answer_fd);
+    }
+}
+
+static void take_answer(struct node *node)
+{
+    struct text answer = {0};
+
+    lseek(node->answer_fd, 0, SEEK_SET);
+    file_read_all(node->answer_fd, MAX_ANSWER_BYTES, &answer);
+    file_close(&node->answer_fd);
+    cJSON *root = cJSON_Parse(text_str(&answer));
+    const cJSON *entry = cJSON_GetArrayItem(json_get(root, "nodes"), 0);
+    if (!findings_from_json(json_get(entry, "findings"), &node->findings)) {
+        bool is_busy = strstr(text_str(&answer), "nodes are busy");
+        node->not_checked = must_copy(is_busy         ? "busy; try again, or give a longer --wait"
+                                      : answer.length ? answer.data
+                                                      : "it gave no answer");
+    }
+    cJSON_Delete(root);
+    text_free(&answer);
+}
+
+static void ask_all(const struct node_check *check, struct node *nodes, size_t count)
+{
+    for (size_t next = 0, running = 0; next < count || running;) {
+        if (next < count && running < MAX_AT_ONCE) {
+            if (!nodes[next].not_checked)
+                start(check, &nodes[next]);
+            running += nodes[next++].asker > 0;
+            continue;
+        }
+        pid_t ended = TEMP_FAILURE_RETRY(wait(NULL));
+        for (size_t i = 0; i < next; i++) {
+            if (nodes[i].asker > 0 && (nodes[i].asker == ended || ended < 0)) {
+                nodes[i].asker = 0;
+                take_answer(&nodes[i]);
+                running--;
+            }
+        }
+    }
+}
+
+static bool are_alike(const struct node *one, const struct node *other)
+{
+    if (one->not_checked || other->not_checked)
+        return one->not_checked && other->not_checked &&
+               strcmp(one->not_checked, other->not_checked) == 0;
+    for (size_t i = 0; i < one->findings.count; i++)
+        if (!findings_have(&other->findings, &one->findings.items[i]))
+            return false;
+    return one->findings.count == other->findings.count;
+}
+
+/* Returns the first of the largest group of checked nodes, or NULL. */
+static const struct node *group(struct node *nodes, size_t count)
+{
+    const struct node *usual = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+
+        while (first < i && (nodes[first].like != first || !are_alike(&nodes[first], &nodes[i])))
+            first++;
+        nodes[i].like = first;
+        nodes[first].alike++;
+        if (!nodes[i].not_checked && (!usual || nodes[first].alike > usual->alike))
+            usual = &nodes[first];
+    }
+    return usual;
+}
+
+static void print_names(const struct node *nodes, size_t count, const struct node *first)
+{
+    struct text list = {0}, folded = {0}, shown = {0};
+    struct error unused;
+
+    for (size_t i = 0; i < count; i++)
+        if (&nodes[nodes[i].like] == first)
+            text_join(&list, ",", nodes[i].name);
+    bool is_folded = slurm_ask_list(WORDS("scontrol", "show", "hostlist", text_str(&list)), &folded,
+                                    &unused) == 0;
+    text_add_printable(&shown,
+                       is_folded && folded.length ? str_trim(folded.data) : text_str(&list));
+    fputs(text_str(&shown), stdout);
+    text_free(&list);
+    text_free(&folded);
+    text_free(&shown);
+}
+
+/* The other nodes' findings that `node` lacks are shown too, to compare with. */
+static void print_difference(const struct node *node, const struct node *usual)
+{
+    for (size_t i = 0; i < node->findings.count; i++) {
+        const struct finding *finding = &node->findings.items[i];
+
+        if (!findings_have(&usual->findings, finding))
+            finding_print(finding, level_name(finding->level), node->alike == 1);
+    }
+    for (size_t i = 0; i < usual->findings.count; i++) {
+        struct finding finding = usual->findings.items[i];
+
+        finding.fix = NULL;
+        if (!findings_have(&node->findings, &finding))
+            finding_print(&finding, "lacks", false);
+    }
+}
+
+static void print_groups(struct node *nodes, size_t count)
+{
+    const struct node *usual = group(nodes, count);
+
+    if (usual) {
+        print_names(nodes, count, usual);
+        printf(": %zu of %zu nodes\n", usual->alike, count);
+        for (size_t i = 0; i < usual->findings.count; i++) {
+            const struct finding *finding = &usual->findings.items[i];
+            finding_print(finding, level_name(finding->level), usual->alike == 1);
+        }
+    }
+    for (const struct node *node = nodes; node < nodes + count; node++) {
+        if (node == usual || !node->alike)
+            continue;
+        fputs(usual || node > nodes ? "\n" : "", stdout);
+        print_names(nodes, count, node);
+        if (node->not_checked || !usual) {
+            puts(": not checked");
+            finding_print(&(struct finding){.check = "node", .text = node->not_checked},
+                          level_name(LEVEL_PROBLEM), false);
+        } else {
+            puts(node->alike == 1 ? " differs:" : " differ:");
+            print_difference(node, usual);
+        }
+    }
+}
+
+static int report(const struct node_check *check, struct node *nodes, size_t count)
+{
+    cJSON *entries = must(cJSON_CreateArray());
+    size_t troubled = 0, unchecked = 0;
+
+    for (const struct node *node = nodes; node < nodes + count; node++) {
+        troubled += findings_count(&node->findings, LEVEL_PROBLEM) > 0;
+        unchecked += node->not_checked != NULL;
+        cJSON_AddItemToArray(entries,
+                             doctor_node_json(node->name, &node->findings, node->not_checked));
+    }
+    if (check->as_json) {
+        doctor_print_json(entries);
+    } else {
+        cJSON_Delete(entries);
+        print_groups(nodes, count);
+        printf("\nNodes: %zu, with a problem: %zu, not checked: %zu\n", count, troubled, unchecked);
+    }
+    return troubled || unchecked ? EXIT_SOME_FAILED : EXIT_DONE;
+}
+
+int doctor_check_nodes(const struct node_check *check)
+{
+    struct words names = {0}, states = {0};
+    struct error err;
+    const struct cluster *cluster = slurm_cluster(&err);
+    int status = EXIT_BAD_INPUT;
+
+    if (cluster && !cluster->exists)
+        error_set(&err, "there is no Slurm here; `smeter doctor` alone checks this machine");
+    if (!cluster || !cluster->exists || slurm_node_states(&check->slurm, &states, &err) < 0 ||
+        slurm_chosen_nodes(&check->slurm, &names, &err) < 0) {
+        cli_error("%s", err.text);
+    } else {
+        struct node *nodes = must_alloc(names.count, sizeof *nodes);
+
+        for (size_t i = 0; i < names.count; i++) {
+            const char *state = words_value(&states, names.items[i]);
+
+            nodes[i].name = names.items[i];
+            if (!state)
+                nodes[i].not_checked = must_copy("not in the partition; name another with -p");
+            else if (*state)
+                nodes[i].not_checked = must_format("%s; run `smeter doctor` on the node", state);
+        }
+        fflush(stdout);
+        ask_all(check, nodes, names.count);
+        status = report(check, nodes, names.count);
+        for (size_t i = 0; i < names.count; i++) {
+            findings_free(&nodes[i].findings);
+            free(nodes[i].not_checked);
+        }
+        free(nodes);
+    }
+    words_free(&names);
+    words_free(&states);
+    return status;
+}

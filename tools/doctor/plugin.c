@@ -1,0 +1,226 @@
+/* Whether Slurm will load the plugin: the plugstack line, the file, and the two releases. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "lib/util/install.h"
+#include "lib/util/parse.h"
+#include "lib/util/trust.h"
+#include "tools/doctor/doctor.h"
+#include "tools/doctor/plugin_file.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/plan/slurm.h"
+
+#define REINSTALL "install smeter's plugin on this machine, or correct the path"
+
+enum {
+    MAX_PLUGIN_BYTES = 256 << 20
+};
+
+static bool is_installed(const char *program)
+{
+    char *path = path_find_program(program);
+
+    free(path);
+    return path != NULL;
+}
+
+/* Packed as a plugin's is, or 0. Neither program loads plugins for this. */
+static uint32_t slurm_version(void)
+{
+    static const char *const programs[] = {"scontrol", "slurmd", "/usr/sbin/slurmd"};
+    uint32_t version = 0;
+
+    for (size_t i = 0; !version && i < COUNT_OF(programs); i++) {
+        struct text answer = {0};
+        struct error unused;
+        uint64_t part;
+
+        if (is_installed(programs[i]))
+            slurm_ask_list(WORDS(programs[i], "-V"), &answer, &unused);
+        const char *next = strchr(text_str(&answer), ' ');
+        for (int shift = 16; shift >= 0 && next && *next; shift -= 8)
+            if ((next = scan_unsigned(next + 1, &part)))
+                version |= (uint32_t)(part & 0xff) << shift;
+        text_free(&answer);
+    }
+    return version;
+}
+
+static struct error show_version(uint32_t version)
+{
+    struct error shown;
+
+    error_set(&shown, "%u.%02u.%u", version >> 16, version >> 8 & 0xff, version & 0xff);
+    return shown;
+}
+
+/* A bare name is looked for in PluginDir, whose default only the controller tells. */
+static char *locate(const struct slurm_files *files, const char *name)
+{
+    struct text answer = {0};
+    struct words dirs = {0};
+    struct error unused;
+    char *found = NULL;
+
+    if (*name == '/')
+        return must_copy(name);
+    if (files->plugin_dir)
+        words_split(&dirs, files->plugin_dir, ":");
+    else if (slurm_ask_list(WORDS("scontrol", "show", "config"), &answer, &unused) == 0) {
+        char *line = strstr(answer.data, "\nPluginDir ");
+        if (line++)
+            words_split(&dirs, strsep(&line, "\n") + strlen("PluginDir"), " =:");
+    }
+    for (size_t i = 0; i < dirs.count && (!found || access(found, F_OK) < 0); i++) {
+        free(found);
+        found = must_format("%s/%s", dirs.items[i], name);
+    }
+    words_free(&dirs);
+    text_free(&answer);
+    return found;
+}
+
+static bool check_line(const struct slurm_files *files, struct findings *findings)
+{
+    const struct plugstack_line *line = files->lines;
+    char installed[PATH_MAX];
+
+    install_path(SMETER_PLUGIN_DIR "/smeter.so", installed);
+    if (!files->line_count) {
+        findings_add(findings, LEVEL_PROBLEM, "plugstack", "no line of %s loads smeter.so",
+                     files->plugstack);
+        findings_fix(findings, "%sadd this line on all nodes, and restart slurmd:\noptional %s",
+                     access(installed, F_OK) == 0 ? "" : "install smeter's plugin, ", installed);
+        return false;
+    }
+    if (strcmp(line->words.items[0], "optional") != 0 &&
+        strcmp(line->words.items[0], "required") != 0) {
+        findings_add(findings, LEVEL_PROBLEM, "plugstack", "%s starts with '%s'", line->place,
+                     line->words.items[0]);
+        findings_fix(findings, "write:\noptional %s", installed);
+        return false;
+    }
+    size_t before = findings->count;
+    for (size_t i = 2; i < line->words.count; i++) {
+        if (!str_starts(line->words.items[i], "config=/")) {
+            findings_add(findings, LEVEL_PROBLEM, "plugstack", "%s has the argument '%s'",
+                         line->place, line->words.items[i]);
+            findings_fix(findings, "the only argument is config=FILE, with an absolute path");
+        }
+    }
+    for (size_t i = 1; i < files->line_count; i++) {
+        findings_add(findings, LEVEL_PROBLEM, "plugstack", "%s loads smeter.so again, after %s",
+                     files->lines[i].place, line->place);
+        findings_fix(findings, "remove one of the two lines");
+    }
+    if (findings->count == before)
+        findings_add(findings, LEVEL_OK, "plugstack", "%s loads %s", line->place,
+                     line->words.items[1]);
+    return true;
+}
+
+static bool check_release(const char *plugin, struct findings *findings)
+{
+    struct text image = {0};
+    uint32_t built_for = 0, running = slurm_version();
+    bool is_read = file_load(plugin, MAX_PLUGIN_BYTES, &image) == 0;
+
+    if (!is_read)
+        findings_add(findings, LEVEL_PROBLEM, "plugin", "cannot read '%s': %s", plugin,
+                     strerror(errno));
+    else if (!(is_read = plugin_file_version(&image, &built_for)))
+        findings_add(findings, LEVEL_PROBLEM, "plugin", "'%s' is no Slurm plugin for this machine",
+                     plugin);
+    text_free(&image);
+    if (!is_read) {
+        findings_fix(findings, REINSTALL);
+    } else if (!running) {
+        findings_add(findings, LEVEL_WARNING, "slurm",
+                     "the plugin is for Slurm %s, and Slurm's own release is not known",
+                     show_version(built_for).text);
+        findings_fix(findings, "put scontrol or slurmd on PATH");
+    } else {
+        bool fits = running >> 8 == built_for >> 8;
+        findings_add(findings, fits ? LEVEL_OK : LEVEL_PROBLEM, "slurm",
+                     "Slurm is %s, %s the plugin was built for %s", show_version(running).text,
+                     fits ? "and" : "but", show_version(built_for).text);
+        if (!fits)
+            findings_fix(findings, "build smeter again with this Slurm's headers "
+                                   "(./configure --with-slurm=PREFIX), and install it");
+    }
+    return is_read;
+}
+
+/* The plugin, and the programs that it starts as root. */
+static void check_files(const char *plugin, struct findings *findings)
+{
+    static const char *const helpers[] = {SMETER_LIBEXEC_DIR "/smeter-monitor",
+                                          SMETER_LIBEXEC_DIR "/smeter-slurm-query"};
+    char *real = path_absolute(plugin);
+    struct error why;
+    int trust = trust_check(plugin, &why);
+
+    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
+        char path[PATH_MAX];
+
+        install_path_from(real, helpers[i], path);
+        if (access(path, X_OK) < 0) {
+            findings_add(findings, LEVEL_PROBLEM, "plugin", "cannot run '%s': %s", path,
+                         strerror(errno));
+            findings_fix(findings, "install smeter again; smeter.so does not work alone");
+        } else if (trust == 0) {
+            trust = trust_check(path, &why);
+        }
+    }
+    if (trust < 0) {
+        findings_add(findings, LEVEL_PROBLEM, "plugin", "others can replace code that root runs");
+        findings_fix(findings, "%s", why.text);
+    }
+    free(real);
+}
+
+static void check_loading(const char *plugin, struct findings *findings)
+{
+    if (slurm_has_plugin()) {
+        findings_add(findings, LEVEL_OK, "plugin", "srun loads it");
+        return;
+    }
+    findings_add(findings, LEVEL_PROBLEM, "plugin", "srun does not load it");
+    findings_fix(findings,
+                 "see what `srun -v --help` says, and whether a library is missing:\nldd %s",
+                 plugin);
+}
+
+void doctor_check_plugin(const struct slurm_files *files, struct findings *findings)
+{
+    size_t problems = findings_count(findings, LEVEL_PROBLEM);
+
+    if (!files->slurm_conf) {
+        findings_add(findings, LEVEL_WARNING, "slurm", "no slurm.conf was found here");
+        findings_fix(findings, "set SLURM_CONF, or check the nodes with --all-nodes. Without "
+                               "Slurm, use `smeter run` and --local");
+        return;
+    }
+    if (*files->unreadable.text) {
+        findings_add(findings, LEVEL_PROBLEM, "slurm", "%s", files->unreadable.text);
+        findings_fix(findings, "every user's srun must be able to read Slurm's configuration");
+        return;
+    }
+    if (!check_line(files, findings))
+        return;
+    char *plugin = locate(files, files->lines->words.items[1]);
+    if (!plugin) {
+        findings_add(findings, LEVEL_WARNING, "plugin", "Slurm's PluginDir is not known");
+        findings_fix(findings, "start slurmctld, or write the whole path in %s",
+                     files->lines->place);
+    } else if (check_release(plugin, findings)) {
+        check_files(plugin, findings);
+        if (findings_count(findings, LEVEL_PROBLEM) == problems && is_installed("srun"))
+            check_loading(plugin, findings);
+    }
+    free(plugin);
+}

@@ -1,0 +1,28 @@
+/* What slurm.conf and plugstack.conf say of smeter on this machine. Needs no controller. */
+#ifndef SMETER_TOOLS_DOCTOR_SLURM_FILES_H
+#define SMETER_TOOLS_DOCTOR_SLURM_FILES_H
+
+#include "tools/words.h"
+
+struct plugstack_line {
+    char *place; /* FILE:LINE */
+    struct words words;
+};
+
+struct slurm_files {
+    char *slurm_conf; /* NULL if there is none */
+    char *plugstack;
+    char *plugin_dir;             /* NULL unless slurm.conf sets it */
+    struct error unreadable;      /* the first file that is there but cannot be read */
+    struct plugstack_line *lines; /* those that name smeter.so */
+    size_t line_count;
+};
+
+void slurm_files_read(struct slurm_files *files);
+
+/* The file that the first line names with config=, or NULL. */
+const char *slurm_files_config(const struct slurm_files *files);
+
+void slurm_files_free(struct slurm_files *files);
+
+#endif

@@ -115,7 +115,20 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/util/process.c lib/util/process.h
 LDADD = libsmeter.a $(YAML_LIBS) $(CJSON_LIBS) -lm
 
+pkglibexec_PROGRAMS =
+CLEANFILES =
+
+if PLUGIN
 plugin_LTLIBRARIES = smeter.la
+pkglibexec_PROGRAMS += smeter-monitor smeter-slurm-query
+pkgdata_DATA = etc/plugstack.conf
+
+install-data-hook:
+	rm -f "$(DESTDIR)$(plugindir)/smeter.la"
+uninstall-hook:
+	rm -f "$(DESTDIR)$(plugindir)/smeter.so"
+endif
+
 smeter_la_SOURCES = $(thin_sources) \
 	spank/command_line.c \
 	spank/entry.c \
@@ -135,7 +148,6 @@ smeter_la_LDFLAGS = -module -avoid-version -shared $(AM_LDFLAGS) \
 	-Wl,--version-script=$(srcdir)/spank/smeter.map
 EXTRA_smeter_la_DEPENDENCIES = spank/smeter.map
 
-pkglibexec_PROGRAMS = smeter-monitor smeter-slurm-query
 smeter_monitor_SOURCES = \
 	spank/message.c \
 	spank/monitor/allocation.c \
@@ -158,23 +170,20 @@ smeter_slurm_query_LDADD = $(SLURM_LIBS)
 dist_groups_DATA = etc/groups/branch.yaml etc/groups/cache.yaml etc/groups/default.yaml \
 	etc/groups/flops.yaml etc/groups/memory.yaml
 
-install-data-hook:
-	rm -f "$(DESTDIR)$(plugindir)/smeter.la"
-uninstall-hook:
-	rm -f "$(DESTDIR)$(plugindir)/smeter.so"
+dist_pkgdata_DATA = etc/result.schema.json etc/smeter.yaml
 
-dist_pkgdata_DATA = etc/plugstack.conf etc/profiles.yaml etc/result.schema.json etc/smeter.yaml
+CLEANFILES += etc/plugstack.conf
+etc/plugstack.conf: $(srcdir)/etc/plugstack.conf.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) etc && sed -e 's|[@]plugindir@|$(plugindir)|' \
+		-e 's|[@]sysconfdir@|$(sysconfdir)|' $(srcdir)/etc/plugstack.conf.in >$@
 
-campaignsdir = $(pkgdatadir)/examples/campaigns
-dist_campaigns_DATA = etc/examples/campaigns/extract.yaml etc/examples/campaigns/scaling.yaml
-matricesdir = $(pkgdatadir)/examples/matrices
-dist_matrices_DATA = etc/examples/matrices/convection.mtx etc/examples/matrices/divisors.mtx \
-	etc/examples/matrices/poisson.mtx
+EXTRA_DIST = .ci .clang-format .clang-tidy README.md debian etc/plugstack.conf.in quickstart \
+	smeter.spec spank/smeter.map
 
-noinst_PROGRAMS = etc/examples/heat
-etc_examples_heat_LDADD =
-
-EXTRA_DIST = .clang-format .clang-tidy README.md docs quickstart spank/smeter.map
-
-include tests/local.mk
+include docs/local.mk
+if TOOLS
 include tools/local.mk
+if PLUGIN
+include tests/local.mk
+endif
+endif

@@ -28,31 +28,52 @@ AC_CHECK_HEADERS([linux/openat2.h])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
+AC_ARG_ENABLE([plugin], [AS_HELP_STRING([--disable-plugin], [build only the tools, without Slurm])],
+  [], [enable_plugin=yes])
+AC_ARG_ENABLE([tools], [AS_HELP_STRING([--disable-tools], [build only the plugin])],
+  [], [enable_tools=yes])
+AS_IF([test "$enable_plugin$enable_tools" = nono],
+  [AC_MSG_ERROR([--disable-plugin and --disable-tools leave nothing to build])])
+AM_CONDITIONAL([PLUGIN], [test "$enable_plugin" != no])
+AM_CONDITIONAL([TOOLS], [test "$enable_tools" != no])
+AM_CONDITIONAL([CAN_RUN_TOOLS], [test "$enable_tools" != no && test "$cross_compiling" != yes])
+
 SMETER_NEED_PACKAGE([YAML], [yaml-0.1], [libyaml-dev], [libyaml-devel])
 SMETER_NEED_PACKAGE([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
-SMETER_NEED_HEADER([slurm], [SLURM], [slurm/spank.h], [libslurm-dev], [slurm-devel])
-smeter_saved_CPPFLAGS=$CPPFLAGS
-CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
-AC_PREPROC_IFELSE([AC_LANG_SOURCE([[
-#include <slurm/slurm.h>
-#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(22, 5, 0)
-#error
-#endif
-]])], [], [AC_MSG_ERROR([Slurm 22.05 or later is needed, as in Debian 12 and Ubuntu 24.04])])
-CPPFLAGS=$smeter_saved_CPPFLAGS
-SMETER_NEED_HEADER([papi], [PAPI], [papi.h], [libpapi-dev], [papi-devel])
+SMETER_NEED_HEADER([papi], [PAPI], [papi.h], [papi_avail], [libpapi-dev], [papi-devel])
 AC_DEFINE_UNQUOTED([SMETER_PAPI_DIR], ["${PAPI_LIBDIR:+$PAPI_LIBDIR/}"],
   [Where libpapi is loaded from; empty for the linker's search path.])
+
+AS_IF([test "$enable_plugin" != no], [
+  SMETER_NEED_HEADER([slurm], [SLURM], [slurm/spank.h], [srun], [libslurm-dev], [slurm-devel])
+])
 AC_SUBST([SLURM_LIBS], ["${SLURM_LIBDIR:+-L$SLURM_LIBDIR -R$SLURM_LIBDIR }-lslurm"])
 
-SMETER_NEED_PACKAGE([GSL], [gsl], [libgsl-dev], [gsl-devel])
-SMETER_NEED_PACKAGE([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
-SMETER_NEED_PACKAGE([INIH], [inih], [libinih-dev], [inih-devel])
-SMETER_NEED_PACKAGE([MD], [libmd], [libmd-dev], [libmd-devel])
-SMETER_NEED_PACKAGE([ZIP], [libzip], [libzip-dev], [libzip-devel])
-SMETER_NEED_PACKAGE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
-SMETER_NEED_PACKAGE([CBLAS], [openblas], [libopenblas-dev], [openblas-devel])
-AC_OPENMP
+AS_IF([test "$enable_tools" != no], [
+  SMETER_NEED_PACKAGE([GSL], [gsl], [libgsl-dev], [gsl-devel])
+  SMETER_NEED_PACKAGE([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
+  SMETER_NEED_PACKAGE([INIH], [inih], [libinih-dev], [inih-devel])
+  SMETER_NEED_PACKAGE([MD], [libmd], [libmd-dev], [libmd-devel])
+  SMETER_NEED_PACKAGE([ZIP], [libzip], [libzip-dev], [libzip-devel])
+  SMETER_NEED_PACKAGE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+  SMETER_NEED_PACKAGE([CBLAS], [openblas], [libopenblas-dev], [openblas-devel])
+  AC_OPENMP
+])
+SMETER_REPORT_MISSING
+
+AS_IF([test "$enable_plugin" != no], [
+  AC_MSG_CHECKING([Slurm's release])
+  smeter_saved_CPPFLAGS=$CPPFLAGS
+  CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
+  AC_COMPUTE_INT([smeter_slurm], [SLURM_VERSION_NUMBER >> 8], [#include <slurm/slurm.h>],
+    [smeter_slurm=0])
+  CPPFLAGS=$smeter_saved_CPPFLAGS
+  SLURM_RELEASE=$(printf %d.%02d $((smeter_slurm / 256)) $((smeter_slurm % 256)))
+  AC_MSG_RESULT([$SLURM_RELEASE])
+  AS_IF([test "$smeter_slurm" -lt $((22 * 256 + 5))], [AC_MSG_ERROR(
+    [Slurm 22.05 or later is needed, as in Debian 12 and Ubuntu 24.04; or give --disable-plugin])])
+])
+AC_SUBST([SLURM_RELEASE])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

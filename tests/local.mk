@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/cluster tests/run tests/system tests/bench tests/data tests/fakes/nvml_h_check.c
 EXTRA_DIST += tests/fakes/gpu_program tests/fakes/profiler
-EXTRA_DIST += tests/fakes/tensile.py
+EXTRA_DIST += tests/fakes/tensile.py tests/packages tests/replay
 
 check_PROGRAMS = tests/fakes/workload
 tests_fakes_workload_SOURCES = tests/fakes/workload.c lib/session/mark_file.c lib/util/clock.c \
@@ -98,7 +98,7 @@ tidy: $(BUILT_SOURCES)
 	printf '%s\n' $(TIDY_FILES) | xargs -P 2 -I {} clang-tidy --quiet {} -- -std=c11 -I. \
 		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_DEPTH) \
 		$(AM_CPPFLAGS) >tidy.log 2>&1 || { grep -v ' generated\.$$' tidy.log; false; }
-CLEANFILES = tidy.log
+CLEANFILES += tidy.log
 .PHONY: tidy
 
 check-local: all $(check_PROGRAMS) $(check_LTLIBRARIES)
@@ -112,5 +112,10 @@ bench: all $(check_PROGRAMS)
 			{ echo "== $$name" && $(srcdir)/tests/bench/$$name; } || exit; \
 	done
 .PHONY: bench
+
+# Outside `make check`: it needs root, and installs Debian 13 twice.
+check-packages:
+	@$(srcdir)/tests/packages/check $(PACKAGE_CHECKS)
+.PHONY: check-packages
 
 include tests/vm/local.mk

@@ -8,6 +8,18 @@ bin_PROGRAMS = smeter
 smeter_SOURCES = tools/main.c
 smeter_LDADD = $(TOOLS_LDADD)
 
+dist_pkgdata_DATA += etc/profiles.yaml
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = etc/completion/smeter
+campaignsdir = $(pkgdatadir)/examples/campaigns
+dist_campaigns_DATA = etc/examples/campaigns/extract.yaml etc/examples/campaigns/scaling.yaml
+matricesdir = $(pkgdatadir)/examples/matrices
+dist_matrices_DATA = etc/examples/matrices/convection.mtx etc/examples/matrices/divisors.mtx \
+	etc/examples/matrices/poisson.mtx
+
+noinst_PROGRAMS = etc/examples/heat
+etc_examples_heat_LDADD =
+
 noinst_LIBRARIES += libtools.a
 libtools_a_SOURCES = \
 	tools/cli.c tools/cli.h \
@@ -19,11 +31,11 @@ libtools_a_SOURCES = \
 	tools/csv/split.c tools/csv/split.h \
 	tools/csv_out.c tools/csv_out.h \
 	tools/decimal.c tools/decimal.h \
-	tools/doctor/doctor.c \
 	tools/list/events.c \
 	tools/list/gpus.c \
 	tools/list/list.c tools/list/list.h \
 	tools/list/sensors.c \
+	tools/list/trial.c tools/list/trial.h \
 	tools/mark/mark.c tools/mark/mark.h \
 	tools/memory.c tools/memory.h \
 	tools/number.c tools/number.h \
@@ -41,6 +53,7 @@ include tools/batch/local.mk
 include tools/calibrate/local.mk
 include tools/campaign/local.mk
 include tools/compare/local.mk
+include tools/doctor/local.mk
 include tools/html/local.mk
 include tools/matrix/local.mk
 include tools/merge/local.mk

@@ -1,0 +1,35 @@
+# Man pages are made from the pages of docs/ and from each command's --help, so no fact is written
+# twice. docs/man/make-page says which comes from which.
+manual = docs/administration.md docs/architecture.md docs/campaigns.md docs/configuration.md \
+	docs/dgemm.md docs/doctor.md docs/gpus.md docs/hardware.md docs/html-report.md \
+	docs/installing.md docs/migrating.md docs/models.md docs/overhead.md docs/records.md \
+	docs/regions.md docs/reports.md docs/security.md docs/shards.md docs/spmv.md docs/sweeps.md \
+	docs/user-guide.md
+page_makers = docs/man/make-page docs/man/help.awk docs/man/markdown.awk docs/man/roff.awk
+EXTRA_DIST += $(manual) $(page_makers) docs/images
+MAKE_PAGE = $(AM_V_GEN)$(MKDIR_P) docs/man && \
+	$(srcdir)/docs/man/make-page $(@F) $(VERSION) >$@.tmp && mv $@.tmp $@
+
+topic_pages = docs/man/smeter.8 docs/man/smeter-doctor.8 docs/man/smeter.yaml.5 \
+	docs/man/smeter-records.5 docs/man/smeter-campaigns.7 docs/man/smeter-dgemm.7 \
+	docs/man/smeter-gpus.7 docs/man/smeter-hardware.7 docs/man/smeter-html-report.7 \
+	docs/man/smeter-installing.7 docs/man/smeter-migrating.7 docs/man/smeter-models.7 \
+	docs/man/smeter-overhead.7 docs/man/smeter-regions.7 docs/man/smeter-reports.7 \
+	docs/man/smeter-security.7 docs/man/smeter-shards.7 docs/man/smeter-spmv.7 \
+	docs/man/smeter-sweeps.7
+$(topic_pages): $(manual) $(page_makers)
+	$(MAKE_PAGE)
+man_MANS = $(topic_pages)
+
+if CAN_RUN_TOOLS
+command_pages = docs/man/smeter.1 docs/man/smeter-advise.1 docs/man/smeter-batch.1 \
+	docs/man/smeter-calibrate.1 docs/man/smeter-campaign.1 docs/man/smeter-compare.1 \
+	docs/man/smeter-doctor.1 docs/man/smeter-list.1 docs/man/smeter-mark.1 \
+	docs/man/smeter-merge.1 docs/man/smeter-model.1 docs/man/smeter-report.1 \
+	docs/man/smeter-run.1 docs/man/smeter-shard.1 docs/man/smeter-spmv.1 docs/man/smeter-sweep.1
+$(command_pages): smeter$(EXEEXT) smeter-spmv$(EXEEXT) docs/user-guide.md $(page_makers)
+	$(MAKE_PAGE)
+man_MANS += $(command_pages)
+endif
+
+CLEANFILES += $(man_MANS)

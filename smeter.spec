@@ -1,0 +1,75 @@
+# rpmbuild -tb smeter-VERSION.tar.gz
+# The plugin is tied to the Slurm release whose headers are installed.
+%global slurm_release %(printf '#include <slurm/slurm_version.h>\\nSLURM_VERSION_NUMBER\\n' | cpp -P 2>/dev/null | { read -r n && printf '%%d.%%02d' $((n >> 16)) $((n >> 8 & 255)) || echo 0; })
+
+Name:           smeter
+Version:        0.1.0
+Release:        1.slurm%{slurm_release}%{?dist}
+Summary:        Counters and energy for Slurm jobs
+License:        GPL-2.0-or-later
+Source0:        smeter-%{version}.tar.gz
+BuildRequires:  gcc make gawk pkgconf
+BuildRequires:  cjson-devel libyaml-devel papi-devel
+BuildRequires:  slurm-devel >= 22.05
+BuildRequires:  gsl-devel hwloc-devel inih-devel libmd-devel libzip-devel openblas-devel zlib-devel
+Requires:       smeter-common = %{version}
+# PAPI is loaded on first use, so no link names it.
+Requires:       papi-libs
+
+%description
+The command that measures without Slurm, runs campaigns, and turns results
+into reports and models. It works with any Slurm release.
+
+%package plugin
+Summary:        SPANK plugin for counters and energy of Slurm jobs
+Requires:       smeter-common = %{version}
+Requires:       papi-libs
+Requires:       slurm >= %{slurm_release}
+Requires:       slurm < %{slurm_release}.999
+
+%description plugin
+Gives srun, sbatch and salloc the options --perf and --power. It loads only
+into Slurm %{slurm_release}, and does nothing until plugstack.conf names it.
+
+%package common
+Summary:        Data and manual of smeter
+BuildArch:      noarch
+
+%description common
+The counter groups, the schema of the records, an example configuration and
+the manual.
+
+%prep
+%setup -q
+
+%build
+%configure --with-slurm=/usr --with-papi=/usr
+%make_build
+
+%install
+%make_install
+
+%files
+%{_bindir}/smeter
+%{_bindir}/smeter-spmv
+%dir %{_libexecdir}/smeter
+%{_libexecdir}/smeter/smeter-dgemm
+%{_datadir}/bash-completion/completions/smeter
+%{_datadir}/smeter/examples
+%{_datadir}/smeter/profiles.yaml
+%{_mandir}/man1/*
+
+%files plugin
+%{_libdir}/slurm/smeter.so
+%dir %{_libexecdir}/smeter
+%{_libexecdir}/smeter/smeter-monitor
+%{_libexecdir}/smeter/smeter-slurm-query
+%{_datadir}/smeter/plugstack.conf
+
+%files common
+%license COPYING
+%dir %{_datadir}/smeter
+%{_datadir}/smeter/groups
+%{_datadir}/smeter/result.schema.json
+%{_datadir}/smeter/smeter.yaml
+%{_mandir}/man[578]/*

@@ -144,6 +144,20 @@ static void a_real_shell_gets_any_value_unchanged(void **state UNUSED)
     }
 }
 
+static void a_script_is_found_behind_named_options_of_its_shell(void **state UNUSED)
+{
+    struct words values = {(char *[]){"v=a;b"}, 1};
+    struct words command = {0};
+    struct run run = {0};
+
+    words_split(&command, "bash -euo pipefail +O extglob -c {v} name {v}", " ");
+    template_fill_command(&command, &values, NULL, &run);
+    assert_string_equal(run.argv.items[6], "\"${SMETER_VALUE_1}\"");
+    assert_string_equal(run.argv.items[8], "a;b");
+    words_free(&command);
+    run_free(&run);
+}
+
 static void numbers_come_from_the_last_json_object(void **state UNUSED)
 {
     cJSON *values = cJSON_CreateObject();
@@ -226,6 +240,7 @@ int main(void)
         TEST(node_lists_expand_as_slurm_does),
         TEST(only_known_placeholders_are_filled_and_only_once),
         TEST(a_real_shell_gets_any_value_unchanged),
+        TEST(a_script_is_found_behind_named_options_of_its_shell),
         TEST(numbers_come_from_the_last_json_object),
         TEST(a_pattern_takes_the_last_whole_number_or_nothing),
         TEST(a_submit_limit_is_told_from_a_mistake),

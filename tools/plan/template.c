@@ -77,17 +77,40 @@ char *template_fill(const char *text, const struct words *values)
     return fill(text, values, NULL);
 }
 
+static bool is_shell(const char *program)
+{
+    for (const char *const *shell = WORDS("sh", "bash", "dash", "ksh", "zsh"); *shell; shell++)
+        if (strcmp(path_base(program), *shell) == 0)
+            return true;
+    return false;
+}
+
+static bool is_option(const char *word)
+{
+    return *word == '-' || *word == '+';
+}
+
+/* As in `bash -euo pipefail`. */
+static bool takes_name(const char *word)
+{
+    return is_option(word) && (str_ends(word, "o") || str_ends(word, "O"));
+}
+
 /* The word behind a shell's options, if they include c. */
 static bool is_script(const struct words *command, size_t index)
 {
-    static const char *const shells[] = {"sh", "bash", "dash", "ksh", "zsh"};
     bool has_c = false;
 
-    while (index > 0 && command->items[--index][0] == '-')
-        has_c |= command->items[index][1] != '-' && strchr(command->items[index], 'c');
-    for (size_t i = 0; has_c && i < COUNT_OF(shells); i++)
-        if (strcmp(path_base(command->items[index]), shells[i]) == 0)
-            return true;
+    while (index-- > 0) {
+        const char *word = command->items[index];
+
+        if (is_option(word))
+            has_c |= word[1] != '-' && strchr(word, 'c');
+        else if (is_shell(word))
+            return has_c;
+        else if (index == 0 || !takes_name(command->items[index - 1]))
+            break;
+    }
     return false;
 }
 

@@ -197,12 +197,13 @@ refused() {
     radeon 1 129 0a
     export CUDA_VISIBLE_DEVICES='' HIP_VISIBLE_DEVICES=0
     touch no-kernels
-    sweep --core 1200 --metrics SQ_WAVES,ipc -o out -- ./app
+    sweep --core 1200 --metrics SQ_WAVES,ipc --warmups 1 -o out -- ./app
     ((status == 1))
     has "$errors" 'rocprofv3 saw no kernel'
-    rm no-kernels
-    sweep --core 1200 --metrics SQ_WAVES,ipc -o out -- ./app
+    rm no-kernels profiled
+    sweep --core 1200 --metrics SQ_WAVES,ipc --warmups 1 -o out -- ./app
     ((status == 0))
+    [[ $(wc -l <profiled) == 2 ]] # a warm-up's kernels would count, at another clock
     check '.values | .kernel_time_s == 0.002 and .grid_x == 64 and .SQ_WAVES == 50' \
         out/runs/1-*/try1/run.json
     [[ $(column power_w) == 36 && $(cat "$RADEON/power_dpm_force_performance_level") == auto ]]

@@ -56,7 +56,7 @@ struct run {
     struct words argv;
     struct words measure, tags, environment, sbatch;
     struct words srun;  /* other options of its step, such as --cpu-freq; refused without Slurm */
-    bool is_unmeasured; /* leaves out the stage's `measure` */
+    bool is_unmeasured; /* leaves out the stage's `measure` and warm-ups */
 
     /*
      * Unmeasured commands on the run's first node. `before` may print KEY=VALUE lines, which become

@@ -333,7 +333,7 @@ int try_run(const struct workplace *workplace, const struct stage *stage, const 
         take_tags_from_hook(&a);
     if (goes_on(&a))
         pause_for(&a, stage->rest_s);
-    for (unsigned i = 0; i < stage->warmups && goes_on(&a); i++)
+    for (unsigned i = 0; i < stage->warmups && !run->is_unmeasured && goes_on(&a); i++)
         run_program(&a, true);
     run_and_describe(&a);
     int status = settle(&a, err);

@@ -140,6 +140,7 @@ refused() {
     refused '--cpu needs Slurm' --cpu 2000 -- ./app
     refused 'nothing to sweep' -- ./app
     refused 'sets the tag pass itself' --core 900 --meter-tag=pass=2 -- ./app
+    refused 'sets the tag repeat itself' --core 900 --meter-tag=repeat=7 -- ./app
     refused 'no command to sweep' --core 900
     refused 'a list has commas' --core 900 1200 -- ./app
     refused 'a sweep sets --gpu-freq itself' --cap 200 --gpu-freq=900 -- ./app

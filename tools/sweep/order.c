@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/plan/outcome.h"
 #include "tools/suggest.h"
 #include "tools/sweep/script.h"
 
@@ -203,10 +204,11 @@ static int check_axes(struct sweep_order *order, struct error *err)
 /* The summary finds a run's point by its tags. */
 static int check_tags(const struct words *tags, struct error *err)
 {
-    const char *own[3 + AXIS_COUNT] = {TAG_APP, TAG_ARGS, TAG_PASS};
+    const char *own[AXIS_COUNT + 4] = {[AXIS_COUNT] = TAG_APP, TAG_ARGS, TAG_PASS,
+                                       OUTCOME_REPEAT_TAG};
 
     for (size_t axis = 0; axis < AXIS_COUNT; axis++)
-        own[3 + axis] = axis_info[axis].tag;
+        own[axis] = axis_info[axis].tag;
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (words_value(tags, own[i]))
             return FAIL(err, "a sweep sets the tag %s itself; choose another name", own[i]);

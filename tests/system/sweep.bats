@@ -144,13 +144,13 @@ refused() {
     refused 'no command to sweep' --core 900
     refused 'a list has commas' --core 900 1200 -- ./app
     refused 'a sweep sets --gpu-freq itself' --cap 200 --gpu-freq=900 -- ./app
-    refused "did you mean 'nvprof'" --core 900 --profile=nvprf -- ./app
+    refused "did you mean 'nvprof'" --core 900 --profiler=nvprf -- ./app
     refused "'msec' is no unit" --core 900 --time-from t:msec -- ./app
     card 0 unsupported=SetPowerManagementLimit slices=2
     refused 'split into slices' --core 900 -- ./app
     card 0 slices=0
     refused 'give 100 to 250' --cap 300 -- ./app
-    refused 'rocprofv3 is not in PATH' --core 900 --profile=rocprofv3 --env "PATH=$WORK" -- ./app
+    refused 'rocprofv3 is not in PATH' --core 900 --profiler=rocprofv3 --env "PATH=$WORK" -- ./app
 }
 
 @test "clocks come back after a failure and a cancel, and a resume on another card is marked" {
@@ -177,7 +177,7 @@ refused() {
 
 @test "nsys and ncu give the kernel's time, sizes and metrics as report columns" {
     use_slurm
-    sweep --core 600,1200 --fixed-time --kernel step --profile=nsight \
+    sweep --core 600,1200 --fixed-time --kernel step --profiler=nsight \
         --metrics achieved_occupancy,cf_issued,dram__bytes.sum -o out -- ./app
     ((status == 0))
     has "$errors" 'ncu has no counterpart of: cf_issued'
@@ -245,7 +245,7 @@ write_settings() {
     ((status == 2))
     has "$errors" 'is from other work'
 
-    sweep --benchmark-setting card --kernel-setting few --profile=none -o out
+    sweep --benchmark-setting card --kernel-setting few --profiler=none -o out
     [[ $(column time_s) == '0.003|0.002' ]]
 }
 

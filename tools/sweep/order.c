@@ -18,7 +18,7 @@ enum {
     TIME_FROM,
     RATE_FROM,
     KERNEL,
-    PROFILE,
+    PROFILER,
     METRICS,
     BENCHMARK_SETTING,
     KERNEL_SETTING,
@@ -44,7 +44,7 @@ static const struct option own_options[] = {
     {"args", required_argument, NULL, ARGS},
     TIMING_OPTIONS,
     {"kernel", required_argument, NULL, KERNEL},
-    {"profile", optional_argument, NULL, PROFILE},
+    {"profiler", optional_argument, NULL, PROFILER},
     {"metrics", required_argument, NULL, METRICS},
     {"benchmark-setting", required_argument, NULL, BENCHMARK_SETTING},
     {"kernel-setting", required_argument, NULL, KERNEL_SETTING},
@@ -67,7 +67,7 @@ static const char *const help[][2] = {
                                 "their JSON output, or of --extract; in s, ms, us or ns"},
     {"--rate-from=NAME", "the same for a figure of work per second"},
     {"--kernel=NAME", "the kernel to profile; with --fixed-time, the unit of work"},
-    {"--profile[=TOOL]", "further runs for kernel times and sizes: auto, nsight, nvprof, "
+    {"--profiler[=TOOL]", "further runs for kernel times and sizes: auto, nsight, nvprof, "
                          "rocprofv3 or none"},
     {"--metrics=LIST", "and for these metrics: nvprof's, ncu's or rocprofv3's names"},
     {"--benchmark-setting=NAME", "dvfs_benchmark.py's configs/benchmarks/NAME.cfg, or a path"},
@@ -124,7 +124,7 @@ static int take_profiler(struct parser *p, const char *name)
             p->order->profiler = profiler;
     }
     if (!words_have(&names, name))
-        status = cli_error("--profile: unknown tool '%s'; %s", name, suggest(name, &names).text);
+        status = cli_error("--profiler: unknown tool '%s'; %s", name, suggest(name, &names).text);
     words_free(&names);
     return status;
 }
@@ -139,7 +139,7 @@ static int take_option(int option, const char *value, void *context)
         return cli_error("%s: %s", axis_info[option - FIRST_AXIS].option, err.text);
     if (option == METRICS && passes_add_metrics(&order->sweep.metrics, value, &err) < 0)
         return cli_error("--metrics: %s", err.text);
-    if (option == PROFILE)
+    if (option == PROFILER)
         return take_profiler(p, value ? value : "auto");
     if (option == PROGRAM || option == ARGS)
         words_add(option == PROGRAM ? &p->programs : &p->args, value);
@@ -224,7 +224,7 @@ static int finish(struct parser *p, const struct words *command, struct error *e
     if (!p->names_profiler && (is_script || needs_profiler))
         order->profiler = PROFILER_AUTO;
     if (needs_profiler && order->profiler == PROFILER_NONE)
-        return FAIL(err, "--kernel and --metrics need a profiler; leave out --profile=none");
+        return FAIL(err, "--kernel and --metrics need a profiler; leave out --profiler=none");
     if (is_script && (command->count || p->programs.count || p->args.count || *p->kernel))
         return FAIL(err, "with dvfs_benchmark.py's settings, the kernels file names the programs, "
                          "their arguments and kernels; leave those out here");
@@ -246,7 +246,7 @@ int order_parse(struct sweep_order *order, int argc, char **argv)
     struct error err;
 
     if (status == EXIT_DONE && first < order->options.dashes && order->options.dashes < argc)
-        status = cli_error("'%s' belongs to no option; a list has commas, and --profile an =",
+        status = cli_error("'%s' belongs to no option; a list has commas, and --profiler an =",
                            argv[first]);
     if (status == EXIT_DONE &&
         finish(&p, &(struct words){argv + first, (size_t)(argc - first)}, &err) < 0)

@@ -160,7 +160,7 @@ static int check_programs(const struct sweep_order *order, struct error *err)
     for (size_t i = 0; i < tools.count; i++)
         if (words_have(&missing, tools.items[i]))
             status =
-                FAIL(err, "%s is not in PATH%s%s; load its module, or give another --profile=TOOL",
+                FAIL(err, "%s is not in PATH%s%s; load its module, or give another --profiler=TOOL",
                      tools.items[i], *node ? " on " : "", node);
     for (size_t i = 0; i < sweep->program_count; i++)
         if (!sweep->programs[i].input && words_have(&missing, sweep->programs[i].argv.items[0]))

@@ -187,7 +187,7 @@ config.yaml out|name CONFIG, OUTPUT, and TENSILE_PATH
 config.yaml out bin|'bin' has no Tensile/bin/Tensile
 missing.yaml out tensile|cannot read 'missing.yaml'
 config.yaml out tensile --local --parts 5|there are 4
-config.yaml out tensile --parts 0|--parts takes a number
+config.yaml out tensile --parts 0|--parts: '0' is no whole number
 config.yaml out -- true|needs {config}
 config.yaml out tensile --cost .|need --list
 config.yaml out tensile --gpus 4|give --parts

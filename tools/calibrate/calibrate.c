@@ -6,12 +6,12 @@
 
 #include "lib/result/units.h"
 #include "lib/util/install.h"
-#include "lib/util/parse.h"
 #include "tools/calibrate/design.h"
 #include "tools/calibrate/node.h"
 #include "tools/calibrate/pack.h"
 #include "tools/memory.h"
 #include "tools/plan/options.h"
+#include "tools/plan/settings.h"
 #include "tools/plan/slurm.h"
 
 #define ANY_NODE "node"
@@ -59,11 +59,10 @@ static void print_help(void)
 static int take_count(const char *name, const char *text, unsigned low, unsigned high,
                       unsigned *count)
 {
-    uint64_t value;
+    struct error err;
 
-    if (!parse_unsigned(text, &value) || value < low || value > high)
-        return cli_error("--%s is '%s'; give a whole number from %u to %u", name, text, low, high);
-    *count = (unsigned)value;
+    if (setting_parse_count(count, text, low, high, &err) < 0)
+        return cli_error("--%s: %s", name, err.text);
     return EXIT_DONE;
 }
 

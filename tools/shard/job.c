@@ -33,7 +33,7 @@ static int find_places(const struct job *job, struct places *places, struct erro
     if (places_here(places, &options->config, &job->gpus, !job->list, err) < 0)
         return -1;
     if (job->parts > places->count)
-        return FAIL(err, "--parts=%zu: here each part needs a GPU of its own, and there are %zu",
+        return FAIL(err, "--parts=%u: here each part needs a GPU of its own, and there are %zu",
                     job->parts, places->count);
     return 0;
 }

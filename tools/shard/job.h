@@ -16,7 +16,7 @@ struct job {
     const char *list, *cost; /* NULL for Tensile's config */
     const char *merge;       /* may be NULL */
     struct words gpus;       /* as typed */
-    size_t parts;            /* 0 for one a GPU */
+    unsigned parts;          /* 0 for one a GPU */
 };
 
 /* Prints, and returns an exit status. */

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/util/parse.h"
 #include "tools/memory.h"
 #include "tools/path.h"
+#include "tools/plan/settings.h"
 #include "tools/shard/finish.h"
 #include "tools/shard/job.h"
 #include "tools/shard/split.h"
@@ -57,7 +57,7 @@ static int take_option(int option, const char *value, void *context)
 {
     struct command_line *line = context;
     struct job *job = &line->job;
-    uint64_t parts;
+    struct error err;
 
     switch (option) {
     case OPTION_GPU:
@@ -65,10 +65,8 @@ static int take_option(int option, const char *value, void *context)
         words_split(&job->gpus, value, ", ");
         break;
     case OPTION_PARTS:
-        if (!parse_unsigned(value, &parts) || parts < 1 || parts > SPLIT_MAX_PARTS)
-            return cli_error("--parts takes a number from 1 to %d, not '%s'", SPLIT_MAX_PARTS,
-                             value);
-        job->parts = parts;
+        if (setting_parse_count(&job->parts, value, 1, SPLIT_MAX_PARTS, &err) < 0)
+            return cli_error("--parts: %s", err.text);
         break;
     case OPTION_LIST:
         job->list = value;

@@ -191,10 +191,14 @@ config.yaml out tensile --parts 0|--parts: '0' is no whole number
 config.yaml out -- true|needs {config}
 config.yaml out tensile --cost .|need --list
 config.yaml out tensile --gpus 4|give --parts
+config.yaml out tensile -o out|as -o stands for OUTPUT
+config.yaml -o out bin|'bin' has no Tensile/bin/Tensile
+config.yaml out tensile --repeats 2|--repeats: a part is tuned once
 config.yaml out tensile -N 2|one task on one node
 config.yaml out --list BenchmarkProblems -g -- ls {config} {parts}|did you mean {part}
 --finish bin|holds no campaign
 EOF
+    lacks "$(smeter shard --help)" --repeats
 }
 
 @test "Tensile's own configs are split with each size once, and balanced" {

@@ -39,7 +39,7 @@ static void print_help(void)
     cli_print_option("--min-time=TIME",
                      "smeter-spmv goes on for at least this long (" DEFAULT_MIN_TIME
                      " unless the iterations are given)");
-    plan_options_print_help();
+    plan_options_print_help(NULL);
     puts("\nExample: smeter batch ~/matrices -o spmv --repeats=3 --cpus-per-task=32 --distribute");
 }
 
@@ -169,7 +169,7 @@ int batch_order_read(struct batch_order *order, int argc, char **argv)
         {"min-time", required_argument, NULL, MIN_TIME},
         {0},
     };
-    struct own_options own = {NULL, options, take_option, order, print_help};
+    struct own_options own = {NULL, options, take_option, order, print_help, NULL};
     int status = plan_options_parse(&order->options, argc, argv, &own);
 
     if (status == EXIT_DONE)

@@ -38,6 +38,17 @@ struct wishes {
     const char *dir_to_pack;
 };
 
+#define ONE_TASK "each node has a job of one task; choose with --nodelist or --all-nodes"
+
+static const struct unfit_option unfit[] = {
+    {"nodes", ONE_TASK},
+    {"ntasks", ONE_TASK},
+    {"ntasks-per-node", ONE_TASK},
+    {"series", "each node has a job of its own; leave it out"},
+    {"repeats", NULL}, /* listed with its meaning here */
+    {0},
+};
+
 static void print_help(void)
 {
     puts("Usage: smeter calibrate -o FILE.zip [OPTIONS]\n\n"
@@ -45,13 +56,13 @@ static void print_help(void)
          "It takes one node, or each of --nodelist. The runs are kept in FILE.runs; the same\n"
          "command, or `smeter campaign resume FILE.runs`, finishes what was interrupted.\n");
     cli_print_option("--all-nodes", "each node of the partition");
-    cli_print_option("--sizes=N", "random sizes, beside four tiny ones (200); each is called 3 "
-                                  "times unless --repeats says otherwise");
+    cli_print_option("--sizes=N", "random sizes, beside four tiny ones (200)");
+    cli_print_option("--repeats=N", "calls of each size (3)");
     cli_print_option("--max-size=N", "the largest m, n or k (2048)");
     cli_print_option("--seed=N", "chooses the sizes and their order (1)");
     cli_print_option("--pack=DIR", "run nothing; make the archive from the runs in DIR");
     cli_print_option("--partial", "with --pack: leave out the nodes that are not done");
-    plan_options_print_help_with("-o, --output=FILE.zip", "the archive to write");
+    plan_options_print_help_with("-o, --output=FILE.zip", "the archive to write", unfit);
     puts("\nExample: smeter calibrate -o cluster.zip --nodelist 'cn[001-032]'\n"
          "         smeter calibrate -o quick.zip --local --sizes 50 --max-size 500");
 }
@@ -127,7 +138,6 @@ static int add_stage(struct plan *plan, const struct stage *asked, bool is_local
     stage_copy(&stage, asked);
     must_replace(&stage.name, "calibrate");
     stage.repeats = 0;
-    stage.is_series = false;
     /* A BLAS starts its threads as it is loaded, before the workload could tell it not to. */
     words_add_list(&stage.environment, WORDS("OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1",
                                              "MKL_NUM_THREADS=1", "BLIS_NUM_THREADS=1"));
@@ -237,17 +247,19 @@ static int calibrate(struct plan_options *options, struct wishes *wishes)
 
 int command_calibrate(int argc, char **argv)
 {
-    static const struct option own[] = {{"sizes", required_argument, NULL, OPTION_SIZES},
-                                        {"max-size", required_argument, NULL, OPTION_MAX_SIZE},
-                                        {"seed", required_argument, NULL, OPTION_SEED},
-                                        {"all-nodes", no_argument, NULL, OPTION_ALL_NODES},
-                                        {"pack", required_argument, NULL, OPTION_PACK},
-                                        {"partial", no_argument, NULL, OPTION_PARTIAL},
-                                        {0}};
+    static const struct option own_options[] = {
+        {"sizes", required_argument, NULL, OPTION_SIZES},
+        {"max-size", required_argument, NULL, OPTION_MAX_SIZE},
+        {"seed", required_argument, NULL, OPTION_SEED},
+        {"all-nodes", no_argument, NULL, OPTION_ALL_NODES},
+        {"pack", required_argument, NULL, OPTION_PACK},
+        {"partial", no_argument, NULL, OPTION_PARTIAL},
+        {0},
+    };
     struct wishes wishes = {.design = {.sizes = 200, .max_size = 2048, .repeats = 3, .seed = 1}};
     struct plan_options options = {0};
-    int status = plan_options_parse(
-        &options, argc, argv, &(struct own_options){"", own, take_option, &wishes, print_help});
+    struct own_options own = {NULL, own_options, take_option, &wishes, print_help, unfit};
+    int status = plan_options_parse(&options, argc, argv, &own);
 
     if (status == EXIT_DONE && options.first_operand < argc)
         status = cli_error("unexpected '%s'; see `smeter calibrate --help`",

@@ -18,7 +18,7 @@ static void print_help(void)
          "calibration. resume runs only what is not done, and may be given other limits and\n"
          "Slurm options.\n");
     cli_print_option("--runs", "status: a line for each run");
-    plan_options_print_help();
+    plan_options_print_help(NULL);
     puts("\nExample: smeter campaign run scaling.yaml -o results --detach");
 }
 
@@ -132,7 +132,7 @@ int command_campaign(int argc, char **argv)
     static const struct option own_options[] = {{"runs", no_argument, NULL, 'r'}, {0}};
     static struct plan_options options;
     bool lists_runs = false;
-    struct own_options own = {NULL, own_options, take_option, &lists_runs, print_help};
+    struct own_options own = {NULL, own_options, take_option, &lists_runs, print_help, NULL};
 
     /* What the jobs run. Jobs in the queue outlive an upgrade, so this form has to stay. */
     if (argc == 4 && strcmp(argv[1], "worker") == 0)

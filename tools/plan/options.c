@@ -132,6 +132,25 @@ int plan_options_apply(const struct plan_options *options, struct stage *stage)
     return EXIT_DONE;
 }
 
+static bool is_given(const struct plan_options *options, const char *name)
+{
+    char option[64];
+
+    str_format(option, sizeof option, "--%s", name);
+    return words_have(&options->given, name) || words_value(&options->given, name) ||
+           words_value(&options->stage.sbatch, option);
+}
+
+static int check_fit(const struct plan_options *options, const struct unfit_option *unfit)
+{
+    if (options->mode.dir && !*options->mode.dir)
+        return cli_error("-o is empty; name where the results go");
+    for (; unfit && unfit->name; unfit++)
+        if (unfit->why && is_given(options, unfit->name))
+            return cli_error("--%s: %s", unfit->name, unfit->why);
+    return EXIT_DONE;
+}
+
 int plan_options_parse(struct plan_options *options, int argc, char **argv,
                        const struct own_options *own)
 {
@@ -146,6 +165,8 @@ int plan_options_parse(struct plan_options *options, int argc, char **argv,
         status = cli_load_config(&options->config, options->mode.config_path);
     if (status == EXIT_DONE)
         status = plan_options_apply(options, &options->stage);
+    if (status == EXIT_DONE)
+        status = check_fit(options, own->unfit);
     must_replace(&options->nodes, words_value(&options->stage.sbatch, "--nodelist"));
     return status;
 }
@@ -158,34 +179,54 @@ void plan_options_free(struct plan_options *options)
     free(options->nodes);
 }
 
-void plan_options_print_help(void)
+void plan_options_print_help(const struct unfit_option *unfit)
 {
     plan_options_print_help_with("-o, --output=DIR",
-                                 "where the results go; the same command again resumes");
+                                 "where the results go; the same command again resumes", unfit);
 }
 
-void plan_options_print_help_with(const char *output_form, const char *output_help)
+static bool is_unfit(const struct unfit_option *unfit, const char *name)
 {
-    struct text names = {0};
+    for (; unfit && unfit->name; unfit++)
+        if (strcmp(unfit->name, name) == 0)
+            return true;
+    return false;
+}
+
+static void print_settings(const struct unfit_option *unfit)
+{
+    struct text sbatch = {0}, measuring = {0};
     struct setting setting;
 
+    text_add(&measuring, "the measuring options of `smeter run --help`, but for --meter-dir");
+    for (size_t i = 0; setting_at(i, &setting); i++) {
+        char form[64];
+
+        str_format(form, sizeof form, "--%s%s%s", setting.name, setting.placeholder ? "=" : "",
+                   setting.placeholder ? setting.placeholder : "");
+        if (setting.kind != SETTING_MEASURING && !is_unfit(unfit, setting.name))
+            cli_print_option(form, setting.help);
+        else if (setting.kind == SETTING_MEASURING && is_unfit(unfit, setting.name))
+            text_add(&measuring, ", --%s", setting.name);
+    }
+    for (const struct slurm_option *option = slurm_options; option->name; option++)
+        if (!is_unfit(unfit, option->name))
+            text_add(&sbatch, "--%s, ", option->name);
+    text_add(&sbatch, "and their letters");
+    cli_print_option("sbatch's own", text_str(&sbatch));
+    cli_print_option("--perf, --power, ...", text_str(&measuring));
+    text_free(&sbatch);
+    text_free(&measuring);
+}
+
+void plan_options_print_help_with(const char *output_form, const char *output_help,
+                                  const struct unfit_option *unfit)
+{
     puts("\nRunning:");
     cli_print_option(output_form, output_help);
     cli_print_option("--dry-run", "print what would be run, and change nothing");
     cli_print_option("--local", "run on this machine, not through Slurm");
     cli_print_option("--detach", "go on in the background");
     cli_print_option("--config=FILE", "use this smeter.yaml");
-    for (size_t i = 0; setting_at(i, &setting); i++) {
-        char form[64];
-
-        str_format(form, sizeof form, "--%s%s%s", setting.name, setting.placeholder ? "=" : "",
-                   setting.placeholder ? setting.placeholder : "");
-        if (setting.kind != SETTING_MEASURING)
-            cli_print_option(form, setting.help);
-    }
-    for (const struct slurm_option *option = slurm_options; option->name; option++)
-        text_add(&names, "--%s%s", option->name, option[1].name ? ", " : ", and their letters");
-    cli_print_option("sbatch's own", text_str(&names));
-    cli_print_option("--perf, --power, ...", "the measuring options; see `smeter run --help`");
-    text_free(&names);
+    print_settings(unfit);
 }

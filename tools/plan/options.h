@@ -16,6 +16,12 @@ struct plan_options {
     int dashes; /* the first operand behind "--", or argc if there is none */
 };
 
+/* A common option that a command has no use for, and so does not list. A NULL name ends them. */
+struct unfit_option {
+    const char *name; /* without its dashes */
+    const char *why;  /* it is refused; NULL if it does no harm */
+};
+
 /* A command's own options, with `val` below 256. Its letters win over the common ones. */
 struct own_options {
     const char *letters; /* as for getopt: "g:" */
@@ -23,6 +29,7 @@ struct own_options {
     int (*take)(int option, const char *value, void *context); /* returns an exit status */
     void *context;
     void (*print_help)(void);
+    const struct unfit_option *unfit; /* may be NULL */
 };
 
 enum {
@@ -41,7 +48,8 @@ void plan_options_free(struct plan_options *options);
 int plan_options_apply(const struct plan_options *options, struct stage *stage);
 
 /* For `print_help`; the second where -o has a meaning of its own. */
-void plan_options_print_help(void);
-void plan_options_print_help_with(const char *output_form, const char *output_help);
+void plan_options_print_help(const struct unfit_option *unfit);
+void plan_options_print_help_with(const char *output_form, const char *output_help,
+                                  const struct unfit_option *unfit);
 
 #endif

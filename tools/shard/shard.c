@@ -29,6 +29,15 @@ struct command_line {
     const char *finish, *check;
 };
 
+#define ONE_TASK "a part is one task on one node; choose with --parts and --nodelist"
+#define ONCE "a part is tuned once; leave it out"
+
+static const struct unfit_option unfit[] = {
+    {"nodes", ONE_TASK}, {"ntasks", ONE_TASK}, {"ntasks-per-node", ONE_TASK},
+    {"repeats", ONCE},   {"warmups", ONCE},    {"share-node", NULL},
+    {0},
+};
+
 static void print_help(void)
 {
     puts("Usage: smeter shard CONFIG OUTPUT TENSILE_PATH [-g N...] [OPTIONS]\n"
@@ -47,7 +56,9 @@ static void print_help(void)
                                         "all are done");
     cli_print_option("--finish=OUTPUT", "only make the output tree, and merge if all is done");
     cli_print_option("--check=TRY_DIR", "only test that one try of a part left sound logic files");
-    plan_options_print_help();
+    plan_options_print_help_with("-o, --output=DIR",
+                                 "in place of the word OUTPUT; the same command again resumes",
+                                 unfit);
     puts("\nExamples:\n"
          "  smeter shard sgemm.yaml out ~/Tensile -g 0 1 2 3\n"
          "  smeter shard tune.yaml out --list shapes --cost . -- ./tuner " JOB_CONFIG " " JOB_DIR);
@@ -153,7 +164,8 @@ static int take_operands(struct job *job, int argc, char **argv)
     int needed = 1 + !options->mode.dir + !has_command;
 
     if (options->dashes - options->first_operand > needed)
-        return cli_error("'%s' is one word too many; see `smeter shard --help`", next[needed]);
+        return cli_error("'%s' is one word too many%s; see `smeter shard --help`", next[needed],
+                         options->mode.dir ? ", as -o stands for OUTPUT" : "");
     if (options->dashes - options->first_operand < needed)
         return cli_error("name CONFIG, OUTPUT, and TENSILE_PATH or a command behind --; see "
                          "`smeter shard --help`");
@@ -168,7 +180,6 @@ static int take_operands(struct job *job, int argc, char **argv)
 static int check_options(const struct command_line *line)
 {
     const struct job *job = &line->job;
-    const struct stage *stage = &job->options.stage;
 
     if (!job->list && (job->cost || job->merge))
         return cli_error("--cost and --merge are for another tuner's config, and need --list");
@@ -176,11 +187,6 @@ static int check_options(const struct command_line *line)
         return cli_error("-g already says how many parts there are; leave out --parts");
     if (line->names_gpus && job->options.nodes)
         return cli_error("-g names GPUs of this machine; with --nodelist, Slurm chooses them");
-    if (words_value(&stage->sbatch, "--nodes") || words_value(&stage->sbatch, "--ntasks") ||
-        words_value(&stage->sbatch, "--ntasks-per-node"))
-        return cli_error("a part is one task on one node; choose with --parts and --nodelist");
-    if (stage->repeats > 1 || stage->warmups)
-        return cli_error("a part is tuned once; leave out repeats and warm-ups");
     return EXIT_DONE;
 }
 
@@ -213,7 +219,7 @@ int command_shard(int argc, char **argv)
                                             {"check", required_argument, NULL, OPTION_CHECK},
                                             {0}};
     struct command_line line = {0};
-    struct own_options own = {"g:", options, take_option, &line, print_help};
+    struct own_options own = {"g:", options, take_option, &line, print_help, unfit};
     struct words words = {0};
 
     join_gpu_ids(argc, argv, &words);

@@ -76,6 +76,13 @@ static const char *const help[][2] = {
     {"--summarize=DIR", "run nothing: show a sweep's table and write its files again"},
 };
 
+static const struct unfit_option unfit[] = {
+    {"gpu-freq", "a sweep sets it itself; give --core or --memory, which may be one value"},
+    {"gpu-power-cap", "a sweep sets it itself; give --cap, which may be one value"},
+    {"series", NULL},
+    {0},
+};
+
 static void print_help(void)
 {
     puts("Usage: smeter sweep -o DIR [OPTIONS] -- COMMAND [ARGUMENT...]\n"
@@ -85,7 +92,7 @@ static void print_help(void)
          "least energy. Run it again to resume.\n");
     for (size_t i = 0; i < COUNT_OF(help); i++)
         cli_print_option(help[i][0], help[i][1]);
-    plan_options_print_help();
+    plan_options_print_help(unfit);
     puts("\nExample: smeter sweep --core 900:1410:105 --memory all -o clocks -- ./app");
 }
 
@@ -180,9 +187,7 @@ static int add_programs(const struct parser *p, const struct words *command, str
 
 static int check_axes(struct sweep_order *order, struct error *err)
 {
-    static const char *const fixed[AXIS_COUNT] = {"--gpu-freq", "--gpu-freq", "--gpu-power-cap"};
     struct levels *axes = order->axes;
-    bool has_axis = false;
 
     if (order->is_quick &&
         (!levels_are_swept(&axes[AXIS_CPU]) || levels_are_swept(&axes[AXIS_CORE]) ||
@@ -190,15 +195,10 @@ static int check_axes(struct sweep_order *order, struct error *err)
         axes[AXIS_CORE].is_all |= !axes[AXIS_CORE].count;
         axes[AXIS_MEMORY].is_all |= !axes[AXIS_MEMORY].count;
     }
-    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        has_axis |= levels_are_swept(&axes[axis]);
-        if (fixed[axis] && words_value(&order->options.stage.measure, fixed[axis]))
-            return FAIL(err, "a sweep sets %s itself; give it %s, which may be one value",
-                        fixed[axis], axis == AXIS_CAP ? "--cap" : "--core or --memory");
-    }
-    if (!has_axis)
-        return FAIL(err, "nothing to sweep; give --core, --memory, --cap, --cpu or --quick");
-    return 0;
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
+        if (levels_are_swept(&axes[axis]))
+            return 0;
+    return FAIL(err, "nothing to sweep; give --core, --memory, --cap, --cpu or --quick");
 }
 
 /* The summary finds a run's point by its tags. */
@@ -233,14 +233,14 @@ static int finish(struct parser *p, const struct words *command, struct error *e
     if (!order->options.mode.dir)
         order->options.mode.dir = order->default_dir;
     if (!order->options.mode.dir)
-        return FAIL(err, "name a directory for the results with -o DIR");
+        return FAIL(err, "no directory for the results; give -o DIR");
     return check_tags(&order->options.stage.tags, err) < 0 ? -1 : check_axes(order, err);
 }
 
 int order_parse(struct sweep_order *order, int argc, char **argv)
 {
     struct parser p = {.order = order, .kernel = ""};
-    struct own_options own = {"", own_options, take_option, &p, print_help};
+    struct own_options own = {"", own_options, take_option, &p, print_help, unfit};
     int status = plan_options_parse(&order->options, argc, argv, &own);
     int first = order->options.first_operand;
     struct error err;

@@ -77,7 +77,8 @@ column() {
     for case in "--sizes 20:name the archive" "-o there.zip:is already there" \
         "-o a.zip --sizes 3:from 8 to" "-o a.zip --max-size 1e3:--max-size: '1e3'" \
         "-o a.zip --sizes 900000:limit of 1000000 calls" "-o a.zip --local --all-nodes:name no nodes" \
-        "-o a.zip -N 2:--nodelist or --all-nodes" "-o a.zip --pack .:holds no campaign"; do
+        "-o a.zip -N 2:--nodelist or --all-nodes" "-o a.zip --pack .:holds no campaign" \
+        "-o there.zip --pack . --dry-run:has no dry run"; do
         read -ra words <<<"${case%%:*}"
         capture smeter calibrate "${words[@]}"
         ((status == 2))

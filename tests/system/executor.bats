@@ -256,8 +256,10 @@ EOF
     [ "$status" -eq 2 ]
     has "$errors" "holds a different plan"
     user smeter batch m -o r --local --perf=faults --retries=3 -- ./app
-    capture user smeter campaign resume r --repeats=2
-    [ "$status" -eq 2 ]
+    for option in --repeats=2 --output=elsewhere --runs; do
+        capture user smeter campaign resume r "$option"
+        [ "$status" -eq 2 ]
+    done
     rm -r r/_campaign
     capture user smeter batch m -o r --local --perf=cs -- ./app
     has "$errors" "'r/runs' is in the way"

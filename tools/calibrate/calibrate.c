@@ -225,6 +225,8 @@ static int calibrate(struct plan_options *options, struct wishes *wishes)
 
     if (!path || !str_ends(path, ZIP_ENDING))
         return cli_error("name the archive to write, such as -o cluster" ZIP_ENDING);
+    if (wishes->dir_to_pack && options->mode.is_dry_run)
+        return cli_error("--pack runs nothing, and has no dry run; leave out --dry-run");
     if (wishes->dir_to_pack)
         return pack_archive(wishes->dir_to_pack, path, wishes->may_be_partial);
     if (wishes->may_be_partial)

@@ -30,21 +30,29 @@ static int take_option(int option, const char *value, void *lists_runs)
     return EXIT_DONE;
 }
 
+static int refuse_option(const char *option, const char *action)
+{
+    return cli_error("%s is not for `campaign %s`; leave it out", option, action);
+}
+
 static int refuse_settings(const struct plan_options *options, const char *action)
 {
     bool is_resume = strcmp(action, "resume") == 0;
 
+    if (options->mode.dir)
+        return refuse_option("-o", action);
     for (size_t i = 0; i < options->given.count; i++) {
         const char *given = options->given.items[i];
         struct setting setting;
-        char name[64];
+        char option[64];
 
-        str_format(name, sizeof name, "%.*s", (int)strcspn(given, "="), given);
+        str_format(option, sizeof option, "--%.*s", (int)strcspn(given, "="), given);
         if (!is_resume)
-            return cli_error("--%s is not for `campaign %s`; leave it out", name, action);
-        if (setting_find(name, &setting) && setting.kind != SETTING_LIMIT)
-            return cli_error("--%s would make it another plan; run that into a new directory",
-                             name);
+            return refuse_option(str_starts(given, "sbatch=") ? strchr(given, '=') + 1 : option,
+                                 action);
+        if (setting_find(option + 2, &setting) && setting.kind != SETTING_LIMIT)
+            return cli_error("%s would make it another plan; run that into a new directory",
+                             option);
     }
     return EXIT_DONE;
 }
@@ -119,6 +127,8 @@ static int act(const struct plan_options *options, char **operands, int count, b
     else if (count != 2)
         status = cli_error("write `smeter campaign %s %s`", operands[0],
                            strcmp(operands[0], "run") == 0 ? "FILE.yaml" : "DIR");
+    else if (lists_runs && strcmp(operands[0], "status") != 0)
+        status = refuse_option("--runs", operands[0]);
     else if (strcmp(operands[0], "run") == 0)
         status = campaign_run_file(operands[1], options);
     else

@@ -78,6 +78,8 @@ two_sides() {
     smeter merge --force -o out a b
     lacks "$(cat out/x.yaml)" "[9, 9, 1, 9]"
     smeter merge -o out a b
+    capture smeter merge -o out/other/below a b
+    [[ $status == 1 ]]
 }
 
 @test "range logic that cannot be kept is named, and its only copy is not overwritten" {

@@ -10,7 +10,6 @@ static void print_help(void)
          "gets the fastest solution that any of them has; at equal speed, the earlier one's.\n");
     cli_print_option("-o, --output=DIR", "where to write; it may be one of the inputs");
     cli_print_option("--force", "replace files there even if something would be lost");
-    cli_print_option("--config=FILE", "as for every command; no setting bears on this one");
     puts("\nExample:\n  smeter merge -o merged library/Logic tuning/3_LibraryLogic");
 }
 
@@ -23,16 +22,21 @@ static int merge_into(const char *output, const struct words *dirs, bool is_forc
     if (status == 0 && !is_forced && merge_check_output(&merge, output, &err) < 0)
         status = FAIL(&err, "%s; name '%s' as the first input, choose another -o, or add --force",
                       err.text, output);
-    if (status < 0 || merge_write(&merge, output, &err) < 0)
+    if (status < 0) {
         status = cli_error("%s", err.text);
-    else
+    } else if (merge_write(&merge, output, &err) < 0) {
+        cli_error("%s", err.text);
+        status = EXIT_SOME_FAILED;
+    } else {
         merge_tell(&merge);
+    }
     merge_free(&merge);
     return status;
 }
 
 int command_merge(int argc, char **argv)
 {
+    /* Every command takes --config; no setting matters to this one. */
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"force", no_argument, NULL, 'f'},
                                             {"config", required_argument, NULL, 'c'},

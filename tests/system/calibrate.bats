@@ -36,7 +36,7 @@ column() {
 }
 
 @test "calibrate: a node that fails leaves no archive, until it is resumed or given up" {
-    printf '%s\n' '#!/bin/sh' \
+    printf '%s\n' '#!/bin/sh' 'echo print {banner}' \
         "if [ \$SLURMD_NODENAME = n2 ] && [ -e '$WORK/broken' ]; then exit 1; fi" >prolog
     chmod 755 prolog
     touch broken

@@ -60,15 +60,6 @@ static int check_no_results(const struct batch_order *order, const struct matric
     return status;
 }
 
-static bool has_plan(const char *dir)
-{
-    char *state = must_format("%s/" CAMPAIGN_STATE_DIR, dir);
-    bool is_there = access(state, F_OK) == 0;
-
-    free(state);
-    return is_there;
-}
-
 /* The script's users fill one directory from many calls, whose files differ in their names. */
 char *script_form_choose_dir(const struct batch_order *order, const struct matrices *matrices,
                              const char *title, struct error *err)
@@ -80,7 +71,7 @@ char *script_form_choose_dir(const struct batch_order *order, const struct matri
                     ? must_format("%s/%s", order->script_dir, name)
                     : must_copy(order->script_dir);
 
-    if (!has_plan(dir) && check_no_results(order, matrices, err) < 0)
+    if (!campaign_exists(dir) && check_no_results(order, matrices, err) < 0)
         must_replace(&dir, NULL);
     campaign_close(first);
     free(name);

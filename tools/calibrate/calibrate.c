@@ -10,6 +10,7 @@
 #include "tools/calibrate/node.h"
 #include "tools/calibrate/pack.h"
 #include "tools/memory.h"
+#include "tools/plan/campaign.h"
 #include "tools/plan/options.h"
 #include "tools/plan/settings.h"
 #include "tools/plan/slurm.h"
@@ -187,15 +188,6 @@ static void add_design(struct plan *plan, const struct design *design)
             show_seconds(1e-9 * flops / TYPICAL_GFLOPS).text, TYPICAL_GFLOPS);
 }
 
-static void add_packing(struct plan *plan, const char *path)
-{
-    struct words argv = {0};
-
-    words_add_list(&argv, WORDS(PLAN_SMETER, "calibrate", "--pack", PLAN_DIR, "-o", path));
-    plan_set_closing(plan, &argv);
-    words_free(&argv);
-}
-
 static int run_plan(const struct plan_options *options, const struct wishes *wishes,
                     const char *path)
 {
@@ -210,7 +202,7 @@ static int run_plan(const struct plan_options *options, const struct wishes *wis
         status = cli_error("%s", err.text);
     } else {
         add_design(plan, &wishes->design);
-        add_packing(plan, path);
+        plan_set_closing(plan, WORDS(PLAN_SMETER, "calibrate", "--pack", PLAN_DIR, "-o", path));
         status = plan_execute(plan, &options->mode);
     }
     words_free(&nodes);
@@ -237,7 +229,7 @@ static int calibrate(struct plan_options *options, struct wishes *wishes)
                          NODE_MAX_CALLS);
     char *dir = must_format("%.*s.runs", (int)(strlen(path) - strlen(ZIP_ENDING)), path);
     options->mode.dir = dir;
-    int status = access(path, F_OK) == 0 && access(dir, F_OK) < 0
+    int status = access(path, F_OK) == 0 && !campaign_exists(dir)
                      ? cli_error("'%s' is already there; remove it, or give another name", path)
                      : plan_settle_place(&options->mode);
     if (status == EXIT_DONE)

@@ -12,12 +12,13 @@
 #include "tools/memory.h"
 #include "tools/plan/campaign.h"
 #include "tools/plan/outcome.h"
+#include "tools/plan/values.h"
 #include "tools/yaml_out.h"
 
 #define ARCHIVE_FORMAT "smeter.calibration/1"
 
 enum {
-    MAX_TEXT_BYTES = 16 << 20
+    MAX_NODES_BYTES = 16 << 20
 };
 
 /* A run that is done. */
@@ -34,25 +35,13 @@ struct pack {
     zip_t *zip;
 };
 
-/* Empty if it cannot be read. */
-static struct text load(const char *dir, const char *name)
-{
-    char *path = must_format("%s/%s", dir, name);
-    struct text content = {0};
-
-    if (file_load(path, MAX_TEXT_BYTES, &content) < 0)
-        text_free(&content);
-    free(path);
-    return content;
-}
-
 static bool take_run(struct pack *pack, const char *dir)
 {
-    struct text printed = load(dir, OUTCOME_STDOUT);
-    const char *object = strstr(text_str(&printed), "{"); /* a site's prolog may print first */
+    struct text printed = {0};
     struct error unused;
-    cJSON *outcome = outcome_load(dir, &unused), *facts = cJSON_Parse(object);
 
+    values_read_output(dir, OUTCOME_STDOUT, &printed);
+    cJSON *outcome = outcome_load(dir, &unused), *facts = values_find_object(text_str(&printed));
     text_free(&printed);
     if (outcome && outcome_is(outcome, OUTCOME_DONE) && *json_string(facts, "host")) {
         *APPEND(pack->nodes, pack->node_count) = (struct node){must_copy(dir), outcome, facts};
@@ -66,19 +55,21 @@ static bool take_run(struct pack *pack, const char *dir)
 static int find_nodes(struct pack *pack, struct error *err)
 {
     struct campaign *campaign = campaign_open(pack->dir, err);
-    struct text list = load(pack->dir, PACK_NODES_FILE);
+    char *path = must_format("%s/" PACK_NODES_FILE, pack->dir);
+    struct text list = {0};
     struct words names = {0};
     char dir[PATH_MAX];
     int status = campaign ? 0 : -1;
 
+    file_load(path, MAX_NODES_BYTES, &list);
     words_split(&names, text_str(&list), "\n");
     if (campaign && names.count != campaign_run_count(campaign))
         status = FAIL(err, "'%s' holds no plan of `smeter calibrate`", pack->dir);
     for (size_t i = 0; status == 0 && i < names.count; i++)
         if (!campaign_last_try(campaign, i, dir) || !take_run(pack, dir))
             text_join(&pack->missing, ",", names.items[i]);
-    if (campaign)
-        campaign_close(campaign);
+    campaign_close(campaign);
+    free(path);
     words_free(&names);
     text_free(&list);
     return status;

@@ -24,6 +24,15 @@ enum {
     MAX_LABEL_BYTES = 60
 };
 
+bool campaign_exists(const char *dir)
+{
+    char *state_dir = must_format("%s/" CAMPAIGN_STATE_DIR, dir);
+    bool exists = access(state_dir, F_OK) == 0;
+
+    free(state_dir);
+    return exists;
+}
+
 struct campaign *campaign_create(const char *dir, struct plan *plan)
 {
     struct campaign *campaign = must_alloc(1, sizeof *campaign);
@@ -172,7 +181,7 @@ static int check_is_free(const struct campaign *campaign, struct error *err)
         if (compare_file(campaign->dir, plan->files[i].name, &plan->files[i].content) < 0)
             taken = plan->files[i].name;
     /* A driver that started at the same moment may have made them. */
-    if (!taken || access(campaign->state_dir, F_OK) == 0)
+    if (!taken || campaign_exists(campaign->dir))
         return 0;
     return FAIL(err, "'%s/%s' is in the way, and was left as it is; choose another directory",
                 campaign->shown_dir, taken);
@@ -180,7 +189,7 @@ static int check_is_free(const struct campaign *campaign, struct error *err)
 
 int campaign_compare(struct campaign *campaign, struct error *err)
 {
-    if (access(campaign->state_dir, F_OK) < 0)
+    if (!campaign_exists(campaign->dir))
         return check_is_free(campaign, err);
     struct campaign *stored = campaign_open_head(campaign->dir, err);
     int verdict = stored && is_same_plan(stored, campaign->plan) ? 1 : -1;

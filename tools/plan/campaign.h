@@ -19,6 +19,9 @@
 
 struct campaign;
 
+/* Whether a plan is stored there, be it sound or not. */
+bool campaign_exists(const char *dir);
+
 /* NULL, with a message that names the directory, if it holds no plan. */
 struct campaign *campaign_open(const char *dir, struct error *err);
 void campaign_close(struct campaign *campaign);

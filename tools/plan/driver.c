@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/util/clock.h"
@@ -141,17 +140,13 @@ static bool run_closing_command(const struct campaign *campaign)
 {
     struct words argv = {0};
     struct error err;
-    int status = 0;
 
     run_expand(campaign, "", &campaign->plan->closing, &argv);
-    fflush(stdout);
-    pid_t pid = spawn_start(
-        &(struct spawn){&argv, NULL, campaign->plan->cwd, STDOUT_FILENO, STDERR_FILENO, true},
-        &err);
-    if (pid < 0)
+    int code = spawn_run(&argv, campaign->plan->cwd, &err);
+    if (code < 0)
         cli_error("%s", err.text);
     words_free(&argv);
-    return pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && status == 0;
+    return code == 0;
 }
 
 static int finish(struct driver *d)

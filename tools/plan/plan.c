@@ -259,10 +259,10 @@ void plan_add_file(struct plan *plan, const char *name, const struct text *conte
     text_add_bytes(&file->content, text_str(content), content->length);
 }
 
-void plan_set_closing(struct plan *plan, const struct words *argv)
+void plan_set_closing(struct plan *plan, const char *const *argv)
 {
     words_free(&plan->closing);
-    words_add_all(&plan->closing, argv);
+    words_add_list(&plan->closing, argv);
 }
 
 /* Repeats go there and back (A B B A), so that a steady drift meets every command alike. */

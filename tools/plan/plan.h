@@ -92,7 +92,7 @@ void plan_add_file(struct plan *plan, const char *name, const struct text *conte
  * after failures, and after `smeter campaign resume`. It reads the outcomes with campaign.h. If it
  * fails, the exit status is 1.
  */
-void plan_set_closing(struct plan *plan, const struct words *argv);
+void plan_set_closing(struct plan *plan, const char *const *argv);
 
 /* How to run a plan this time. */
 struct launch_mode {

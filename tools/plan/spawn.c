@@ -59,6 +59,20 @@ int spawn_exit_code(int wait_status)
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
+int spawn_run(const struct words *argv, const char *cwd, struct error *err)
+{
+    struct spawn spawn = {argv, NULL, cwd, STDOUT_FILENO, STDERR_FILENO, true};
+    int status;
+
+    fflush(stdout);
+    pid_t pid = spawn_start(&spawn, err);
+    if (pid < 0)
+        return -1;
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+        return FAIL(err, "cannot wait for '%s': %s", argv->items[0], strerror(errno));
+    return spawn_exit_code(status);
+}
+
 /* Returns whether both pipes were read to their end. */
 static bool collect(int out_fd, int error_fd, struct capture *capture)
 {

@@ -20,6 +20,9 @@ pid_t spawn_start(const struct spawn *spawn, struct error *err);
 /* As a shell gives it: the command's own, or 128 plus its signal. */
 int spawn_exit_code(int wait_status);
 
+/* Runs a command on our own stdout and stderr. Returns its exit code, or -1. `cwd` may be NULL. */
+int spawn_run(const struct words *argv, const char *cwd, struct error *err);
+
 struct capture {
     double timeout_s;
     const char *give_up_at; /* the command is ended once its stderr holds this; may be NULL */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/result/step.h"
@@ -175,22 +174,17 @@ static int run_users_merge(const struct closing *closing, const char *command)
 {
     struct words argv = {0};
     struct error err;
-    int wait_status = 0;
 
     words_add_list(&argv, WORDS("sh", "-c"));
     words_add_format(&argv, "%s \"$@\"", command);
     words_add(&argv, "sh");
     words_add_all(&argv, &closing->results);
-    pid_t pid = spawn_start(&(struct spawn){.argv = &argv,
-                                            .out_fd = STDOUT_FILENO,
-                                            .error_fd = STDERR_FILENO,
-                                            .keeps_terminal = true},
-                            &err);
+    int code = spawn_run(&argv, NULL, &err);
     words_free(&argv);
-    if (pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &wait_status, 0)) == pid && wait_status == 0)
+    if (code == 0)
         return EXIT_DONE;
-    if (pid > 0)
-        error_set(&err, "exit code %d", spawn_exit_code(wait_status));
+    if (code > 0)
+        error_set(&err, "exit code %d", code);
     cli_say("the --merge command failed: %s", err.text);
     return EXIT_SOME_FAILED;
 }
@@ -229,7 +223,7 @@ static int close_campaign(const char *dir, const cJSON *manifest, const struct c
         is_sound &= str_is_word(json_string(part, "name"), "");
     if (!is_sound)
         return cli_error("%s/" SHARD_MANIFEST ": damaged: its parts are not the plan's", dir);
-    closing.table = must(table_create());
+    closing.table = table_create();
     cJSON_ArrayForEach(part, parts)
         take_part(&closing, campaign, run++, part);
     table_print(closing.table, "", stdout);

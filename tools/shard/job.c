@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/memory.h"
 #include "tools/plan/campaign.h"
@@ -116,7 +115,6 @@ static int add_part(struct building *b, size_t index, cJSON *entry, struct error
 static int fill_plan(struct building *b, struct error *err)
 {
     cJSON *manifest = document_create(SHARD_SCHEMA);
-    struct words closing = {0};
     struct text content = {0};
     int status = add_stage(b, err);
 
@@ -128,9 +126,7 @@ static int fill_plan(struct building *b, struct error *err)
         status = add_part(b, i, json_append_object(parts), err);
     json_print(manifest, &content);
     plan_add_file(b->plan, SHARD_MANIFEST, &content);
-    words_add_list(&closing, WORDS(PLAN_SMETER, "shard", "--finish", PLAN_DIR));
-    plan_set_closing(b->plan, &closing);
-    words_free(&closing);
+    plan_set_closing(b->plan, WORDS(PLAN_SMETER, "shard", "--finish", PLAN_DIR));
     text_free(&content);
     cJSON_Delete(manifest);
     return status;
@@ -162,11 +158,9 @@ static void tell_split(const struct building *b, size_t wanted)
 
 static int check_output(const struct job *job, struct error *err)
 {
-    char *state = must_format("%s/" CAMPAIGN_STATE_DIR, job->options.mode.dir);
-    bool has_plan = access(state, F_OK) == 0;
+    const char *dir = job->options.mode.dir;
 
-    free(state);
-    return has_plan ? 0 : links_check_free(job->options.mode.dir, !job->list, err);
+    return campaign_exists(dir) ? 0 : links_check_free(dir, !job->list, err);
 }
 
 static int build(struct building *b, struct error *err)

@@ -169,11 +169,11 @@ static int read_type(const struct words *sbatch, struct error *type, struct erro
 static int count_gpus(const struct words *nodes, const char *type, unsigned *counts,
                       struct error *err)
 {
-    struct words argv = {0}, lines = {0};
+    struct words lines = {0};
     struct text answer = {0};
+    int status = slurm_ask_list(WORDS("sinfo", "--noheader", "--all", "--Node", "--format=%N=%G"),
+                                &answer, err);
 
-    words_add_list(&argv, WORDS("sinfo", "--noheader", "--all", "--Node", "--format=%N=%G"));
-    int status = slurm_ask(&argv, &answer, err);
     words_split(&lines, text_str(&answer), "\n");
     for (size_t i = 0; status == 0 && i < nodes->count; i++) {
         const char *gres = words_value(&lines, nodes->items[i]);
@@ -182,7 +182,6 @@ static int count_gpus(const struct words *nodes, const char *type, unsigned *cou
         else
             status = FAIL(err, "Slurm has no node '%s'", nodes->items[i]);
     }
-    words_free(&argv);
     words_free(&lines);
     text_free(&answer);
     return status;

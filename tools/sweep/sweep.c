@@ -213,7 +213,6 @@ static void complete_stage(struct sweep_order *order)
 static int build_plan(struct plan *plan, struct sweep_order *order, struct error *err)
 {
     const struct sweep *sweep = &order->sweep;
-    struct words closing = {0};
     struct text spec = {0};
 
     complete_stage(order);
@@ -226,9 +225,7 @@ static int build_plan(struct plan *plan, struct sweep_order *order, struct error
                 return -1;
     sweep_print(sweep, &spec);
     plan_add_file(plan, SPEC_FILE, &spec);
-    words_add_list(&closing, WORDS(PLAN_SMETER, "sweep", SUMMARIZE_OPTION, PLAN_DIR));
-    plan_set_closing(plan, &closing);
-    words_free(&closing);
+    plan_set_closing(plan, WORDS(PLAN_SMETER, "sweep", SUMMARIZE_OPTION, PLAN_DIR));
     text_free(&spec);
     return 0;
 }

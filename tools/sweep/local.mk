@@ -15,6 +15,7 @@ libtools_a_SOURCES += \
 	tools/sweep/passes.c tools/sweep/passes.h \
 	tools/sweep/print.c \
 	tools/sweep/probe.c tools/sweep/probe.h \
+	tools/sweep/probe_job.c \
 	tools/sweep/read_csv.c \
 	tools/sweep/read_nvprof.c \
 	tools/sweep/readers.h \

@@ -21,4 +21,7 @@ cJSON *probe_node(const struct probe *probe, struct error *err);
 /* The job's side: prints this node, with all the GPUs that it sees. */
 int probe_answer(const struct config *config, const struct words *programs, struct error *err);
 
+/* probe_job.c: what probe_node does under Slurm. */
+cJSON *probe_by_job(const struct probe *probe, struct error *err);
+
 #endif

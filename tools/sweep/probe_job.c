@@ -1,0 +1,157 @@
+/* Asking a node through Slurm: a short job runs probe_answer there, under the plugin. */
+#include <ftw.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/result/notes.h"
+#include "lib/util/install.h"
+#include "tools/memory.h"
+#include "tools/plan/outcome.h"
+#include "tools/plan/slurm.h"
+#include "tools/plan/values.h"
+#include "tools/plan/worker.h"
+#include "tools/sweep/probe.h"
+
+/*
+ * A cap above the card's limit is refused only after the site's rules have let the user through
+ * and the GPU has been found. So this asks the plugin for its verdict, and changes nothing.
+ */
+#define IMPOSSIBLE_CAP "--gpu-power-cap=100000"
+#define CAP_REFUSED "power cap not set"
+
+/* What srun lacks, or what would only keep a job of a second waiting. */
+static bool suits_probe(const char *option)
+{
+    static const char *const unsuited[] = {"--exclusive", "--requeue", "--no-requeue",
+                                           "--mail-",     "--time",    "--output",
+                                           "--error",     "--begin",   "--get-user-env"};
+
+    for (size_t i = 0; i < COUNT_OF(unsuited); i++)
+        if (str_starts(option, unsuited[i]))
+            return false;
+    return true;
+}
+
+static void make_command(const struct probe *probe, const char *dir, struct words *argv)
+{
+    static const char *const inherited[][2] = {{"SBATCH_PARTITION", "--partition"},
+                                               {"SBATCH_ACCOUNT", "--account"},
+                                               {"SBATCH_QOS", "--qos"},
+                                               {"SBATCH_CONSTRAINT", "--constraint"},
+                                               {"SBATCH_RESERVATION", "--reservation"}};
+    const struct words *sbatch = &probe->options->stage.sbatch;
+    const char *config_path = probe->options->mode.config_path;
+    const char *search = words_value(&probe->options->stage.environment, "PATH");
+    struct text pattern = {0};
+    char self[PATH_MAX];
+
+    install_self(self);
+    run_add_literal_path(&pattern, dir);
+    words_add(argv, "srun");
+    for (size_t i = 0; i < COUNT_OF(inherited); i++)
+        if (getenv(inherited[i][0]))
+            words_add_format(argv, "%s=%s", inherited[i][1], getenv(inherited[i][0]));
+    for (size_t i = 0; i < sbatch->count; i++)
+        if (suits_probe(sbatch->items[i]))
+            words_add(argv, sbatch->items[i]);
+    words_add_list(argv, WORDS("--job-name=smeter-probe", "--time=2", "--energy", "--meter-quiet"));
+    words_add_format(argv, "--meter-dir=%s", text_str(&pattern));
+    if (probe->changes_gpus)
+        words_add(argv, IMPOSSIBLE_CAP);
+    if (search) {
+        words_add(argv, "env");
+        words_add_format(argv, "PATH=%s", search);
+    }
+    words_add_list(argv, WORDS(self, "sweep", PROBE_OPTION, config_path ? config_path : ""));
+    words_add_all(argv, &probe->programs);
+    text_free(&pattern);
+}
+
+static int check_verdict(const cJSON *record, struct error *err)
+{
+    bool measures = !isnan(json_number(json_get(record, "energy"), "interval_s"));
+    const cJSON *note;
+
+    cJSON_ArrayForEach(note, json_get(record, "notes")) {
+        const char *about = json_string(note, "about");
+        const char *text = json_string(note, "text");
+
+        if (strcmp(json_string(note, "code"), NOTE_UNAVAILABLE) != 0)
+            continue;
+        if (strcmp(about, ABOUT_GPUS) == 0 ? !strstr(text, CAP_REFUSED) : !measures)
+            return FAIL(err, "on %s, %s", json_string(json_get(record, "job"), "node"), text);
+    }
+    return 0;
+}
+
+/* Only the plugin knows which of the GPUs that a job can see are its own. */
+static int keep_own_gpus(cJSON *node, const cJSON *records, struct error *err)
+{
+    const cJSON *own = NULL;
+    const cJSON *record, *gpu;
+
+    cJSON_ArrayForEach(record, records)
+        if (strcmp(json_string(json_get(record, "job"), "node"), json_string(node, "node")) == 0)
+            own = record;
+    if (!own)
+        return FAIL(err, "a job on %s left no record; put -o DIR on a file system that it shares",
+                    json_string(node, "node"));
+    cJSON *seen = cJSON_DetachItemFromObject(node, "gpus");
+    cJSON *kept = cJSON_AddArrayToObject(node, "gpus");
+    cJSON_ArrayForEach(gpu, json_get(own, "gpus")) {
+        const cJSON *card;
+        cJSON_ArrayForEach(card, seen)
+            if (strcmp(json_string(card, "uuid"), json_string(gpu, "uuid")) == 0)
+                cJSON_AddItemToArray(kept, cJSON_Duplicate(card, true));
+    }
+    cJSON_Delete(seen);
+    if (cJSON_GetArraySize(kept) < cJSON_GetArraySize(json_get(own, "gpus")))
+        return FAIL(err,
+                    "the plugin on %s sees a GPU that smeter there does not; give --config "
+                    "the plugin's smeter.yaml",
+                    json_string(node, "node"));
+    /* An allocation of several nodes cannot be pinned to the one that answered. */
+    if (cJSON_GetArraySize(records) > 1)
+        cJSON_DeleteItemFromObject(node, "node");
+    return check_verdict(own, err);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+cJSON *probe_by_job(const struct probe *probe, struct error *err)
+{
+    const char *results = probe->options->mode.dir;
+    bool is_new = access(results, F_OK) < 0;
+    char *dir = must_format("%s/.probe-%d", results, (int)getpid());
+    struct words argv = {0};
+    struct words states = {0};
+    struct text answer = {0};
+
+    make_command(probe, dir, &argv);
+    int status = slurm_check_nodelist(&probe->options->stage.sbatch, &states, err);
+    words_free(&states);
+    if (status == 0)
+        status = slurm_ask(&argv, &answer, err);
+    cJSON *node = status < 0 ? NULL : values_find_object(text_str(&answer));
+    cJSON *records = outcome_load_records(dir);
+    if (!node)
+        error_set(err, "the node could not be asked: %s", status < 0 ? err->text : "no answer");
+    if (node && keep_own_gpus(node, records, err) < 0) {
+        cJSON_Delete(node);
+        node = NULL;
+    }
+    nftw(dir, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (is_new)
+        rmdir(results);
+    cJSON_Delete(records);
+    text_free(&answer);
+    words_free(&argv);
+    free(dir);
+    return node;
+}

@@ -1,6 +1,6 @@
 /* A pinned process on each core, all of which time the same calls of dgemm at once. */
-#ifndef SMETER_CALIBRATE_CREW_H
-#define SMETER_CALIBRATE_CREW_H
+#ifndef SMETER_TOOLS_CALIBRATE_CREW_H
+#define SMETER_TOOLS_CALIBRATE_CREW_H
 
 #include <hwloc.h>
 

@@ -1,6 +1,6 @@
 /* Which calls a calibration makes, and in what order. */
-#ifndef SMETER_CALIBRATE_DESIGN_H
-#define SMETER_CALIBRATE_DESIGN_H
+#ifndef SMETER_TOOLS_CALIBRATE_DESIGN_H
+#define SMETER_TOOLS_CALIBRATE_DESIGN_H
 
 #include "lib/util/text.h"
 

@@ -5,8 +5,8 @@
  * NODE_TOPOLOGY into DIR, and then prints a JSON object: host, cluster, blas, calls, cores and
  * cores_used.
  */
-#ifndef SMETER_CALIBRATE_NODE_H
-#define SMETER_CALIBRATE_NODE_H
+#ifndef SMETER_TOOLS_CALIBRATE_NODE_H
+#define SMETER_TOOLS_CALIBRATE_NODE_H
 
 #include "tools/model/dgemm/layout.h"
 

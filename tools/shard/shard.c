@@ -8,7 +8,7 @@
 #include "tools/path.h"
 #include "tools/plan/settings.h"
 #include "tools/shard/finish.h"
-#include "tools/shard/job.h"
+#include "tools/shard/order.h"
 #include "tools/shard/split.h"
 
 #define TENSILE_PROGRAM "Tensile/bin/Tensile"
@@ -24,7 +24,7 @@ enum {
 };
 
 struct command_line {
-    struct job job;
+    struct shard_order order;
     bool names_gpus;
     const char *finish, *check;
 };
@@ -44,8 +44,8 @@ static void print_help(void)
          "       smeter shard CONFIG OUTPUT [--list KEYS] [OPTIONS] -- COMMAND...\n"
          "       smeter shard --finish OUTPUT\n\n"
          "Splits a tuning config into parts of like cost, tunes each on a GPU of its own, and\n"
-         "merges the results. Under Slurm each part is a job. In COMMAND, " JOB_CONFIG " is the\n"
-         "part's config, " JOB_DIR " an empty directory for its results and " JOB_PART
+         "merges the results. Under Slurm each part is a job. In COMMAND, " WORD_CONFIG " is the\n"
+         "part's config, " WORD_DIR " an empty directory for its results and " WORD_PART
          " its number.\n");
     cli_print_option("-g, --gpu N...", "use these GPUs of this machine, and not Slurm");
     cli_print_option("--parts=N", "how many parts; by default, one for each GPU");
@@ -61,32 +61,32 @@ static void print_help(void)
                                  unfit);
     puts("\nExamples:\n"
          "  smeter shard sgemm.yaml out ~/Tensile -g 0 1 2 3\n"
-         "  smeter shard tune.yaml out --list shapes --cost . -- ./tuner " JOB_CONFIG " " JOB_DIR);
+         "  smeter shard tune.yaml out --list shapes --cost . -- ./tuner " WORD_CONFIG " " WORD_DIR);
 }
 
 static int take_option(int option, const char *value, void *context)
 {
     struct command_line *line = context;
-    struct job *job = &line->job;
+    struct shard_order *order = &line->order;
     struct error err;
 
     switch (option) {
     case OPTION_GPU:
         line->names_gpus = true;
-        words_split(&job->gpus, value, ", ");
+        words_split(&order->gpus, value, ", ");
         break;
     case OPTION_PARTS:
-        if (setting_parse_count(&job->parts, value, 1, SPLIT_MAX_PARTS, &err) < 0)
+        if (setting_parse_count(&order->parts, value, 1, SPLIT_MAX_PARTS, &err) < 0)
             return cli_error("--parts: %s", err.text);
         break;
     case OPTION_LIST:
-        job->list = value;
+        order->list = value;
         break;
     case OPTION_COST:
-        job->cost = value;
+        order->cost = value;
         break;
     case OPTION_MERGE:
-        job->merge = value;
+        order->merge = value;
         break;
     case OPTION_FINISH:
         line->finish = value;
@@ -124,41 +124,41 @@ static void join_gpu_ids(int argc, char **argv, struct words *joined)
     }
 }
 
-static int take_tensile(struct job *job, const char *root)
+static int take_tensile(struct shard_order *order, const char *root)
 {
     char *absolute = path_absolute(root);
 
-    words_add(&job->command, "python3");
-    words_add_format(&job->command, "%s/" TENSILE_PROGRAM, absolute);
-    words_add_list(&job->command, WORDS(JOB_CONFIG, JOB_DIR));
+    words_add(&order->command, "python3");
+    words_add_format(&order->command, "%s/" TENSILE_PROGRAM, absolute);
+    words_add_list(&order->command, WORDS(WORD_CONFIG, WORD_DIR));
     free(absolute);
-    if (job->list)
+    if (order->list)
         return cli_error("--list is for another tuner; give its command behind --");
-    if (access(job->command.items[1], R_OK) < 0)
+    if (access(order->command.items[1], R_OK) < 0)
         return cli_error("'%s' has no " TENSILE_PROGRAM "; name the top of Tensile's checkout",
                          root);
     return EXIT_DONE;
 }
 
-static int take_command(struct job *job, char **words)
+static int take_command(struct shard_order *order, char **words)
 {
     bool has_config = false, has_dir = false;
 
     for (; *words; words++) {
-        words_add(&job->command, *words);
-        has_config |= strstr(*words, JOB_CONFIG) != NULL;
-        has_dir |= strstr(*words, JOB_DIR) != NULL;
+        words_add(&order->command, *words);
+        has_config |= strstr(*words, WORD_CONFIG) != NULL;
+        has_dir |= strstr(*words, WORD_DIR) != NULL;
     }
     if (!has_config)
-        return cli_error("the command needs " JOB_CONFIG ", or each part would do the same");
-    if (!has_dir && (!job->list || job->merge))
-        return cli_error("the command needs " JOB_DIR ", where the results are merged from");
+        return cli_error("the command needs " WORD_CONFIG ", or each part would do the same");
+    if (!has_dir && (!order->list || order->merge))
+        return cli_error("the command needs " WORD_DIR ", where the results are merged from");
     return EXIT_DONE;
 }
 
-static int take_operands(struct job *job, int argc, char **argv)
+static int take_operands(struct shard_order *order, int argc, char **argv)
 {
-    struct plan_options *options = &job->options;
+    struct plan_options *options = &order->options;
     char **next = argv + options->first_operand;
     bool has_command = options->dashes < argc;
     int needed = 1 + !options->mode.dir + !has_command;
@@ -169,43 +169,43 @@ static int take_operands(struct job *job, int argc, char **argv)
     if (options->dashes - options->first_operand < needed)
         return cli_error("name CONFIG, OUTPUT, and TENSILE_PATH or a command behind --; see "
                          "`smeter shard --help`");
-    job->path = *next++;
+    order->path = *next++;
     if (!options->mode.dir)
         options->mode.dir = *next++;
     if (!*options->mode.dir)
         return cli_error("OUTPUT is empty; name a directory");
-    return has_command ? take_command(job, next) : take_tensile(job, *next);
+    return has_command ? take_command(order, next) : take_tensile(order, *next);
 }
 
 static int check_options(const struct command_line *line)
 {
-    const struct job *job = &line->job;
+    const struct shard_order *order = &line->order;
 
-    if (!job->list && (job->cost || job->merge))
+    if (!order->list && (order->cost || order->merge))
         return cli_error("--cost and --merge are for another tuner's config, and need --list");
-    if (job->gpus.count && job->parts)
+    if (order->gpus.count && order->parts)
         return cli_error("-g already says how many parts there are; leave out --parts");
-    if (line->names_gpus && job->options.nodes)
+    if (line->names_gpus && order->options.nodes)
         return cli_error("-g names GPUs of this machine; with --nodelist, Slurm chooses them");
     return EXIT_DONE;
 }
 
 static int act(struct command_line *line, int argc, char **argv)
 {
-    struct launch_mode *mode = &line->job.options.mode;
+    struct launch_mode *mode = &line->order.options.mode;
     int status;
 
     if ((line->finish || line->check) &&
-        (line->job.options.first_operand < argc || mode->is_dry_run))
+        (line->order.options.first_operand < argc || mode->is_dry_run))
         return cli_error("--finish and --check take one directory, and nothing else");
     if (line->finish || line->check)
         return line->finish ? shard_finish(line->finish) : shard_check_try(line->check);
     mode->is_local |= line->names_gpus;
-    if ((status = take_operands(&line->job, argc, argv)) != EXIT_DONE ||
+    if ((status = take_operands(&line->order, argc, argv)) != EXIT_DONE ||
         (status = check_options(line)) != EXIT_DONE ||
         (status = plan_settle_place(mode)) != EXIT_DONE)
         return status;
-    return job_run(&line->job);
+    return shard_order_run(&line->order);
 }
 
 int command_shard(int argc, char **argv)
@@ -223,12 +223,12 @@ int command_shard(int argc, char **argv)
     struct words words = {0};
 
     join_gpu_ids(argc, argv, &words);
-    int status = plan_options_parse(&line.job.options, (int)words.count, words.items, &own);
+    int status = plan_options_parse(&line.order.options, (int)words.count, words.items, &own);
     if (status == EXIT_DONE)
         status = act(&line, (int)words.count, words.items);
-    plan_options_free(&line.job.options);
-    words_free(&line.job.command);
-    words_free(&line.job.gpus);
+    plan_options_free(&line.order.options);
+    words_free(&line.order.command);
+    words_free(&line.order.gpus);
     words_free(&words);
     return status == SHOWED_HELP ? EXIT_DONE : status;
 }

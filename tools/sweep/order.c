@@ -237,7 +237,7 @@ static int finish(struct parser *p, const struct words *command, struct error *e
     return check_tags(&order->options.stage.tags, err) < 0 ? -1 : check_axes(order, err);
 }
 
-int order_parse(struct sweep_order *order, int argc, char **argv)
+int sweep_order_read(struct sweep_order *order, int argc, char **argv)
 {
     struct parser p = {.order = order, .kernel = ""};
     struct own_options own = {"", own_options, take_option, &p, print_help, unfit};
@@ -264,7 +264,7 @@ void sweep_order_free(struct sweep_order *order)
     free(order->default_dir);
 }
 
-int order_parse_summary(int argc, char **argv, const char **dir, struct timing *timing)
+int sweep_order_read_summary(int argc, char **argv, const char **dir, struct timing *timing)
 {
     static const struct option options[] = {
         TIMING_OPTIONS,

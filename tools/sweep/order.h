@@ -17,10 +17,10 @@ struct sweep_order {
 };
 
 /* Returns an exit status, or SHOWED_HELP. Call sweep_order_free in any case. */
-int order_parse(struct sweep_order *order, int argc, char **argv);
+int sweep_order_read(struct sweep_order *order, int argc, char **argv);
 void sweep_order_free(struct sweep_order *order);
 
 /* The same for `smeter sweep --summarize DIR`. `timing` stays {0} unless options change it. */
-int order_parse_summary(int argc, char **argv, const char **dir, struct timing *timing);
+int sweep_order_read_summary(int argc, char **argv, const char **dir, struct timing *timing);
 
 #endif

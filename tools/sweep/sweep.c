@@ -271,7 +271,7 @@ static int summarize(int argc, char **argv)
 {
     struct timing timing = {0};
     const char *dir = NULL;
-    int status = order_parse_summary(argc, argv, &dir, &timing);
+    int status = sweep_order_read_summary(argc, argv, &dir, &timing);
 
     if (status == EXIT_DONE)
         status = summary_make(dir, &timing);
@@ -300,7 +300,7 @@ int command_sweep(int argc, char **argv)
     if (only_summarizes(argc, argv)) {
         status = summarize(argc, argv);
     } else {
-        status = order_parse(&order, argc, argv);
+        status = sweep_order_read(&order, argc, argv);
         status = status == EXIT_DONE ? run_sweep(&order) : status;
         sweep_order_free(&order);
     }

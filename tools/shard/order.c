@@ -1,4 +1,4 @@
-#include "tools/shard/job.h"
+#include "tools/shard/order.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,24 +16,24 @@
 #define WORK_DIR PLAN_TRY_DIR "/" SHARD_WORK
 
 struct building {
-    const struct job *job;
+    const struct shard_order *order;
     struct split split;
     struct places places;
     struct plan *plan;
     bool has_logic;
 };
 
-static int find_places(const struct job *job, struct places *places, struct error *err)
+static int find_places(const struct shard_order *order, struct places *places, struct error *err)
 {
-    const struct plan_options *options = &job->options;
+    const struct plan_options *options = &order->options;
 
     if (!options->mode.is_local)
-        return places_in_slurm(places, &options->stage.sbatch, job->parts, err);
-    if (places_here(places, &options->config, &job->gpus, !job->list, err) < 0)
+        return places_in_slurm(places, &options->stage.sbatch, order->parts, err);
+    if (places_here(places, &options->config, &order->gpus, !order->list, err) < 0)
         return -1;
-    if (job->parts > places->count)
+    if (order->parts > places->count)
         return FAIL(err, "--parts=%u: here each part needs a GPU of its own, and there are %zu",
-                    job->parts, places->count);
+                    order->parts, places->count);
     return 0;
 }
 
@@ -48,7 +48,7 @@ static void measure_own_gpu(struct words *measure)
 
 static int add_stage(struct building *b, struct error *err)
 {
-    const struct plan_options *options = &b->job->options;
+    const struct plan_options *options = &b->order->options;
     struct stage stage;
 
     stage_copy(&stage, &options->stage);
@@ -87,7 +87,7 @@ static int add_part(struct building *b, size_t index, cJSON *entry, struct error
     const struct place *place = &b->places.items[index];
     char *name = must_format("%u", place->number);
     char *config = must_format(PLAN_DIR "/" SHARD_CONFIGS "/%s/%s.yaml", name, name);
-    char *label = must_format("%s%s", b->job->options.mode.is_local ? "gpu" : "part", name);
+    char *label = must_format("%s%s", b->order->options.mode.is_local ? "gpu" : "part", name);
     struct run run = {.label = label, .node = place->node};
     struct text content = {0};
 
@@ -101,7 +101,7 @@ static int add_part(struct building *b, size_t index, cJSON *entry, struct error
     words_add_list(&run.before, WORDS("mkdir", "--", WORK_DIR));
     if (b->has_logic)
         words_add_list(&run.after, WORDS(PLAN_SMETER, "shard", "--check", PLAN_TRY_DIR));
-    int status = add_command(&run, &b->job->command, config, name, err);
+    int status = add_command(&run, &b->order->command, config, name, err);
     if (status == 0)
         status = plan_add_run(b->plan, &run, err);
     run_free(&run);
@@ -118,9 +118,9 @@ static int fill_plan(struct building *b, struct error *err)
     struct text content = {0};
     int status = add_stage(b, err);
 
-    document_put_flag(manifest, "tensile", !b->job->list);
+    document_put_flag(manifest, "tensile", !b->order->list);
     document_put_flag(manifest, "has_logic", b->has_logic);
-    document_put_string(manifest, "merge", b->job->merge);
+    document_put_string(manifest, "merge", b->order->merge);
     cJSON *parts = must(cJSON_AddArrayToObject(manifest, "parts"));
     for (size_t i = 0; status == 0 && i < b->split.count; i++)
         status = add_part(b, i, json_append_object(parts), err);
@@ -135,7 +135,7 @@ static int fill_plan(struct building *b, struct error *err)
 static void tell_split(const struct building *b, size_t wanted)
 {
     const struct split *split = &b->split;
-    const char *noun = b->job->list ? "item" : "size";
+    const char *noun = b->order->list ? "item" : "size";
     double heaviest = 0;
     size_t items = 0;
 
@@ -145,7 +145,7 @@ static void tell_split(const struct building *b, size_t wanted)
         items += split->parts[i].items;
         heaviest = fmax(heaviest, split->parts[i].share);
     }
-    if (!b->job->list && !b->has_logic)
+    if (!b->order->list && !b->has_logic)
         cli_say("the config has no LibraryLogic, so there will be no logic files to merge");
     if (split->count < wanted)
         cli_say("there are too few %ss for %zu parts", noun, wanted);
@@ -156,34 +156,34 @@ static void tell_split(const struct building *b, size_t wanted)
                 heaviest > BALANCE_AIM ? ", as some are too large to even out" : "");
 }
 
-static int check_output(const struct job *job, struct error *err)
+static int check_output(const struct shard_order *order, struct error *err)
 {
-    const char *dir = job->options.mode.dir;
+    const char *dir = order->options.mode.dir;
 
-    return campaign_exists(dir) ? 0 : links_check_free(dir, !job->list, err);
+    return campaign_exists(dir) ? 0 : links_check_free(dir, !order->list, err);
 }
 
 static int build(struct building *b, struct error *err)
 {
-    const struct job *job = b->job;
+    const struct shard_order *order = b->order;
     struct split *split = &b->split;
 
-    if (!(split->root = tree_read(split->tree, job->path, err)) || check_output(job, err) < 0 ||
-        find_places(job, &b->places, err) < 0)
+    if (!(split->root = tree_read(split->tree, order->path, err)) || check_output(order, err) < 0 ||
+        find_places(order, &b->places, err) < 0)
         return -1;
-    size_t wanted = job->parts ? job->parts : b->places.count;
-    if (job->list ? split_list(split, job->list, job->cost, wanted, err) < 0
+    size_t wanted = order->parts ? order->parts : b->places.count;
+    if (order->list ? split_list(split, order->list, order->cost, wanted, err) < 0
                   : split_tensile(split, wanted, err) < 0)
         return -1;
-    b->has_logic = !job->list && node_get(split->root, "LibraryLogic");
+    b->has_logic = !order->list && node_get(split->root, "LibraryLogic");
     tell_split(b, wanted);
     return fill_plan(b, err);
 }
 
-int job_run(struct job *job)
+int shard_order_run(struct shard_order *order)
 {
-    struct building b = {.job = job,
-                         .split = {.tree = tree_create(), .path = job->path},
+    struct building b = {.order = order,
+                         .split = {.tree = tree_create(), .path = order->path},
                          .plan = plan_create("shard")};
     struct error err;
     int status = build(&b, &err) < 0 ? cli_error("%s", err.text) : EXIT_DONE;
@@ -192,7 +192,7 @@ int job_run(struct job *job)
     split_free(&b.split);
     tree_destroy(b.split.tree);
     if (status == EXIT_DONE)
-        status = plan_execute(b.plan, &job->options.mode);
+        status = plan_execute(b.plan, &order->options.mode);
     plan_destroy(b.plan);
     return status;
 }

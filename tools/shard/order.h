@@ -1,15 +1,15 @@
 /* From a config and the options to a plan, with a run for each part. */
-#ifndef SMETER_TOOLS_SHARD_JOB_H
-#define SMETER_TOOLS_SHARD_JOB_H
+#ifndef SMETER_TOOLS_SHARD_ORDER_H
+#define SMETER_TOOLS_SHARD_ORDER_H
 
 #include "tools/plan/options.h"
 
 /* In the worker's command. */
-#define JOB_CONFIG "{config}"
-#define JOB_DIR "{dir}"
-#define JOB_PART "{part}"
+#define WORD_CONFIG "{config}"
+#define WORD_DIR "{dir}"
+#define WORD_PART "{part}"
 
-struct job {
+struct shard_order {
     struct plan_options options;
     const char *path;
     struct words command;
@@ -20,6 +20,6 @@ struct job {
 };
 
 /* Prints, and returns an exit status. */
-int job_run(struct job *job);
+int shard_order_run(struct shard_order *order);
 
 #endif

@@ -187,7 +187,6 @@ int matrices_find(struct matrices *matrices, const char *dir, const struct words
         if (!inspect(&search, &file, &why)) {
             bool is_below = strncmp(why.text, file.path, root_length) == 0;
             cli_say("skipped %s", why.text + (is_below ? root_length : 0));
-            matrices->skipped++;
             continue;
         }
         file.name = must_format("%.*s", stem_length(base), base);

@@ -14,7 +14,7 @@ struct matrix_file {
 
 struct matrices {
     struct matrix_file *items;
-    size_t count, skipped;
+    size_t count;
 };
 
 /*

@@ -13,8 +13,7 @@ struct profile {
     char *path;        /* of the file that had it */
 };
 
-/* From `path`; if that is NULL, from the first of the user's, the site's and smeter's that has it.
- */
+/* From `path`; with NULL, from the first of the user's, the site's and smeter's that has it. */
 int profile_load(struct profile *profile, const char *name, const char *path,
                  const struct config *config, struct error *err);
 void profile_free(struct profile *profile);

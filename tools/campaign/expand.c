@@ -61,7 +61,6 @@ static int match_files(struct axis *axis, struct error *err)
 
 static int add_node_axis(struct campaign_step *step, bool is_local, struct error *err)
 {
-
     struct axis *axis = APPEND(step->axes, step->axis_count);
     struct job here;
 

@@ -1,5 +1,4 @@
-/* Joins logic files of one name, so that each size has the fastest solution that any of them has.
- */
+/* Joins logic files of one name: each size gets the fastest solution that any of them has. */
 #ifndef SMETER_TOOLS_MERGE_WINNERS_H
 #define SMETER_TOOLS_MERGE_WINNERS_H
 

@@ -99,8 +99,9 @@ int driver_show(const struct campaign *campaign, const struct launch_mode *mode)
         for (size_t i = 0; i < campaign->plan->stage_count; i++)
             show_stage(&submitter, mode, i);
         fflush(stdout);
-        cli_say("dry run: %zu of %zu runs to do, in %u submissions; nothing was changed", waiting,
-                campaign_run_count(campaign), submitter.submissions);
+        cli_say("dry run: %zu of %zu runs to do, in %u submission%s; nothing was changed", waiting,
+                campaign_run_count(campaign), submitter.submissions,
+                submitter.submissions == 1 ? "" : "s");
         if (*submitter.refusal.text)
             status = cli_error("%s", submitter.refusal.text);
         submitter_close(&submitter);

@@ -1,5 +1,4 @@
-/* The lock only saves two drivers from queueing the same runs: try_dir.h keeps them from running.
- */
+/* The lock only keeps two drivers from queueing a run: try_dir.h keeps it from running twice. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -23,7 +23,7 @@ void progress_show(struct progress *progress, const char *reason);
 /* Call before anything else is printed. */
 void progress_clear(struct progress *progress);
 
-/* "12 done, 1 failed, 3 not run, of 16 runs" */
+/* "12 of 16 done, 1 failed, 3 queued" */
 void progress_add_counts(const struct tracker *tracker, struct text *out);
 
 /* One run, for people. */

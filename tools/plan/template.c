@@ -24,8 +24,7 @@ static size_t read_placeholder(const char *text, const char *at, name_buffer nam
     return length + 2;
 }
 
-/* If the quoting is misjudged, the worst that can happen is a split word: a variable is never run.
- */
+/* If the quoting is misjudged, a word is split at worst: a variable is never run. */
 static void add_for_shell(struct text *out, const char *value, char quote,
                           struct words *environment)
 {

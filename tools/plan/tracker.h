@@ -52,8 +52,7 @@ struct errand tracker_errand(const struct tracker *tracker, size_t run);
 /* A job or worker has the errand: one that this driver has launched, or one that it has found. */
 void tracker_hold(struct tracker *tracker, struct errand errand, bool is_launched);
 
-/* Its holder is gone. `trouble` says why a run may not have started; with NULL it costs no retry.
- */
+/* Its holder is gone. `trouble` says why a run did not start; with NULL it costs no retry. */
 void tracker_let_go(struct tracker *tracker, struct errand errand, const char *trouble);
 
 bool tracker_holds(const struct tracker *tracker, struct errand errand);

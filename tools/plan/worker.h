@@ -17,8 +17,7 @@ struct workplace {
     double time_limit_s;
 };
 
-/* Returns how its last try ended; TRY_NONE if the run was not ours. The caller holds the signals.
- */
+/* How its last try ended; TRY_NONE if the run was not ours. The caller holds the signals. */
 enum try_state worker_do(const struct workplace *workplace, struct errand errand);
 
 /* How this job left the errand when it was requeued; TRY_NONE if its last try is not this job's. */
@@ -27,8 +26,7 @@ enum try_state worker_left(const struct workplace *workplace, struct errand erra
 /* Gives the run a failed try, for a reason that keeps it from any worker. */
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason);
 
-/* serve.c: what a job's script runs: this array task's errands of a submission. Returns an exit
- * status. */
+/* serve.c: does this job's errands of a submission. Returns an exit status. */
 int worker_serve(const char *dir, const char *submission);
 
 /* try.c: all of one try. Fails only if its outcome cannot be saved. */

@@ -40,10 +40,8 @@ static int find_places(const struct shard_order *order, struct places *places, s
 /* Parts share a node, so by default each is charged with its own GPU and no more. */
 static void measure_own_gpu(struct words *measure)
 {
-    if (words_value(measure, "--power") || words_value(measure, "--energy"))
-        return;
-    words_drop(measure, "--power");
-    words_put(measure, "--energy=gpu");
+    if (!words_value(measure, "--energy"))
+        words_put(measure, "--energy=gpu");
 }
 
 static int add_stage(struct building *b, struct error *err)

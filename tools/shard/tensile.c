@@ -1,5 +1,4 @@
-/* Splitting Tensile's config, whose BenchmarkProblems are lists of a problem type and its groups.
- */
+/* Splitting Tensile's config. Each of its BenchmarkProblems is a problem type and its groups. */
 #include <math.h>
 #include <stdlib.h>
 

@@ -5,8 +5,7 @@
 #include "tools/sweep/kernels.h"
 
 enum {
-    /* The program's own output may have longer lines, which are read in parts.
-     */
+    /* The program's own output may have longer lines, which are read in parts. */
     PROFILE_MAX_LINE_BYTES = 1 << 20
 };
 

@@ -1,5 +1,4 @@
-/* How a sweep ends: its table and best settings, sweep.csv, report columns and the script's logs.
- */
+/* How a sweep ends: its table and best settings, sweep.csv, report columns, the script's logs. */
 #ifndef SMETER_TOOLS_SWEEP_SUMMARY_H
 #define SMETER_TOOLS_SWEEP_SUMMARY_H
 

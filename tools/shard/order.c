@@ -171,7 +171,7 @@ static int build(struct building *b, struct error *err)
         return -1;
     size_t wanted = order->parts ? order->parts : b->places.count;
     if (order->list ? split_list(split, order->list, order->cost, wanted, err) < 0
-                  : split_tensile(split, wanted, err) < 0)
+                    : split_tensile(split, wanted, err) < 0)
         return -1;
     b->has_logic = !order->list && node_get(split->root, "LibraryLogic");
     tell_split(b, wanted);

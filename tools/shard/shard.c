@@ -33,8 +33,12 @@ struct command_line {
 #define ONCE "a part is tuned once; leave it out"
 
 static const struct unfit_option unfit[] = {
-    {"nodes", ONE_TASK}, {"ntasks", ONE_TASK}, {"ntasks-per-node", ONE_TASK},
-    {"repeats", ONCE},   {"warmups", ONCE},    {"share-node", NULL},
+    {"nodes", ONE_TASK},
+    {"ntasks", ONE_TASK},
+    {"ntasks-per-node", ONE_TASK},
+    {"repeats", ONCE},
+    {"warmups", ONCE},
+    {"share-node", NULL},
     {0},
 };
 
@@ -56,12 +60,12 @@ static void print_help(void)
                                         "all are done");
     cli_print_option("--finish=OUTPUT", "only make the output tree, and merge if all is done");
     cli_print_option("--check=TRY_DIR", "only test that one try of a part left sound logic files");
-    plan_options_print_help_with("-o, --output=DIR",
-                                 "in place of the word OUTPUT; the same command again resumes",
-                                 unfit);
+    plan_options_print_help_with(
+        "-o, --output=DIR", "in place of the word OUTPUT; the same command again resumes", unfit);
     puts("\nExamples:\n"
          "  smeter shard sgemm.yaml out ~/Tensile -g 0 1 2 3\n"
-         "  smeter shard tune.yaml out --list shapes --cost . -- ./tuner " WORD_CONFIG " " WORD_DIR);
+         "  smeter shard tune.yaml out --list shapes --cost . -- ./tuner " WORD_CONFIG
+         " " WORD_DIR);
 }
 
 static int take_option(int option, const char *value, void *context)

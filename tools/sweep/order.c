@@ -68,7 +68,7 @@ static const char *const help[][2] = {
     {"--rate-from=NAME", "the same for a figure of work per second"},
     {"--kernel=NAME", "the kernel to profile; with --fixed-time, the unit of work"},
     {"--profiler[=TOOL]", "further runs for kernel times and sizes: auto, nsight, nvprof, "
-                         "rocprofv3 or none"},
+                          "rocprofv3 or none"},
     {"--metrics=LIST", "and for these metrics: nvprof's, ncu's or rocprofv3's names"},
     {"--benchmark-setting=NAME", "dvfs_benchmark.py's configs/benchmarks/NAME.cfg, or a path"},
     {"--kernel-setting=NAME", "its configs/kernels/NAME.cfg, or a path"},
@@ -204,8 +204,8 @@ static int check_axes(struct sweep_order *order, struct error *err)
 /* The summary finds a run's point by its tags. */
 static int check_tags(const struct words *tags, struct error *err)
 {
-    const char *own[AXIS_COUNT + 4] = {[AXIS_COUNT] = TAG_APP, TAG_ARGS, TAG_PASS,
-                                       OUTCOME_REPEAT_TAG};
+    const char *own[AXIS_COUNT + 4] = {
+        [AXIS_COUNT] = TAG_APP, TAG_ARGS, TAG_PASS, OUTCOME_REPEAT_TAG};
 
     for (size_t axis = 0; axis < AXIS_COUNT; axis++)
         own[axis] = axis_info[axis].tag;

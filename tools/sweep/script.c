@@ -23,7 +23,8 @@ static const struct {
 } ignored[] = {
     {"only for Windows", WORDS("powerState", "runState", "dvfsEnv")},
     {"unused in the script too; --cap sweeps power caps", WORDS("powerLim", "iters")},
-    {"--profiler chooses the profiler", WORDS("time_command", "setting_command", "metrics_command")},
+    {"--profiler chooses the profiler",
+     WORDS("time_command", "setting_command", "metrics_command")},
 };
 
 static const char *const *const used_keys =

@@ -39,6 +39,7 @@ static const struct unfit_option unfit[] = {
     {"repeats", ONCE},
     {"warmups", ONCE},
     {"share-node", NULL},
+    {"max-running", NULL}, /* listed with its default here */
     {0},
 };
 
@@ -53,6 +54,7 @@ static void print_help(void)
          " its number.\n");
     cli_print_option("-g, --gpu N...", "use these GPUs of this machine, and not Slurm");
     cli_print_option("--parts=N", "how many parts; by default, one for each GPU");
+    cli_print_option("--max-running=N", "at most N parts at once (default: all)");
     cli_print_option("--list=KEYS", "for another tuner: the list to split, such as search.sizes");
     cli_print_option("--cost=KEYS", "where an item has its cost, or numbers to multiply for it; "
                                     "'.' is the item itself. By default all cost the same");

@@ -41,10 +41,9 @@ void curves_free(struct curve *curves, size_t count);
 /* Combines repeats, marks points and finds the best. `gpus` are those that most runs were on. */
 void curve_judge(struct curve *curve, const struct sweep *sweep, const char *gpus);
 
-/* A trial's time for a fixed amount of work, and the power that goes with it. */
+/* A trial's time for a fixed amount of work. */
 double curve_time_s(const struct curve *curve, const struct sweep *sweep,
                     const struct trial *trial);
-double curve_power_w(const struct curve *curve, const struct trial *trial);
 
 /* Adds each set of GPUs that a power run was on, the commonest first. */
 void curves_list_gpus(const struct curve *curves, size_t count, struct words *gpus);

@@ -31,7 +31,8 @@ double curve_time_s(const struct curve *curve, const struct sweep *sweep, const 
     return timing->is_rate ? 1 / value : value * timing->unit_s;
 }
 
-double curve_power_w(const struct curve *curve, const struct trial *trial)
+/* The power that goes with that time. */
+static double trial_power_w(const struct curve *curve, const struct trial *trial)
 {
     return curve->basis == BASIS_ELAPSED || curve->basis == BASIS_SAME_TIME ? trial->mean_w
                                                                             : trial->loaded_w;
@@ -52,7 +53,7 @@ static void combine_repeats(const struct curve *curve, const struct sweep *sweep
             continue;
         elapsed[n] = trial->elapsed_s;
         time[n] = curve_time_s(curve, sweep, trial);
-        power[n] = curve_power_w(curve, trial);
+        power[n] = trial_power_w(curve, trial);
         energy[n] = curve->basis == BASIS_ELAPSED ? trial->energy_j : time[n] * power[n];
         n++;
     }

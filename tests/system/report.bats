@@ -97,6 +97,14 @@ load report_records
     holds '.[0] | .cost == 1 and .co2_g == 600' report --config site.yaml --price 0.5 --pue 1 r
 }
 
+@test "a run too short for its sensor is not named the cheapest" {
+    for size in 1 2 3 4; do repeats r "\"size\": \"$size\"" $size; done
+    record r 90 0.001 0 '"tags": {"size": "0"},
+        "notes": [{"code": "below-resolution", "about": "energy", "text": "package-0: too short"}]'
+    has "$(smeter report r)" "cheapest 100 J: size=1"
+    has "$(smeter report --repeats r)" "cheapest 100 J: size=1"
+}
+
 @test "a campaign has a row for each run's last try, with its values, also where it left no record" {
     outcome c/runs/1-a/try1 2 failed
     record c/runs/1-a/try1 1 1 1

@@ -59,14 +59,6 @@ static void show_energy(const struct report *report, const char *scope)
     free(rows);
 }
 
-static bool is_coarse(const struct frame *steps, const struct frame_group *group)
-{
-    for (size_t i = 0; i < group->usable; i++)
-        if (steps->rows[group->rows[i]].is_coarse)
-            return true;
-    return false;
-}
-
 /* By the median of repeats; `sign` is -1 where more is better. */
 static void show_best(const struct report *report, const char *label, const char *name, double sign,
                       const char *scope)
@@ -83,8 +75,7 @@ static void show_best(const struct report *report, const char *label, const char
          group++) {
         struct stats stats = frame_group_stats(group, column);
 
-        if (!stats.count ||
-            (scope && (strcmp(group->scope, scope) != 0 || is_coarse(report->steps, group))))
+        if (!stats.count || (scope && (strcmp(group->scope, scope) != 0 || group->is_coarse)))
             continue;
         if (!rivals++ || sign * stats.median < sign * best_stats.median) {
             best = group;

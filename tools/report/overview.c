@@ -71,7 +71,7 @@ static bool competes(const struct frame *frame, const struct frame_column *colum
     const struct frame_row *row = &frame->rows[index];
 
     return row->level & (FRAME_STEP | FRAME_GROUP) && row->is_usable && !row->holds_steps &&
-           !isnan(frame_number(column, index));
+           !(column->is_energy && row->is_coarse) && !isnan(frame_number(column, index));
 }
 
 static void name_row(const struct frame *frame, size_t row, struct text *line)

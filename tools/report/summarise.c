@@ -144,6 +144,7 @@ static void add_group(struct summary *summary, const struct frame_group *group)
 
     row->is_usable = group->usable > 0;
     row->is_estimate = group->is_estimate;
+    row->is_coarse = group->is_coarse;
     row->scope = frame_string(frame, group->scope);
     for (size_t i = 0; i < summary->copy_count; i++) {
         const struct origin *copy = &summary->copies[i];

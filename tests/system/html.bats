@@ -118,6 +118,12 @@ chart() {
     lacks "$(chart 'Power on n1')$(chart 'Time by configuration')" 'Estimated'
 }
 
+@test "an efficiency from scaled counts carries their note" {
+    records 1 '.tasks[0].counters.PAPI_DP_OPS.value = 2e12 | noted("multiplexed"; "counters")'
+    page
+    has "$output" 'Power 100 W scope: cpu Efficiency 2.00 GFLOP/s/W scope: cpu multiplexed'
+}
+
 @test "a batch step and the steps in it count once" {
     records 2 '.job += {id: "1", node: "n1"} | .started_unix_s = 100 + $i | if $i == 1
         then .job.step = "batch" else .elapsed_s = 8 | .energy.total_j = 800 end'

@@ -78,22 +78,6 @@ bool view_is_doubt(const char *code)
     return true;
 }
 
-static bool qualifies(const struct frame_note *note, const struct frame_column *column)
-{
-    if (strcmp(note->about, ABOUT_ENERGY) == 0)
-        return column->is_energy;
-    if (strcmp(note->about, ABOUT_COUNTERS) == 0)
-        return column->role == FRAME_COUNTER || column->role == FRAME_METRIC;
-    if (strcmp(note->about, ABOUT_GPUS) == 0)
-        return column->role != FRAME_TAG && column->role != FRAME_IDENTITY;
-    if (strcmp(note->about, ABOUT_MEMORY) == 0)
-        return strcmp(column->unit, "B") == 0;
-    /* A program's values, and the efficiency made from them, are those of a region. */
-    if (strcmp(note->about, ABOUT_REGIONS) == 0)
-        return column->role == FRAME_REGION || strstr(column->name, "_per_");
-    return true;
-}
-
 static void add_once(struct words *words, const char *word)
 {
     if (!words_have(words, word))
@@ -108,7 +92,7 @@ void view_add_doubts(const struct frame_row *row, const struct frame_column *col
     if (column->is_energy && row->is_estimate)
         add_once(codes, NOTE_ESTIMATED);
     for (size_t i = 0; i < row->note_count; i++)
-        if (view_is_doubt(row->notes[i]->code) && qualifies(row->notes[i], column))
+        if (view_is_doubt(row->notes[i]->code) && frame_note_qualifies(row->notes[i], column))
             add_once(codes, row->notes[i]->code);
     if (!row->is_usable && row->level == FRAME_STEP)
         add_once(codes, "not completed");

@@ -89,19 +89,30 @@ bool frame_has_note(const struct frame_row *row, const char *code)
     return false;
 }
 
-bool frame_note_qualifies(const struct frame_note *note, const struct frame_column *figure)
+static bool may_rest_on_counters(const struct frame_column *figure)
 {
-    bool is_efficiency = figure->is_energy && strstr(figure->key, "_per_");
-
-    if (strcmp(note->about, ABOUT_ENERGY) == 0)
-        return figure->is_energy;
-    if (strcmp(note->about, ABOUT_REGIONS) == 0)
-        return figure->role == FRAME_REGION || is_efficiency;
-    if (strcmp(note->about, ABOUT_COUNTERS) != 0)
-        return true;
     if (figure->role == FRAME_REGION)
         return !figure->is_energy && strcmp(figure->unit, "s") != 0;
-    return figure->role > FRAME_REGION || is_efficiency || str_starts(figure->key, "cpu_imbalance");
+    if (figure->role == FRAME_FIGURE)
+        return str_starts(figure->key, FIXED_COLUMNS[COLUMN_GFLOP_PER_S_PER_W].key) ||
+               str_starts(figure->key, FIXED_COLUMNS[COLUMN_CPU_IMBALANCE_PCT].key);
+    return figure->role == FRAME_COUNTER || figure->role == FRAME_METRIC;
+}
+
+bool frame_note_qualifies(const struct frame_note *note, const struct frame_column *figure)
+{
+    if (strcmp(note->about, ABOUT_ENERGY) == 0)
+        return figure->is_energy;
+    if (strcmp(note->about, ABOUT_COUNTERS) == 0)
+        return may_rest_on_counters(figure);
+    if (strcmp(note->about, ABOUT_GPUS) == 0)
+        return figure->role > FRAME_TAG;
+    if (strcmp(note->about, ABOUT_MEMORY) == 0)
+        return strcmp(figure->unit, "B") == 0;
+    /* A program's rates, and the efficiency made from them, are those of a region. */
+    if (strcmp(note->about, ABOUT_REGIONS) == 0)
+        return figure->role == FRAME_REGION || strstr(figure->key, "_per_");
+    return true;
 }
 
 static void keep_cells(struct frame_column *column, const size_t *rows, size_t count)

@@ -124,6 +124,15 @@ chart() {
     has "$output" 'Power 100 W scope: cpu Efficiency 2.00 GFLOP/s/W scope: cpu multiplexed'
 }
 
+@test "columns are chosen by name or pattern, and keep their notes" {
+    records 1 'noted("shared-node"; "energy")'
+    page --columns 'job,energy_*'
+    has "$output" 'Steps job energy_j notes 1 1.00 kJ shared-node'
+    capture smeter report --format html --columns enrgy_j out
+    [[ $status == 2 && -z $output ]]
+    has "$errors" "--columns: no column is called 'enrgy_j'"
+}
+
 @test "a batch step and the steps in it count once" {
     records 2 '.job += {id: "1", node: "n1"} | .started_unix_s = 100 + $i | if $i == 1
         then .job.step = "batch" else .elapsed_s = 8 | .energy.total_j = 800 end'

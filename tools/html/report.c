@@ -7,6 +7,7 @@
 #include "tools/html/advice.h"
 #include "tools/html/parts.h"
 #include "tools/memory.h"
+#include "tools/report/export.h"
 
 enum {
     MAX_DETAILED = 5,
@@ -94,15 +95,18 @@ static void choose_columns(const struct frame *steps, struct words *names)
     words_free(&left_out);
 }
 
-static void show_table(const struct report *report, const struct words *wanted)
+/* As in the other formats: by name or pattern, and with the notes. */
+static int find_columns(const struct frame *steps, const struct words *wanted, struct words *names,
+                        struct error *err)
 {
-    struct words chosen = {0};
+    struct column_list list = {0};
+    int status = column_list_choose(&list, steps, wanted, false, err);
 
-    if (!wanted)
-        choose_columns(report->steps, &chosen);
-    page_section(report->page, "Steps");
-    view_table(report->page, report->steps, wanted ? wanted : &chosen, MAX_STEP_ROWS);
-    words_free(&chosen);
+    column_list_add(&list, frame_column(steps, "notes"));
+    for (size_t i = 0; i < list.count && status == 0; i++)
+        words_add(names, list.items[i]->name);
+    free(list.items);
+    return status < 0 ? FAIL(err, "--columns: %s", err->text) : 0;
 }
 
 struct choice {
@@ -188,15 +192,18 @@ int html_report(const struct html_request *request, FILE *out, struct words *pro
 {
     const struct frame *steps = request->steps;
     struct report report = {.steps = steps, .problems = problems};
-    struct words sweeps = {0};
+    struct words columns = {0}, sweeps = {0};
 
     if (!steps->row_count)
         return FAIL(err, "there is no step to show");
-    for (size_t i = 0; request->columns && i < request->columns->count; i++)
-        if (!frame_need_column(steps, request->columns->items[i], err))
-            return -1;
-    if (frame_group(steps, request->group_by, &report.groups, err) < 0)
+    if (!request->columns)
+        choose_columns(steps, &columns);
+    else if (find_columns(steps, request->columns, &columns, err) < 0)
         return -1;
+    if (frame_group(steps, request->group_by, &report.groups, err) < 0) {
+        words_free(&columns);
+        return FAIL(err, "--group-by: %s", err->text);
+    }
     for (size_t i = 0; i < request->paths->count; i++)
         if (sweep_is_in(request->paths->items[i]))
             words_add(&sweeps, request->paths->items[i]);
@@ -216,13 +223,16 @@ int html_report(const struct html_request *request, FILE *out, struct words *pro
     if (sweeps.count > MAX_SWEEPS)
         page_paragraph(report.page, "Only %d of %zu sweeps are drawn.", MAX_SWEEPS, sweeps.count);
     overview_repeats(&report);
-    if (steps->row_count > 1 || request->columns)
-        show_table(&report, request->columns);
+    if (steps->row_count > 1 || request->columns) {
+        page_section(report.page, "Steps");
+        view_table(report.page, steps, &columns, MAX_STEP_ROWS);
+    }
     if (steps->row_count > 1)
         show_details(&report);
     list_problems(report.page, &steps->problems);
     page_finish(report.page, out);
     frame_groups_free(&report.groups);
+    words_free(&columns);
     words_free(&sweeps);
     return 0;
 }

@@ -181,6 +181,7 @@ refused() {
     refused "no column 'power_w'" model dvfs bad.csv m.yaml
     refused 'absent' model dvfs in.csv m.yaml --html absent/m.html
     refused 'looks like an input' model fit 'time_s ~ core_mhz' in.csv bad.csv
+    refused 'looks like an input' model fit 'time_s ~ core_mhz' in.csv MORE.CSV
     refused 'is an input' model predict m.yaml in.csv -o m.yaml
     cmp m.yaml before
     refused "did you mean 'dvfs'" model dvsf

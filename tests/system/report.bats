@@ -175,6 +175,7 @@ EOF
     record r 1 10 900 '"tags": {"size": "9"}'
     echo time_s >r/1.0/n1.csv
     echo kept >kept.csv
+    ln -s r/1.0/n1.json link
     while IFS='|' read -r arguments hint; do
         # shellcheck disable=SC2086
         capture smeter report -o kept.csv $arguments r
@@ -195,7 +196,10 @@ EOF
 --limit 0|a number of rows
 -o r/1.0/n1.json|holds measurements
 -o r/1.0/n1.csv|holds measurements
+-o link|holds measurements
 EOF
+    outcome c/runs/1/try1 1 'done'
+    (cd c/runs/1/try1 && has "$(smeter report -o run.json . 2>&1)" "holds measurements")
     [ "$(cat kept.csv r/1.0/n1.csv)" = $'kept\ntime_s' ]
 }
 

@@ -2,10 +2,22 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "tools/cli.h"
 #include "tools/model/file.h"
 #include "tools/output_file.h"
+
+static bool looks_like_input(const char *path)
+{
+    static const char *const endings[] = {".csv", ".tsv", ".zip", ".json"};
+    const char *ending = strrchr(path, '.');
+
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
 
 int model_target_check(const struct model_target *target, const char *input, struct error *err)
 {
@@ -14,8 +26,7 @@ int model_target_check(const struct model_target *target, const char *input, str
     for (size_t i = 0; i < (target->html ? 2 : 1); i++) {
         if (output_would_replace(paths[i], input))
             return FAIL(err, "'%s' is an input; give the output another name", paths[i]);
-        if (str_ends(paths[i], ".csv") || str_ends(paths[i], ".tsv") ||
-            str_ends(paths[i], ".zip") || str_ends(paths[i], ".json"))
+        if (looks_like_input(paths[i]))
             return FAIL(err, "'%s' looks like an input; name the file to write, such as %s",
                         paths[i], i ? "fit.html" : "model.yaml, last");
     }

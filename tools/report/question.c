@@ -8,6 +8,7 @@
 #include "lib/result/record.h"
 #include "lib/util/parse.h"
 #include "tools/memory.h"
+#include "tools/path.h"
 #include "tools/plan/campaign.h"
 #include "tools/plan/outcome.h"
 #include "tools/report/query.h"
@@ -112,8 +113,8 @@ int question_settle(struct question *question, enum format last_format)
 {
     const char *name = given(question, ASK_FORMAT);
     const char *per = given(question, ASK_PER);
-    int format = find_word("--format", name ? name : format_of_file(question->output), FORMATS,
-                           last_format + 1);
+    int format = find_word(name ? "--format" : "the format of -o",
+                           name ? name : format_of_file(question->output), FORMATS, last_format + 1);
     int level = per && format >= 0 ? find_word("--per", per, LEVELS, COUNT_OF(LEVELS)) : 0;
 
     if (format < 0 || level < 0)
@@ -163,7 +164,7 @@ static bool is_measurement(const char *path)
 {
     struct stat info;
 
-    if (!path || stat(path, &info) < 0 || !S_ISREG(info.st_mode))
+    if (stat(path, &info) < 0 || !S_ISREG(info.st_mode))
         return false;
     if (str_ends(path, "/" OUTCOME_FILE) && strstr(path, "/" CAMPAIGN_TRY_PREFIX))
         return true;
@@ -173,9 +174,12 @@ static bool is_measurement(const char *path)
 
 int question_open_output(const struct question *question, struct output_file *file)
 {
+    char *place = question->output ? path_absolute(question->output) : NULL;
+    bool is_refused = place && is_measurement(place);
     struct error err;
 
-    if (is_measurement(question->output))
+    free(place);
+    if (is_refused)
         return cli_error("'%s' holds measurements; give -o another file", question->output);
     return output_open(file, question->output, &err) < 0 ? cli_error("%s", err.text) : EXIT_DONE;
 }

@@ -214,6 +214,10 @@ refused() {
     refused 'knows no GPU clocks' advise m.yaml
     record r 9 1 1 "$tags"', "energy": {"total_j": 700, "scope": "node"}'
     refused 'covers cpu, and of others node' model fit 'energy_j ~ nnz' r m.yaml
+    for total in node_peak_w energy_j_median; do
+        refused 'covers cpu, and of others node' model fit "$total ~ x" - m.yaml \
+            <<<"x,scope,$total"$'\n1,cpu,5\n2,node,7\n3,cpu,8'
+    done
 }
 
 @test "model fit gives t-values and intervals, takes logs, and refuses what it cannot know" {

@@ -6,7 +6,7 @@
 
 #include "tools/csv.h"
 #include "tools/memory.h"
-#include "tools/report/frame.h"
+#include "tools/report/columns.h"
 
 enum {
     MAX_ROWS = 1000000
@@ -79,19 +79,28 @@ static int add_row(struct reader *r, const struct row *row, struct error *err)
     return check_scope(r, row->scope, err);
 }
 
-/* The columns of a report that are made from the total energy, whose scope may vary. */
+/* The columns of a report, of steps or of groups, that are made from a total of varying scope. */
 static bool has_scope(const char *name)
 {
+    static const enum column_id totals[] = {
+        COLUMN_ENERGY_J,     COLUMN_MEAN_W,
+        COLUMN_NODE_PEAK_W,  COLUMN_IDLE_W,
+        COLUMN_ABOVE_IDLE_J, COLUMN_JOB_SHARE_ESTIMATE_J,
+        COLUMN_EDP_JS,       COLUMN_KWH,
+        COLUMN_COST,         COLUMN_CO2_G,
+        COLUMN_J_PER_NNZ,    COLUMN_J_PER_NNZ_ITER,
+        COLUMN_GFLOP_PER_S_PER_W};
     const char *dot = strrchr(name, '.');
-    struct words totals = {0};
 
-    words_split(&totals,
-                "energy_j mean_w idle_w above_idle_j job_share_estimate_j edp_js kwh cost "
-                "co2_g gflop_per_s_per_w j_per_nnz j_per_nnz_iter",
-                " ");
-    bool is_total = words_have(&totals, dot ? dot + 1 : name);
-    words_free(&totals);
-    return is_total;
+    name = dot ? dot + 1 : name;
+    for (size_t i = 0; i < COUNT_OF(totals); i++) {
+        if (!str_starts(name, FIXED_COLUMNS[totals[i]].name))
+            continue;
+        const char *rest = name + strlen(FIXED_COLUMNS[totals[i]].name);
+        if (!*rest || strcmp(rest, "_median") == 0 || strcmp(rest, "_mean") == 0)
+            return true;
+    }
+    return false;
 }
 
 static int read_csv_rows(struct reader *r, struct csv *csv, struct error *err)

@@ -157,6 +157,9 @@ refused() {
     has "$output" 'a (-n1) --gpu-power-cap=250 8.3% less energy, 10% slower than with no flag'
     has "$output" 'a (-n2) --gpu-power-cap=150 40% less energy, 20% slower than --gpu-power-cap=300'
     refused '3 or more pairs of clocks' model dvfs caps.csv m.yaml
+    capture smeter advise - <<<$'core_mhz,cap_w,time_s,power_w,notes\n,300,10,300,shared-gpu\n,150,12,150,'
+    has "$output" '--gpu-power-cap=150 40% less energy'
+    has "$errors" 'noted as shared-gpu'
 
     { echo $HEADER,args && seven a 800 | sed 's/$/,small/' && seven a 9000 | sed 's/$/,big/'; } >in.csv
     smeter model dvfs in.csv m.yaml

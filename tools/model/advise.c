@@ -232,6 +232,14 @@ static void print_csv(const struct advice *advice)
     csv_out_end_row(&csv);
 }
 
+static void warn_about(const struct dvfs_model *model, const struct dvfs_program *program)
+{
+    struct error warning = dvfs_program_warning(model, program);
+
+    if (*warning.text && (program->notes.count || grid_size(&program->grid)))
+        cli_say("warning: %s", warning.text);
+}
+
 static bool advise(const struct request *request, const struct dvfs_program *program,
                    int name_width)
 {
@@ -243,10 +251,10 @@ static bool advise(const struct request *request, const struct dvfs_program *pro
         cli_error("%s: %s", name.text, err.text);
         return false;
     }
-    const struct dvfs_program *chosen = advice.best.program;
-    struct error warning = dvfs_program_warning(&request->model, chosen);
-    if (*warning.text && (chosen->notes.count || grid_size(&chosen->grid)))
-        cli_say("warning: %s", warning.text);
+    warn_about(&request->model, advice.best.program);
+    /* The saving rests on the baseline too, which may have run under another cap. */
+    if (advice.baseline.program != advice.best.program)
+        warn_about(&request->model, advice.baseline.program);
     if (request->format == FORMAT_TEXT)
         print_text(&advice, name.text, name_width);
     else if (request->format == FORMAT_CSV)

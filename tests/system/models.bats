@@ -87,7 +87,8 @@ refused() {
     capture smeter advise m.yaml
     [[ $output =~ ^--gpu-freq=800,memory=877\ +38%\ less\ energy\ \(\+-[0-9.]+\),\ 8\..%\ slower ]]
     has "$output" 'than --gpu-freq=1400,memory=877; fitted'
-    [[ $(smeter advise in.csv) == "$output" ]]
+    [[ $(smeter advise in.csv --format table) == "$output" ]]
+    [[ $(smeter advise m.yaml --format text) == "$output" ]]
     [[ $(smeter advise m.yaml --format flag --max-slowdown 2%) == --gpu-freq=1100,memory=877 ]]
     [[ $(smeter advise m.yaml --format flag --goal edp) == --gpu-freq=950,memory=877 ]]
     [[ $(smeter advise m.yaml --format flag --max-power 120) == --gpu-freq=650,memory=877 ]]

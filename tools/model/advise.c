@@ -18,12 +18,12 @@
 #include "tools/suggest.h"
 
 enum format {
-    FORMAT_TEXT,
+    FORMAT_TABLE,
     FORMAT_CSV,
     FORMAT_FLAG
 };
 
-static const char *const formats[] = {"text", "csv", "flag", NULL};
+static const char *const formats[] = {"table", "csv", "flag", NULL};
 static const char *const goals[] = {[GOAL_ENERGY] = "energy", [GOAL_EDP] = "edp", NULL};
 static const char *const bases[] = {"measured", "fitted", "predicted"};
 
@@ -49,7 +49,7 @@ static void print_help(void)
     cli_print_option("--app=NAME, --args=TEXT", "only this program, or these arguments");
     cli_print_option("--clocks=FILE", "the card's clocks, so that some not measured can be named: "
                                       "nvidia-smi --query-supported-clocks=mem,gr --format=csv");
-    cli_print_option("--format=text|csv|flag", "flag prints one program's options alone");
+    cli_print_option("--format=table|csv|flag", "flag prints one program's options alone");
     cli_print_option("--history=INPUT", HISTORY_OPTION_HELP);
     cli_print_option("--keep-noted", KEEP_NOTED_HELP);
     puts("\nExample: srun $(smeter advise gpu.yaml --max-slowdown=5 --format=flag) ./app");
@@ -64,7 +64,7 @@ static int parse_choice(const char *option, const char *const *names)
         if (strcmp(optarg, names[i]) == 0)
             return i;
     words_add_list(&known, names);
-    cli_error("unknown %s '%s'; %s", option, optarg, suggest(optarg, &known).text);
+    cli_error("%s cannot be '%s'; %s", option, optarg, suggest(optarg, &known).text);
     words_free(&known);
     return -1;
 }
@@ -82,21 +82,39 @@ static bool parse_limit(const char *option, const char *unit, double *limit)
 
 static bool take_option(struct request *request, int option)
 {
-    int goal = option == 'g' ? parse_choice("--goal", goals) : (int)request->wish.goal;
+    int goal;
 
-    request->wish.goal = goal == GOAL_EDP ? GOAL_EDP : GOAL_ENERGY;
-    request->format = option == 'f' ? parse_choice("--format", formats) : request->format;
-    request->app = option == 'a' ? optarg : request->app;
-    request->args = option == 'r' ? optarg : request->args;
-    request->clocks_path = option == 'l' ? optarg : request->clocks_path;
-    request->keeps_noted |= option == 'k';
-    if (option == 'i')
-        dvfs_sources_add_history(&request->sources, optarg);
-    if (option == 's')
+    switch (option) {
+    case 'g':
+        goal = parse_choice("--goal", goals);
+        request->wish.goal = goal == GOAL_EDP ? GOAL_EDP : GOAL_ENERGY;
+        return goal >= 0;
+    case 'f':
+        request->format =
+            strcmp(optarg, "text") == 0 ? FORMAT_TABLE : parse_choice("--format", formats);
+        return request->format >= 0;
+    case 's':
         return parse_limit("--max-slowdown", "%", &request->wish.max_slowdown_percent);
-    if (option == 'w')
+    case 'w':
         return parse_limit("--max-power", "W", &request->wish.max_power_w);
-    return option != '?' && goal >= 0 && request->format >= 0;
+    case 'a':
+        request->app = optarg;
+        return true;
+    case 'r':
+        request->args = optarg;
+        return true;
+    case 'l':
+        request->clocks_path = optarg;
+        return true;
+    case 'k':
+        request->keeps_noted = true;
+        return true;
+    case 'i':
+        dvfs_sources_add_history(&request->sources, optarg);
+        return true;
+    default:
+        return option != '?';
+    }
 }
 
 /* Only a regular file is looked into: a pipe could not be read again. */
@@ -152,7 +170,7 @@ static void add_change(struct text *line, double percent, double margin, const c
         text_add(line, " (+-%.*f)", margin < 9.95, fmax(margin, 0.1));
 }
 
-static void print_text(const struct advice *advice, const char *name, int name_width)
+static void print_line(const struct advice *advice, const char *name, int name_width)
 {
     struct error flags = setting_flags(&advice->best), baseline = setting_flags(&advice->baseline);
     struct text line = {0};
@@ -255,8 +273,8 @@ static bool advise(const struct request *request, const struct dvfs_program *pro
     /* The saving rests on the baseline too, which may have run under another cap. */
     if (advice.baseline.program != advice.best.program)
         warn_about(&request->model, advice.baseline.program);
-    if (request->format == FORMAT_TEXT)
-        print_text(&advice, name.text, name_width);
+    if (request->format == FORMAT_TABLE)
+        print_line(&advice, name.text, name_width);
     else if (request->format == FORMAT_CSV)
         print_csv(&advice);
     else

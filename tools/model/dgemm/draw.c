@@ -65,7 +65,7 @@ static void draw_fit(struct page *page, const struct calibration *calibration)
     struct chart *residuals = chart_create("Residuals", AXIS("Measured mean", "s", SCALE_FROM_ZERO),
                                            AXIS("Predicted less measured", "%", SCALE_LINEAR));
     struct chart *speed = chart_create("Measured speed", AXIS("m n k", NULL, SCALE_FROM_ZERO),
-                                       AXIS("Speed", "GFlop/s", SCALE_FROM_ZERO));
+                                       AXIS("Speed", "GFLOP/s", SCALE_FROM_ZERO));
     struct chart *noise =
         chart_create("Measured against modelled noise", AXIS("Modelled", "s", SCALE_FROM_ZERO),
                      AXIS("Standard deviation", "s", SCALE_FROM_ZERO));
@@ -94,7 +94,7 @@ static void add_row(struct sheet *sheet, const struct socket *socket)
     sheet_text(sheet, "Socket", socket_name(socket).text);
     sheet_number(sheet, "Calls", socket->rows, NULL);
     sheet_number(sheet, "Sizes", (double)socket->sizes.count, NULL);
-    sheet_number(sheet, "Mean GFlop/s", socket->gflops, NULL);
+    sheet_number(sheet, "Mean GFLOP/s", socket->gflops, NULL);
     sheet_number(sheet, "Slower (%)", socket->slower_percent, NULL);
     sheet_number(sheet, "Error (%)", socket->miss.time_percent, NULL);
     sheet_number(sheet, "Intercept", socket->mean.intercept,
@@ -106,7 +106,7 @@ static void add_row(struct sheet *sheet, const struct socket *socket)
 static void draw_sockets(struct page *page, const struct calibration *calibration)
 {
     struct chart *chart = chart_create("Mean speed by node", AXIS("Node", NULL, SCALE_LINEAR),
-                                       AXIS("Speed", "GFlop/s", SCALE_FROM_ZERO));
+                                       AXIS("Speed", "GFLOP/s", SCALE_FROM_ZERO));
     struct series *by_cpu[MAX_STYLES] = {0};
     struct series *slow = chart_series(chart, "slow", SERIES_RINGS, STYLE_INK);
     struct sheet *sheet = sheet_create();
@@ -152,7 +152,7 @@ struct page *calibration_draw(const void *model)
     struct page *page = page_create("Model of dgemm", calibration->source.path);
 
     if (calibration->gflops > 0)
-        page_headline(page, "Speed", show_si(1e9 * calibration->gflops, "Flop/s").text,
+        page_headline(page, "Speed", show_si(1e9 * calibration->gflops, "FLOP/s").text,
                       "in a large call", NULL);
     page_headline(page, "Intercept", show_seconds(calibration->latency_s).text,
                   "the time of the smallest sizes", NULL);

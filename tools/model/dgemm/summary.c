@@ -12,7 +12,7 @@ struct error socket_slowness(const struct socket *socket)
 {
     struct error sentence;
 
-    error_set(&sentence, "%.300s reaches %s GFlop/s, %.0f%% less than is usual for cpu %d",
+    error_set(&sentence, "%.300s reaches %s GFLOP/s, %.0f%% less than is usual for cpu %d",
               socket_name(socket).text, show_number(socket->gflops).text, socket->slower_percent,
               socket->cpu);
     return sentence;
@@ -25,11 +25,11 @@ static void print_sockets(const struct calibration *calibration, FILE *out)
     for (size_t i = 0; i < calibration->socket_count; i++) {
         const struct socket *socket = calibration->sockets[i];
         table_add_row(table);
-        table_set(table, "socket", ALIGN_LEFT, socket_name(socket).text);
-        table_set(table, "sizes", ALIGN_RIGHT, show_count((double)socket->sizes.count).text);
-        table_set(table, "mean GFlop/s", ALIGN_RIGHT, show_number(socket->gflops).text);
-        table_set(table, "intercept", ALIGN_RIGHT, show_seconds(socket->mean.intercept).text);
-        table_set(table, "error %", ALIGN_RIGHT, show_number(socket->miss.time_percent).text);
+        table_set(table, "SOCKET", ALIGN_LEFT, socket_name(socket).text);
+        table_set(table, "SIZES", ALIGN_RIGHT, show_count((double)socket->sizes.count).text);
+        table_set(table, "MEAN GFLOP/S", ALIGN_RIGHT, show_number(socket->gflops).text);
+        table_set(table, "INTERCEPT", ALIGN_RIGHT, show_seconds(socket->mean.intercept).text);
+        table_set(table, "ERROR %", ALIGN_RIGHT, show_number(socket->miss.time_percent).text);
     }
     fputc('\n', out);
     table_print(table, "  ", out);
@@ -61,7 +61,7 @@ void calibration_print_summary(const struct calibration *calibration, FILE *out)
 
     fprintf(out, "dgemm on %zu node%s, %zu socket%s, from %s calls\n", nodes, nodes == 1 ? "" : "s",
             sockets, sockets == 1 ? "" : "s", show_count((double)calibration->source.rows).text);
-    fprintf(out, "  %-15s%s GFlop/s in a large call, and an intercept of %s\n", "speed",
+    fprintf(out, "  %-15s%s GFLOP/s in a large call, and an intercept of %s\n", "speed",
             show_number(calibration->gflops > 0 ? calibration->gflops : NAN).text,
             show_seconds(calibration->latency_s).text);
     if (sockets > 1)

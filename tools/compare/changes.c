@@ -5,7 +5,6 @@
 
 #include "lib/result/notes.h"
 #include "tools/memory.h"
-#include "tools/number.h"
 #include "tools/report/build.h"
 
 const char *const VERDICT_NAMES[] = {"lower", "higher", "within noise", "untested", "not compared"};
@@ -79,9 +78,9 @@ static void put_keys(struct changes *changes, const struct pair *pair)
     for (size_t i = 0; i < groups->key_count; i++) {
         const struct frame_column *key = groups->keys[i];
         struct frame_column *column = frame_open_column(changes->frame, FRAME_TAG, key->name, "");
-        struct shown number = number_format(frame_number(key, row));
+        struct shown room;
 
-        frame_put_text(changes->frame, column, key->texts ? frame_text(key, row) : number.text);
+        frame_put_text(changes->frame, column, frame_written(key, row, &room));
     }
 }
 

@@ -17,7 +17,7 @@ extern const char *const VERDICT_NAMES[];
 
 struct change {
     const struct pair *pair;
-    const struct frame_column *figure; /* A's, or B's if A lacks it */
+    const struct frame_column *figure; /* A's */
     struct stats stats[SIDES];
     struct ratio ratio;
     enum verdict verdict;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "tools/memory.h"
-#include "tools/number.h"
 #include "tools/report/pool.h"
 
 enum {
@@ -55,8 +54,8 @@ static char *name_group(const struct frame_groups *groups, const struct frame_gr
 
     for (size_t i = 0; i < groups->key_count; i++) {
         const struct frame_column *key = groups->keys[i];
-        struct shown number = number_format(frame_number(key, group->rows[0]));
-        const char *value = key->texts ? frame_text(key, group->rows[0]) : number.text;
+        struct shown room;
+        const char *value = frame_written(key, group->rows[0], &room);
 
         if (*value)
             text_add(&name, "%s%s=%s", name.length ? ", " : "", key->name, value);

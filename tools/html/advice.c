@@ -204,8 +204,7 @@ void advise_on_steps(struct page *page, const struct frame *steps)
                    say_where(steps, tally->count, "such as", tally->first_row).text);
 }
 
-/* Whether the first step with notes of this code, which advise_on_steps quotes, has all of these.
- */
+/* Whether advise_on_steps, which quotes the first step with this code, gave all these notes. */
 static bool is_quoted(const struct frame *steps, const struct frame_row *step, const char *code)
 {
     const struct frame_row *quoted = steps->rows;

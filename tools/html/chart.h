@@ -61,8 +61,7 @@ void series_add(struct series *series, double x, double y, const char *label);
 /* Gives an axis a named place, unless it has it, and returns its coordinate. y runs downwards. */
 double chart_category(struct chart *chart, enum axis_name axis, const char *name);
 
-/* Shades x from `from` to `to`; grey for STYLE_INK. Spans of one name share an entry in the legend.
- */
+/* Shades x from `from` to `to`; grey for STYLE_INK. Spans of one name share a legend entry. */
 void chart_span(struct chart *chart, const char *name, int style, double from, double to);
 
 /* A reference line where the axis has this value. The name may be NULL. */

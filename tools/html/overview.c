@@ -140,7 +140,7 @@ static void show_scatter(const struct report *report, const struct frame_column 
 
     for (size_t row = 0; row < report->steps->row_count; row++)
         plot_add(&plot, row, frame_number(x, row), frame_number(y, row));
-    plot_finish(&plot, report->page, NULL);
+    plot_finish(&plot, report->page);
     free(title);
 }
 
@@ -164,16 +164,8 @@ static void show_by_configuration(const struct report *report, const struct fram
             plot_add(&plot, group->rows[i], frame_number(figure, group->rows[i]), place);
         text_free(&name);
     }
-    plot_finish(&plot, report->page, NULL);
+    plot_finish(&plot, report->page);
     free(title);
-}
-
-static bool varies(const struct frame *steps, const struct frame_column *column)
-{
-    for (size_t row = 1; row < steps->row_count; row++)
-        if (frame_compare_cells(column, 0, row) != 0)
-            return true;
-    return false;
 }
 
 /* The size of a matrix, or the only setting that varies if it is a number; else NULL. */
@@ -182,10 +174,10 @@ static const struct frame_column *parameter_of(const struct report *report)
     const struct frame_column *parameter = filled(report->steps, "nnz");
     size_t count = 0;
 
-    if (parameter && parameter->role == FRAME_TAG && varies(report->steps, parameter))
+    if (parameter && parameter->role == FRAME_TAG && frame_varies(report->steps, parameter))
         return parameter;
     for (size_t i = 0; i < report->groups.key_count; i++) {
-        if (varies(report->steps, report->groups.keys[i])) {
+        if (frame_varies(report->steps, report->groups.keys[i])) {
             parameter = report->groups.keys[i];
             count++;
         }

@@ -46,8 +46,7 @@ static void add_trace(struct series *series, const struct samples *samples, cons
             series_add(series, samples->time_s[row], watts[row], NULL);
 }
 
-/* The sum of the domains in the total, wherever each of them is known. NULL if there is just one.
- */
+/* The sum of the domains in the total, wherever each is known. NULL if there is just one. */
 static double *total_of(const struct samples *samples, const cJSON *domains)
 {
     double *total = must_alloc(samples->row_count, sizeof *total);

@@ -248,12 +248,12 @@ void plot_add(struct plot *plot, size_t row, double x, double y)
     free(name);
 }
 
-void plot_finish(struct plot *plot, struct page *page, const char *caption)
+void plot_finish(struct plot *plot, struct page *page)
 {
     if (plot->scopes.count > 1)
         chart_note(plot->chart, "Scopes differ: compare only points of one colour and shape.");
     view_note_doubts(plot->chart, &plot->doubts);
-    page_chart(page, plot->chart, caption);
+    page_chart(page, plot->chart, NULL);
     words_free(&plot->scopes);
     free(plot->series);
 }

@@ -58,6 +58,6 @@ struct plot {
 void plot_add(struct plot *plot, size_t row, double x, double y);
 
 /* Adds the chart to the page, and frees the rest. */
-void plot_finish(struct plot *plot, struct page *page, const char *caption);
+void plot_finish(struct plot *plot, struct page *page);
 
 #endif

@@ -46,8 +46,7 @@ struct model_kind {
     /* argv[0] is "model NAME". Returns an exit status. */
     int (*command)(int argc, char **argv);
 
-    /* Fills the zeroed `model` from the file's tree, which outlives it. The caller adds the path.
-     */
+    /* Fills the zeroed `model` from a tree that outlives it. The caller adds the path. */
     int (*load)(struct model *model, const cJSON *file, struct error *err);
 
     /* `values` follow model->inputs. On failure the caller adds the file and line, and goes on. */

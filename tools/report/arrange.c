@@ -133,8 +133,7 @@ static void join_job(const struct row_maker *maker, struct place *steps, size_t 
     free(rows);
 }
 
-/* Ids come again on another cluster. A step that is there twice shows it; each directory is a job.
- */
+/* Ids come again on another cluster. If a step is there twice, each directory is a job. */
 static void join_jobs_of_one_id(const struct row_maker *maker, struct place *steps, size_t count)
 {
     bool is_reused = false;

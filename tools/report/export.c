@@ -6,7 +6,6 @@
 
 #include "tools/csv_out.h"
 #include "tools/memory.h"
-#include "tools/number.h"
 #include "tools/report/query.h"
 
 bool column_list_has(const struct column_list *list, const struct frame_column *column)
@@ -119,8 +118,8 @@ void export_json_string(const char *text, FILE *out)
 
 void export_json_member(const struct frame_column *column, size_t row, FILE *out)
 {
-    struct shown number = number_format(frame_number(column, row));
-    const char *text = column->texts ? frame_text(column, row) : number.text;
+    struct shown room;
+    const char *text = frame_written(column, row, &room);
 
     export_json_string(column->name, out);
     putc_unlocked(':', out);

@@ -30,8 +30,7 @@ void put_step_figures(struct frame *frame, const struct step *step,
 void put_energy(struct frame *frame, double energy_j, const double part_j[STEP_PART_COUNT],
                 double elapsed_s, const struct site_factors *factors);
 
-/* Work per energy: of the step's one region if it has one and the work is known, else of the step.
- */
+/* Work per energy: of the step's only region if the work is known, else of the step. */
 void put_efficiency(struct frame *frame, const struct step *step, struct work work);
 
 /* Whether the record's total rests on a sensor for which the run was too short. */

@@ -6,6 +6,7 @@
 #include "lib/result/notes.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
+#include "tools/number.h"
 #include "tools/report/build.h"
 #include "tools/suggest.h"
 
@@ -79,6 +80,14 @@ const struct frame_column *frame_column_of(const struct frame *frame, enum frame
         if (frame->columns[i]->role == role && strcmp(frame->columns[i]->key, key) == 0)
             return frame->columns[i];
     return NULL;
+}
+
+const char *frame_written(const struct frame_column *column, size_t row, struct shown *room)
+{
+    if (column->texts)
+        return frame_text(column, row);
+    *room = number_format(frame_number(column, row));
+    return room->text;
 }
 
 bool frame_has_note(const struct frame_row *row, const char *code)

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "lib/config/config.h"
+#include "lib/result/units.h"
 #include "tools/words.h"
 
 /* Notes that a report adds to those of the records. */
@@ -152,6 +153,9 @@ static inline const char *frame_text(const struct frame_column *column, size_t r
 {
     return column && column->texts && row < column->length ? column->texts[row] : FRAME_EMPTY;
 }
+
+/* The cell as the CSV has it. A number is written into `room`. */
+const char *frame_written(const struct frame_column *column, size_t row, struct shown *room);
 
 /* Whether the row has a note with this code. */
 bool frame_has_note(const struct frame_row *row, const char *code);

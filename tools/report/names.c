@@ -1,5 +1,4 @@
-/* Tags, values and counters are named by users, and may clash. Here each column gets its own name.
- */
+/* Tags, values and counters are named by users, and may clash. Each column gets its own name. */
 #include <stdlib.h>
 #include <string.h>
 

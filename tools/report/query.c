@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "tools/memory.h"
-#include "tools/number.h"
 
 enum {
     BELOW = 1,
@@ -94,9 +93,8 @@ static bool is_empty(const struct frame_column *column, size_t row)
 
 static bool is_met(const struct condition *condition, size_t row)
 {
-    const struct frame_column *column = condition->column;
-    struct shown written = number_format(frame_number(column, row));
-    const char *text = column->texts ? frame_text(column, row) : written.text;
+    struct shown room;
+    const char *text = frame_written(condition->column, row, &room);
     unsigned accepts = condition->relation->accepts;
     int order;
 

@@ -55,8 +55,7 @@ struct question {
 /* Takes an option that cli_next_option gave; fails if it is none of these. */
 int question_take(struct question *question, int option);
 
-/* Checks the values and reads the settings. `last_format` is the last that the command can write.
- */
+/* Checks the values and reads the settings. The command writes formats up to `last_format`. */
 int question_settle(struct question *question, enum format last_format);
 
 /* Loads and filters. Problems are printed, and `*status` made no better than they warrant. */

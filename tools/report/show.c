@@ -14,8 +14,7 @@ enum {
     TEXTS_OF_A_CODE = 4
 };
 
-/* Texts often differ in a figure alone, so past a few of a code one footnote stands for the rest.
- */
+/* Texts often differ in a figure alone, so past a few of a code, one stands for the rest. */
 struct footnote {
     const struct frame_note *note;
     bool has_variants;

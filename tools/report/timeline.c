@@ -1,5 +1,4 @@
-/* A node is a process. Its steps, ranks and regions are slices on lanes, and its sensors counters.
- */
+/* A node is a process. Its steps, ranks and regions are slices, and its sensors counters. */
 #include "tools/report/timeline.h"
 
 #include <stdlib.h>

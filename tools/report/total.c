@@ -161,7 +161,7 @@ struct total_energy frame_total(const struct frame *frame, const size_t *rows, s
     struct spans spans = {0};
 
     for (size_t i = 0; i < count; i++) {
-        const struct frame_row *row = &frame->rows[rows ? rows[i] : i];
+        const struct frame_row *row = &frame->rows[rows[i]];
         for (size_t source = 0; source < row->source_count; source++)
             add_spans(&spans, row, &row->sources[source]);
         total.is_partial |= row->source_count == 0;

@@ -25,7 +25,7 @@ struct total_energy {
     bool is_partial;  /* some step outside the others has no figure */
 };
 
-/* Of the rows listed, or if `rows` is NULL of the first `count`. */
+/* Of the rows listed. */
 struct total_energy frame_total(const struct frame *frame, const size_t *rows, size_t count);
 
 /* Fills a source's scope, times and meters from its record. */

@@ -60,7 +60,7 @@ static void set_errors(struct table *table, struct dvfs_error error)
 
 static void print_summary(const struct dvfs_model *model, FILE *out)
 {
-    struct table *table = must(table_create());
+    struct table *table = table_create();
     size_t poor = 0;
 
     for (size_t i = 0; i < model->count; i++) {

@@ -107,7 +107,7 @@ static void list_shapes(struct dvfs_forms *forms, const struct dvfs_points *poin
             *add_shape(forms, FIGURE_TIME) = (struct form_shape){
                 .balance = exp(low + (high - low) * i / (BALANCES - 1)), .sharpness = sharpness};
     for (int i = 0; i < KNEES; i++)
-        for (size_t j = 0; j < sizeof VOLTAGE_SLOPES / sizeof *VOLTAGE_SLOPES; j++)
+        for (size_t j = 0; j < COUNT_OF(VOLTAGE_SLOPES); j++)
             *add_shape(forms, FIGURE_POWER) = (struct form_shape){
                 .knee = lowest_x + (1 - lowest_x) * i / KNEES, .slope = VOLTAGE_SLOPES[j]};
 }

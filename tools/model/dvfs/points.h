@@ -64,8 +64,7 @@ struct dvfs_point *points_find(const struct dvfs_points *points, struct clocks a
 /* Of at least one point. */
 struct clock_range points_range(const struct dvfs_points *points);
 
-/* Whether the clocks lie within the points' convex hull, or on its edge. They are not one of them.
- */
+/* Whether clocks that are none of the points lie within their convex hull, or on its edge. */
 bool points_surround(const struct dvfs_points *points, struct clocks at);
 
 bool range_varies(const struct clock_range *range, enum dvfs_axis axis);

@@ -36,7 +36,7 @@ static void set_number(struct table *table, const char *heading, double value, i
 
 static void print_summary(const struct regression *r, FILE *out)
 {
-    struct table *table = must(table_create());
+    struct table *table = table_create();
 
     for (size_t i = 0; i < r->equation.term_count; i++) {
         table_add_row(table);

@@ -1,10 +1,8 @@
 /* Laying out a chart: title, notes and legend above the plot. No style comes from outside. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tools/html/figure.h"
-#include "tools/memory.h"
 
 enum {
     NARROW_WIDTH = 550,

@@ -1,7 +1,6 @@
 #include "tools/report/export.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/csv_out.h"

@@ -1,6 +1,5 @@
 /* Tags, values and counters are named by users, and may clash. Each column gets its own name. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "tools/memory.h"
 #include "tools/number.h"

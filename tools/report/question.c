@@ -113,8 +113,9 @@ int question_settle(struct question *question, enum format last_format)
 {
     const char *name = given(question, ASK_FORMAT);
     const char *per = given(question, ASK_PER);
-    int format = find_word(name ? "--format" : "the format of -o",
-                           name ? name : format_of_file(question->output), FORMATS, last_format + 1);
+    int format =
+        find_word(name ? "--format" : "the format of -o",
+                  name ? name : format_of_file(question->output), FORMATS, last_format + 1);
     int level = per && format >= 0 ? find_word("--per", per, LEVELS, COUNT_OF(LEVELS)) : 0;
 
     if (format < 0 || level < 0)

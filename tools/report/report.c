@@ -1,6 +1,5 @@
 /* smeter report: from result directories to a table, CSV, JSON, HTML or a timeline. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "lib/util/parse.h"
 #include "tools/html/report.h"

@@ -82,14 +82,19 @@ static int add_row(struct reader *r, const struct row *row, struct error *err)
 /* The columns of a report, of steps or of groups, that are made from a total of varying scope. */
 static bool has_scope(const char *name)
 {
-    static const enum column_id totals[] = {
-        COLUMN_ENERGY_J,     COLUMN_MEAN_W,
-        COLUMN_NODE_PEAK_W,  COLUMN_IDLE_W,
-        COLUMN_ABOVE_IDLE_J, COLUMN_JOB_SHARE_ESTIMATE_J,
-        COLUMN_EDP_JS,       COLUMN_KWH,
-        COLUMN_COST,         COLUMN_CO2_G,
-        COLUMN_J_PER_NNZ,    COLUMN_J_PER_NNZ_ITER,
-        COLUMN_GFLOP_PER_S_PER_W};
+    static const enum column_id totals[] = {COLUMN_ENERGY_J,
+                                            COLUMN_MEAN_W,
+                                            COLUMN_NODE_PEAK_W,
+                                            COLUMN_IDLE_W,
+                                            COLUMN_ABOVE_IDLE_J,
+                                            COLUMN_JOB_SHARE_ESTIMATE_J,
+                                            COLUMN_EDP_JS,
+                                            COLUMN_KWH,
+                                            COLUMN_COST,
+                                            COLUMN_CO2_G,
+                                            COLUMN_J_PER_NNZ,
+                                            COLUMN_J_PER_NNZ_ITER,
+                                            COLUMN_GFLOP_PER_S_PER_W};
     const char *dot = strrchr(name, '.');
 
     name = dot ? dot + 1 : name;

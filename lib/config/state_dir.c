@@ -6,19 +6,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/util/file.h"
 #include "lib/util/sysroot.h"
+#include "lib/util/text.h"
 #include "lib/util/trust.h"
 
 int state_dir_open(const char *path, struct error *err)
 {
-    if (file_make_dirs(path, 0755) < 0)
-        return FAIL(err, "cannot make state_dir '%s': %s", path, strerror(errno));
-    if (trust_check(path, err) < 0)
+    if (trust_make_dirs(path, 0755, err) < 0)
         return FAIL(err, "state_dir: %s", err->text);
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        return FAIL(err, "cannot open state_dir '%s': %s", path, strerror(errno));
+        return FAIL(err, "state_dir: cannot open '%s': %s", path, strerror(errno));
     return fd;
 }
 

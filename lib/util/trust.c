@@ -53,7 +53,8 @@ static int follow_link(char path[PATH_MAX], size_t length, const char *link, str
     return 0;
 }
 
-int trust_check(const char *path, struct error *err)
+/* From the root down. With a `mode` other than 0, what is missing is made a directory. */
+static int walk(const char *path, mode_t mode, struct error *err)
 {
     char full[PATH_MAX];
     char part[PATH_MAX];
@@ -66,6 +67,9 @@ int trust_check(const char *path, struct error *err)
         bool is_last = !full[length + strspn(full + length, "/")];
 
         str_format(part, sizeof part, "%.*s", (int)length, full);
+        if (mode && lstat(part, &info) < 0 && errno == ENOENT && mkdir(part, mode) < 0 &&
+            errno != EEXIST)
+            return FAIL(err, "cannot make '%s': %s", part, strerror(errno));
         if (lstat(part, &info) < 0)
             return FAIL(err, "cannot use '%s': %s", part, strerror(errno));
         if (check_entry(part, &info, is_last, err) < 0)
@@ -83,6 +87,16 @@ int trust_check(const char *path, struct error *err)
             length += strcspn(full + length, "/");
         }
     }
+}
+
+int trust_check(const char *path, struct error *err)
+{
+    return walk(path, 0, err);
+}
+
+int trust_make_dirs(const char *path, mode_t mode, struct error *err)
+{
+    return walk(path, mode, err);
 }
 
 int trust_check_if_root(const char *name, struct error *err)

@@ -2,6 +2,8 @@
 #ifndef SMETER_UTIL_TRUST_H
 #define SMETER_UTIL_TRUST_H
 
+#include <sys/types.h>
+
 #include "lib/util/error.h"
 
 /*
@@ -10,7 +12,10 @@
  */
 int trust_check(const char *path, struct error *err);
 
-/* The same, but only for root. A name without a slash passes: the loader's search is root's own. */
+/* The same with mkdir -p: a directory is made only once all above it have passed. */
+int trust_make_dirs(const char *path, mode_t mode, struct error *err);
+
+/* The check, for root only. A name without a slash passes: the loader's search is root's own. */
 int trust_check_if_root(const char *name, struct error *err);
 
 #endif

@@ -21,7 +21,7 @@ static int open_site_dir(const struct order *order)
     const char *site = order->config.record_all_dir;
     struct error unused;
 
-    if (file_make_dirs(site, 0700) < 0 || trust_check(site, &unused) < 0 ||
+    if (trust_make_dirs(site, 0700, &unused) < 0 ||
         (mkdir(order->site_dir, 0755) < 0 && errno != EEXIST))
         return -1;
     int fd = open(order->site_dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -209,7 +209,7 @@ EOF
 @test "without a journal, root changes nothing" {
     configure_state_dir /proc/none
     on_gpu --gpu-freq=900 true
-    has "$errors" "cannot make state_dir"
+    has "$errors" "state_dir: cannot make '/proc/none'"
     [ -z "$(calls)" ]
 }
 

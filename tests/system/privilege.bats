@@ -312,6 +312,17 @@ END
     has "$(user srun --power true 2>&1)" "fs_root: '$ROOT' can be written by others"
 }
 
+@test "root makes no state_dir or site directory through a link that a user has put in its way" {
+    needs_root "a monitor that starts as root"
+    mkdir -m 777 "$ROOT/open"
+    user ln -s "$CANARY" "$ROOT/open/smeter"
+    configure "record_all: {dir: $ROOT/open/smeter/site}"
+    configure_state_dir "$ROOT/open/smeter/state"
+    user srun --perf=faults true
+    eventually no_monitor_runs
+    canary_is_untouched
+}
+
 @test "root refuses a library or a state_dir that others can write" {
     needs_gres
     four_cards

@@ -121,6 +121,18 @@ static void trust_follows_links_and_checks_each_directory(void **state UNUSED)
     assert_int_equal(trust_check("relative", &err), -1);
 }
 
+static void no_directory_is_made_below_one_that_others_can_write(void **state UNUSED)
+{
+    struct error err;
+
+    assert_int_equal(trust_make_dirs(scratch_path("open/below"), 0755, &err), 0);
+    assert_int_equal(trust_make_dirs(scratch_path("open/below/"), 0755, &err), 0);
+    chmod(scratch_path("open"), 0777);
+    assert_int_equal(trust_make_dirs(scratch_path("open/below/state"), 0755, &err), -1);
+    assert_contains(err.text, "open' can be written by others");
+    assert_int_equal(rmdir(scratch_path("open/below")), 0);
+}
+
 static void trust_sees_a_writer_in_an_acl(void **state UNUSED)
 {
     /* As the kernel stores "u::rw,u:54321:rw,g::r,m::rw,o::r": a version, then tag, mode and id. */
@@ -186,6 +198,7 @@ int main(void)
         TEST(cleaning_text_twice_changes_nothing_more),
         TEST(text_grows_to_any_length),
         TEST(trust_follows_links_and_checks_each_directory),
+        TEST(no_directory_is_made_below_one_that_others_can_write),
         TEST(trust_sees_a_writer_in_an_acl),
         TEST(a_fifo_is_refused_without_blocking),
         TEST(globs_take_the_root_literally_and_sort_by_number),

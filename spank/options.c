@@ -84,12 +84,27 @@ static void register_as(spank_t spank, enum option_id id, const char *name, cons
     spank_option_register(spank, &option);
 }
 
+static void register_energy(spank_t spank)
+{
+    const struct option_info *energy = &request_options[OPTION_ENERGY];
+    static char help[256];
+
+    if (SLURM_OWNS_POWER) {
+        str_format(help, sizeof help, "%s; --power is the same, but not in #SBATCH lines",
+                   energy->help);
+        register_as(spank, OPTION_ENERGY, energy->name, help);
+    } else {
+        register_as(spank, OPTION_ENERGY, OPTION_POWER_NAME, energy->help);
+        register_as(spank, OPTION_ENERGY, energy->name, OPTION_SAME_AS_POWER);
+    }
+}
+
 void options_register(spank_t spank)
 {
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (id == OPTION_ENERGY && !SLURM_OWNS_POWER)
-            register_as(spank, id, OPTION_POWER_NAME, "measure energy per node: same as --energy");
-        if (id != OPTION_GPU_FREQ)
+        if (id == OPTION_ENERGY)
+            register_energy(spank);
+        else if (id != OPTION_GPU_FREQ)
             register_as(spank, id, request_options[id].name, request_options[id].help);
     }
 }

@@ -28,6 +28,7 @@ enum {
 
 /* The other spelling of OPTION_ENERGY, and a name that older Slurm releases have taken. */
 #define OPTION_POWER_NAME "power"
+#define OPTION_SAME_AS_POWER "the same as --" OPTION_POWER_NAME
 
 /* In the order of getopt's no_argument, required_argument and optional_argument. */
 enum option_argument {

@@ -20,6 +20,12 @@ record() {
     if (($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)); then check 'count("page-faults") > 3000'; fi
 }
 
+@test "smeter run --help describes --power, and --energy as its other name" {
+    capture smeter run --help
+    has "$output" "--power[=LIST] measure energy"
+    has "$output" "--energy[=LIST] the same as --power"
+}
+
 @test "smeter run passes a signal on, and returns as a shell would" {
     smeter run --perf=faults sh -c 'touch started; exec sleep 100' 3>&- &
     eventually test -e started

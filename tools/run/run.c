@@ -20,6 +20,17 @@ enum {
     SHOWED_HELP = -1
 };
 
+static void print_option(const struct option_info *option, const char *name, const char *help)
+{
+    bool is_optional = option->argument == ARGUMENT_OPTIONAL;
+    char form[64];
+
+    str_format(form, sizeof form, "--%s%s%s%s%s", name, is_optional ? "[" : "",
+               option->placeholder ? "=" : "", option->placeholder ? option->placeholder : "",
+               is_optional ? "]" : "");
+    cli_print_option(form, help);
+}
+
 static void print_help(void)
 {
     puts("Usage: smeter run [OPTIONS] [--] COMMAND [ARGUMENT...]\n\n"
@@ -27,15 +38,13 @@ static void print_help(void)
          "nothing else, it takes --perf and --power.\n");
     for (size_t id = 0; id < OPTION_COUNT; id++) {
         const struct option_info *option = &request_options[id];
-        bool is_optional = option->argument == ARGUMENT_OPTIONAL;
-        char form[64];
 
-        if (id == OPTION_OPT_OUT)
-            continue;
-        str_format(form, sizeof form, "--%s%s%s%s%s", option->name, is_optional ? "[" : "",
-                   option->placeholder ? "=" : "", option->placeholder ? option->placeholder : "",
-                   is_optional ? "]" : "");
-        cli_print_option(form, option->help);
+        if (id == OPTION_ENERGY) {
+            print_option(option, OPTION_POWER_NAME, option->help);
+            print_option(option, option->name, OPTION_SAME_AS_POWER);
+        } else if (id != OPTION_OPT_OUT) {
+            print_option(option, option->name, option->help);
+        }
     }
     cli_print_option("--config=FILE", "use this smeter.yaml");
     puts("\nExample: smeter run --perf=cache --power --meter-tag=n=512 -- ./app 512");

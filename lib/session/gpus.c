@@ -89,6 +89,10 @@ void gpus_open(struct session *s)
         else
             error_set(&selection.problem, "the GPU driver did not answer within %g s", GPU_WAIT_S);
     }
+    /* Among the sensors' problems, which a user who did not ask for energy never meets. */
+    if (*s->spec.no_gpu_reason.text)
+        notes_add(&s->sensors->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY, "no GPU is measured: %s",
+                  s->spec.no_gpu_reason.text);
     if (measures && *selection.problem.text)
         notes_add(&s->sensors->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY,
                   "GPU energy is missing or in doubt: %s", selection.problem.text);

@@ -28,6 +28,7 @@ struct session_spec {
     int baseline_fd; /* where the job's steps share a baseline; -1 if this step wants its own */
 
     const struct gpu_claim *gpu_claim; /* never NULL */
+    struct error no_gpu_reason;        /* why it is empty though GPUs were to be measured */
     int keeper_fd;                     /* where a keeper will report the GPU settings, or -1 */
     bool has_gpu_fault; /* the settings failed for a reason that other nodes may not have */
 

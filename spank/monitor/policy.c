@@ -79,7 +79,7 @@ static void arrange_gpus(struct order *order, int state_fd, struct session_spec 
         return;
     bool has_gpus = allocation_find_gpus(order, state_fd, &why) == 0;
     if (measures && !has_gpus)
-        notes_add(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "no GPU is measured: %s", why.text);
+        spec->no_gpu_reason = why;
     spec->has_gpu_fault = changes && !has_gpus && *hint;
     if (changes && has_gpus)
         spec->keeper_fd = start_keeper(order, &why);

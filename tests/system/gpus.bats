@@ -65,6 +65,16 @@ SPEND='sleep 0.1; echo $1 1<>"$0"; sleep $2'
     [ -z "$(calls)" ]
 }
 
+@test "a GPU that only the site's record misses is not the user's problem" {
+    needs_gres
+    configure "record_all: {dir: $ROOT/site}"
+    capture user srun -w n2 --gres=shard:1 --perf=faults --meter-strict true
+    [ "$status" -eq 0 ]
+    lacks "$errors" GPU
+    eventually no_monitor_runs
+    check 'note("unavailable") | contains("no whole GPU")' "$ROOT"/site/*/*.json
+}
+
 @test "the energy counter is used where power is a mean over a second" {
     card 0 energy_mj=1000000 power_mw=150000
     CUDA_VISIBLE_DEVICES=0 local_smeter run --power sh -c "$SPEND" "$NVML/0/energy_mj" 1150000 0.5

@@ -37,18 +37,22 @@ void energy_add_up(struct energy *energy, const struct sensor_set *set)
     }
 }
 
+static void note_estimate(const struct config *config, struct notes *notes)
+{
+    notes_add(notes, NOTE_ESTIMATED, ABOUT_ENERGY,
+              "no sensor was read: energy is estimated from CPU use, taking %g W idle and %g W at "
+              "full load",
+              config->estimate.idle_w, config->estimate.peak_w);
+}
+
 void energy_note_sensors(const struct sensor_set *set, struct notes *notes)
 {
-    const struct config *config = set->config;
     struct total total;
 
     notes_add_all(notes, &set->problems);
     total_choose(set, NULL, &total);
     if (total.is_estimate)
-        notes_add(notes, NOTE_ESTIMATED, ABOUT_ENERGY,
-                  "no sensor was read: energy is estimated from CPU use, taking %g W idle and %g W "
-                  "at full load",
-                  config->estimate.idle_w, config->estimate.peak_w);
+        note_estimate(set->config, notes);
     else if (!*total.scope && set->problems.count == 0)
         notes_add(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY,
                   "no energy sensor was found; an administrator can load the driver "
@@ -90,6 +94,9 @@ void energy_note_figures(const struct energy *energy, const struct sensor_set *s
 {
     struct total hoped;
 
+    /* It also stands in for sensors that were there, but gave no figure. */
+    if (energy->total.is_estimate)
+        note_estimate(set->config, notes);
     total_choose(set, NULL, &hoped);
     for (size_t i = 0; i < set->channel_count; i++) {
         const struct channel *channel = &set->channels[i];

@@ -126,6 +126,13 @@ SPEND='printf "%d\n" $(($(cat "$0") + $1 * 1000000)) 1<>"$0"; sleep 0.15'
     has "$(cat smeter-*/*/n?.csv)" "time_s,estimated_w"
 }
 
+@test "an estimate that stands in for a dead sensor is noted too" {
+    rapl_zone 0 package-0 1000000
+    configure 'estimate: {idle_w: 20, peak_w: 65}'
+    local_smeter run --power=rapl,estimate sleep 0.05
+    check '.energy.scope == "estimate" and noted("estimated")'
+}
+
 @test "a sensor beats the estimate, and --power=LIST chooses sources" {
     configure 'estimate: {idle_w: 20, peak_w: 120}'
     steady_meter 100

@@ -220,6 +220,8 @@ static void pass_on(const struct text *reply)
         tell_user(message_string(reply, "summary"));
     if (step.was_asked && step.may_complain)
         tell_user(problem);
+    if (step.is_strict && step.may_complain && message_number(reply, "gave_up"))
+        tell_user("smeter: " STRICT_REFUSAL);
 }
 
 static void release_gpus(void)
@@ -254,7 +256,7 @@ static void finish(void)
     struct text reply = {0};
 
     if (!step.has_monitor) {
-        tell_failure(step.is_strict ? "--meter-strict: the tasks were not started" : loss);
+        tell_failure(step.is_strict ? STRICT_REFUSAL : loss);
     } else if (link_finish(&monitor, &reply, &step.failure) < 0) {
         tell_failure("the measurement is incomplete");
         tidy_marks();

@@ -30,6 +30,8 @@ enum {
 #define OPTION_POWER_NAME "power"
 #define OPTION_SAME_AS_POWER "the same as --" OPTION_POWER_NAME
 
+#define STRICT_REFUSAL "--meter-strict: the tasks were not started"
+
 /* In the order of getopt's no_argument, required_argument and optional_argument. */
 enum option_argument {
     ARGUMENT_NONE,

@@ -159,9 +159,9 @@ int session_prepare(struct session *s, struct error *err)
                     strict_check(s, err) < 0;
     if (!s->is_refused)
         return 0;
-    notes_add(&s->notes, NOTE_REFUSED, ABOUT_RUN, "--meter-strict: the tasks were not started: %s",
-              err->text);
-    return FAIL(err, "--meter-strict: the tasks were not started: %s", err->text);
+    error_set(err, STRICT_REFUSAL ": %s", err->text);
+    notes_add(&s->notes, NOTE_REFUSED, ABOUT_RUN, "%s", err->text);
+    return -1;
 }
 
 double session_elapsed_s(const struct session *s)

@@ -135,6 +135,7 @@ static void start_tasks(struct monitor *m, struct error *refusal)
     open_gate(m, GATE_GO);
 }
 
+/* `result` is NULL if the monitor gave up before it could open the gate. */
 static void reply(const struct session_result *result, const char *lead, const char *problem)
 {
     struct text message;
@@ -145,8 +146,9 @@ static void reply(const struct session_result *result, const char *lead, const c
         text_add_printable(&line, problem);
     }
     message_begin(&message, MESSAGE_DONE);
-    message_add(&message, "summary", text_str(&result->summary));
-    message_add_number(&message, "has_gpu_fault", result->has_gpu_fault);
+    message_add(&message, "summary", result ? text_str(&result->summary) : "");
+    message_add_number(&message, "has_gpu_fault", result && result->has_gpu_fault);
+    message_add_number(&message, "gave_up", !result);
     message_add(&message, "problem", text_str(&line));
     message_send(MONITOR_CONTROL_FD, &message, -1);
     text_free(&line);
@@ -204,7 +206,7 @@ int serve_step(void)
     if (status == 0)
         status = measure(&monitor, &err);
     if (status < 0)
-        reply(&(struct session_result){0}, "nothing was measured: ", err.text);
+        reply(NULL, "nothing was measured: ", err.text);
     session_destroy(monitor.session);
     order_free(&monitor.order);
     return status < 0;

@@ -309,7 +309,9 @@ END
     configure "groups_dir: $ROOT/groups"
     has "$(user srun --export=ALL,SLURM_SMETER_perf=ours true 2>&1)" "groups' can be written by others"
     chmod 777 "$ROOT"
-    has "$(user srun --power true 2>&1)" "fs_root: '$ROOT' can be written by others"
+    capture user srun --power --meter-strict true
+    has "$errors" "fs_root: '$ROOT' can be written by others"
+    has "$errors" "--meter-strict: the tasks were not started"
 }
 
 @test "root makes no state_dir or site directory through a link that a user has put in its way" {

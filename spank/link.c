@@ -26,7 +26,7 @@ static int spawn_monitor(struct link *link, const int theirs[3], struct error *e
     struct text hello = {0};
     double deadline = clock_now() + START_WAIT_S;
 
-    install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", path);
+    install_path(MONITOR_PROGRAM, path);
     pid_t pid = child_spawn(argv, -1, theirs, 3, err);
     if (pid < 0)
         return -1;

@@ -9,6 +9,8 @@
 
 #include "lib/util/child.h"
 
+#define MONITOR_PROGRAM SMETER_LIBEXEC_DIR "/smeter-monitor"
+
 /* From the plugin, in this order. */
 #define MESSAGE_JOB "job"
 #define MESSAGE_CWD "cwd"

@@ -4,6 +4,7 @@
 #include "lib/config/state_dir.h"
 #include "lib/util/child.h"
 #include "lib/util/install.h"
+#include "spank/message.h"
 #include "spank/plugin.h"
 
 static const double RESTORE_WAIT_S = 20;
@@ -19,7 +20,7 @@ int node_restore_gpus(const char *job, const char *step, struct error *err)
 
     state_dir_find_journals(state_dir, &journals);
     if (journals.gl_pathc) {
-        install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", monitor);
+        install_path(MONITOR_PROGRAM, monitor);
         status = child_capture(argv, RESTORE_WAIT_S, &log, err);
     }
     if (status < 0)

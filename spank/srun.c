@@ -9,6 +9,7 @@
 #include "lib/util/child.h"
 #include "lib/util/file.h"
 #include "lib/util/install.h"
+#include "spank/message.h"
 #include "spank/plugin.h"
 
 static const double SUMMARY_WAIT_S = 20;
@@ -100,7 +101,7 @@ void srun_exiting(void)
         struct text summary = {0};
         struct error err;
 
-        install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", monitor);
+        install_path(MONITOR_PROGRAM, monitor);
         if (child_capture(argv, SUMMARY_WAIT_S, &summary, &err) < 0)
             text_add(&summary, "smeter: no summary: %s\n", err.text);
         file_write_all(STDERR_FILENO, text_str(&summary), summary.length);

@@ -242,7 +242,7 @@ static void tidy_marks(void)
 
     if (!*step.marks_dir.text)
         return;
-    install_path(SMETER_LIBEXEC_DIR "/smeter-monitor", program);
+    install_path(MONITOR_PROGRAM, program);
     pid_t pid = child_spawn(argv, -1, NULL, 0, &unused);
     if (pid > 0)
         child_wait(pid, clock_now() + TIDY_WAIT_S);

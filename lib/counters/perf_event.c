@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/util/file.h"
 #include "lib/util/sysroot.h"
 
 int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
@@ -54,16 +53,13 @@ struct count perf_event_read(int fd)
 
 static void explain_refusal(const char *fs_root, struct error *why)
 {
-    char level[16] = "unknown";
-    int fd = sysroot_open_proc(fs_root, "sys/kernel/perf_event_paranoid");
+    char level[16];
 
-    if (fd >= 0)
-        file_pread_string(fd, level, sizeof level);
-    file_close(&fd);
+    sysroot_read_proc(fs_root, "sys/kernel/perf_event_paranoid", level, sizeof level);
     error_set(why,
               "not permitted, as kernel.perf_event_paranoid is %s; use srun --perf, or have an "
               "administrator run `sysctl kernel.perf_event_paranoid=1`",
-              level);
+              *level ? level : "unknown");
 }
 
 void perf_event_explain(int cause, const char *fs_root, struct error *why)

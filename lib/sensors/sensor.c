@@ -140,13 +140,10 @@ void meter_read_files(struct meter *meter, struct reading *readings)
 
 bool sensors_cpu_is_amd(const struct sensor_set *set)
 {
-    char content[512] = "";
+    char content[512];
     char vendor[32];
-    int fd = sysroot_open_proc(set->config->fs_root, "cpuinfo");
 
-    if (fd >= 0)
-        file_pread_string(fd, content, sizeof content);
-    file_close(&fd);
+    sysroot_read_proc(set->config->fs_root, "cpuinfo", content, sizeof content);
     proc_field(content, "vendor_id", vendor, sizeof vendor);
     return strcmp(vendor, "AuthenticAMD") == 0 || strcmp(vendor, "HygonGenuine") == 0;
 }

@@ -4,21 +4,18 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "lib/util/file.h"
 #include "lib/util/parse.h"
 #include "lib/util/sysroot.h"
+#include "lib/util/text.h"
 
 static void read_model(struct machine *machine, const char *fs_root)
 {
     /* Only the first CPU's part: the kernel makes the rest slowly, one CPU at a time. */
-    char content[512] = "";
+    char content[512];
     char implementer[16];
     char part[16];
-    int fd = sysroot_open_proc(fs_root, "cpuinfo");
 
-    if (fd >= 0)
-        file_pread_string(fd, content, sizeof content);
-    file_close(&fd);
+    sysroot_read_proc(fs_root, "cpuinfo", content, sizeof content);
     if (proc_field(content, "model name", machine->cpu_model, sizeof machine->cpu_model) ||
         proc_field(content, "cpu", machine->cpu_model, sizeof machine->cpu_model))
         return;

@@ -36,6 +36,19 @@ int sysroot_open_proc(const char *root, const char *name)
     return fd < 0 && errno == ENOENT ? attribute_open("", path) : fd;
 }
 
+static bool read_and_close(int fd, char *out, size_t size)
+{
+    out[0] = '\0';
+    bool found = fd >= 0 && file_pread_string(fd, out, size) == 0;
+    file_close(&fd);
+    return found;
+}
+
+bool sysroot_read_proc(const char *root, const char *name, char *out, size_t size)
+{
+    return read_and_close(sysroot_open_proc(root, name), out, size);
+}
+
 static int open_attribute(const char *dir, const char *name, int flags)
 {
     char path[PATH_MAX];
@@ -65,12 +78,7 @@ int attribute_write(const char *dir, const char *name, const char *words)
 
 bool attribute_string(const char *dir, const char *name, char *out, size_t size)
 {
-    int fd = attribute_open(dir, name);
-
-    out[0] = '\0';
-    bool found = fd >= 0 && file_pread_string(fd, out, size) == 0;
-    file_close(&fd);
-    return found;
+    return read_and_close(attribute_open(dir, name), out, size);
 }
 
 bool attribute_unsigned(const char *dir, const char *name, uint64_t *value)

@@ -13,6 +13,9 @@ void sysroot_glob(const char *root, const char *pattern, glob_t *found);
 /* Opens "/proc/NAME" below `root`. A replayed machine that lacks the file gets this one's. */
 int sysroot_open_proc(const char *root, const char *name);
 
+/* Reads the start of such a file. On failure `out` is empty. */
+bool sysroot_read_proc(const char *root, const char *name, char *out, size_t size);
+
 /* An attribute is the file DIR/NAME, where DIR is a root or a path that was found below one. */
 int attribute_open(const char *dir, const char *name);
 bool attribute_string(const char *dir, const char *name, char *out, size_t size);

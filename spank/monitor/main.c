@@ -8,7 +8,6 @@
 #include "lib/result/summary.h"
 #include "lib/session/mark_file.h"
 #include "lib/util/file.h"
-#include "lib/util/parse.h"
 #include "spank/monitor/monitor.h"
 #include "spank/monitor/privilege.h"
 
@@ -24,13 +23,11 @@ static int print_summary(const char *dir)
 
 static int tidy_marks(const char *uid_text, const char *gid_text, const char *dir)
 {
-    uint64_t uid, gid;
+    struct identity user = {0};
     struct error unused;
 
     file_close_from(CHILD_FIRST_FD);
-    if (!parse_unsigned(uid_text, &uid) || uid >= (uid_t)-1 || !parse_unsigned(gid_text, &gid) ||
-        gid >= (gid_t)-1 ||
-        privilege_drop(&(struct identity){.uid = (uid_t)uid, .gid = (gid_t)gid}, &unused) < 0)
+    if (!order_parse_ids(uid_text, gid_text, &user) || privilege_drop(&user, &unused) < 0)
         return 1;
     mark_dir_remove(dir);
     return 0;

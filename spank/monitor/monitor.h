@@ -23,6 +23,7 @@ struct order {
 /* order.c. Call order_free whether or not it fails. */
 int order_read(struct order *order, struct error *err);
 void order_free(struct order *order);
+bool order_parse_ids(const char *uid_text, const char *gid_text, struct identity *user);
 
 /* policy.c: opens a session for what the site lets this user have. NULL when out of memory. */
 struct session *policy_open_session(struct order *order);

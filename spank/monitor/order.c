@@ -22,18 +22,28 @@ static size_t count_values(const struct text *message, const char *key)
     return count;
 }
 
-static int read_user(const struct text *message, struct identity *user, struct error *err)
+bool order_parse_ids(const char *uid_text, const char *gid_text, struct identity *user)
 {
     uint64_t uid, gid;
+
+    /* To setresuid, -1 means "stay as you are". */
+    if (!parse_unsigned(uid_text, &uid) || uid >= (uid_t)-1 || !parse_unsigned(gid_text, &gid) ||
+        gid >= (gid_t)-1)
+        return false;
+    user->uid = (uid_t)uid;
+    user->gid = (gid_t)gid;
+    return true;
+}
+
+static int read_user(const struct text *message, struct identity *user, struct error *err)
+{
+    uint64_t gid;
     gid_t *groups = calloc(count_values(message, "group") + 1, sizeof *groups);
 
     user->groups = groups;
-    /* To setresuid, -1 means "stay as you are". */
-    if (!groups || !parse_unsigned(message_string(message, "uid"), &uid) || uid >= (uid_t)-1 ||
-        !parse_unsigned(message_string(message, "gid"), &gid) || gid >= (gid_t)-1)
+    if (!groups ||
+        !order_parse_ids(message_string(message, "uid"), message_string(message, "gid"), user))
         return FAIL(err, "Slurm did not name the job's user");
-    user->uid = (uid_t)uid;
-    user->gid = (gid_t)gid;
     for (const char *value = NULL; (value = message_next(message, "group", value));)
         if (parse_unsigned(value, &gid) && gid < (gid_t)-1)
             groups[user->group_count++] = (gid_t)gid;

@@ -82,13 +82,12 @@ int allocation_find_gpus(struct order *order, int state_fd, struct error *err)
 {
     const char *hint = message_string(&order->message, "gpu_hint");
     const char *const question[3] = {"gpus", order->job.node, order->job.id};
-    char what[32];
     char name[NAME_MAX + 1];
     struct text answer = {0};
     int status = 0;
 
-    str_format(what, sizeof what, "gpus%u", order->job.restart_count);
-    str_format(name, sizeof name, STATE_JOB_FILES, order->job.id, order->job.node, what);
+    /* The prolog and epilog remove it, so a requeued job asks again. */
+    str_format(name, sizeof name, STATE_JOB_FILES, order->job.id, order->job.node, "gpus");
     if (*hint && query_slurm(state_fd, name, INFINITY, question, CONTROLLER_WAIT_S, &answer) < 0)
         status = FAIL(err, "the controller did not say which GPUs are this job's");
     for (char *rest = answer.data, *line; status == 0 && (line = strsep(&rest, "\n"));) {

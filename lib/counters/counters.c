@@ -106,8 +106,10 @@ static bool route_to_papi(struct counters *c, struct route *route, const char *n
     c->papi = papi_load(&route->why);
     if (!c->papi || papi_resolve(c->papi, name, code, &route->why) < 0)
         return false;
-    if (!c->papi->counts_kernel && generic_needs_kernel(route->generic))
+    if (!c->papi->counts_kernel && generic_needs_kernel(route->generic)) {
+        error_set(&route->why, "PAPI counts only user space here");
         return false;
+    }
     if (!papi_set_fits(c->papi, &alone, pid, &route->why))
         return false;
     c->papi_events.count++;

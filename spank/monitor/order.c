@@ -102,7 +102,7 @@ int order_read(struct order *order, struct error *err)
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const char *value = message_next(message, request_options[id].name, NULL);
         if (value && request_set(&order->request, id, value, err) < 0)
-            return FAIL(err, "--%s: %s", request_options[id].name, err->text);
+            return FAIL(err, "%s: %s", request_option_label(id).text, err->text);
     }
     order->stepd = (pid_t)message_number(message, "stepd");
     order->spool = opendir(message_string(message, "spool"));

@@ -154,17 +154,24 @@ static void report(struct session *session, bool has_run)
     text_free(&result.summary);
 }
 
+/* For what is no mistake of the user's. */
+static int fail(const char *text)
+{
+    cli_error("%s", text);
+    return EXIT_SOME_FAILED;
+}
+
 static int measure(const struct session_spec *spec, char **command)
 {
     struct launch launch;
     struct error err;
 
     if (launch_fork(&launch, command, spec->marks_dir, &err) < 0)
-        return cli_error("%s", err.text);
+        return fail(err.text);
     struct session *session = session_create(spec);
     if (!session) {
         launch_release(&launch, false);
-        return cli_error("out of memory");
+        return fail("out of memory");
     }
     session_add_task(session, 0, 0, launch.pid);
     bool may_run = session_prepare(session, &err) == 0;
@@ -197,12 +204,14 @@ static int measure_with_gpus_set(struct session_spec *spec, char **command)
     struct error err;
     int lease[2];
 
-    if (lease_create(lease) < 0)
-        return cli_error("cannot make a socket: %s", strerror(errno));
+    if (lease_create(lease) < 0) {
+        cli_error("cannot make a socket: %s", strerror(errno));
+        return EXIT_SOME_FAILED;
+    }
     order.lease_fd = lease[1];
     spec->keeper_fd = keeper_start(&order, &err);
     close(lease[1]);
-    int status = spec->keeper_fd < 0 ? cli_error("%s", err.text) : measure(spec, command);
+    int status = spec->keeper_fd < 0 ? fail(err.text) : measure(spec, command);
     if (lease_end(lease[0], &err) < 0 &&
         control_release_all(spec->config->state_dir, (struct release){spec->job->id, "*"}, &log) <
             0)

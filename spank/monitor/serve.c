@@ -179,6 +179,9 @@ static int measure(struct monitor *m, struct error *err)
     job_find_user_name(&m->order.job);
     if (m->order.gpus.kind != CLAIM_NOTHING)
         nvml_load(m->order.config.nvml_library, err);
+    /* The summary shortens a path below the working directory, but ours is slurmd's. */
+    if (chdir("/") < 0)
+        return FAIL(err, "cannot enter /: %s", strerror(errno));
     privilege_join_mounts(m->mounts_fd);
     file_close(&m->mounts_fd);
     if (privilege_drop(&m->order.job.user, err) < 0)

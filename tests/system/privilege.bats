@@ -196,6 +196,8 @@ END
     play_plugin < <(messages 3>&-) >answer
     wait "$own" "$running"
     check '[.tasks[].counters.faults.value] | .[0] > 3000 and .[1:] == [null, null]'
+    # In full, though it is below where this monitor was started.
+    has "$(<answer)" "records $WORK/1.0"
 }
 
 @test "events that would see beyond the job's own tasks are refused" {

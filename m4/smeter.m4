@@ -22,7 +22,7 @@ AC_DEFUN([SMETER_NEED_HEADER], [
     [AC_MSG_ERROR([--with-$1 takes an absolute path, not '$with_$1'])])
   AS_CASE([$with_$1], [/usr | /usr/ | ''], [], [
     AC_MSG_NOTICE([using $1 from $with_$1])
-    $2_CFLAGS="-I$with_$1/include"
+    $2_CFLAGS="-isystem $with_$1/include"
     for smeter_dir in "$with_$1"/lib/*-linux-* "$with_$1/lib" "$with_$1/lib64"; do
       AS_IF([test -e "$smeter_dir/lib$1.so"], [$2_LIBDIR=$smeter_dir])
     done

@@ -1,4 +1,4 @@
-/* smeter.yaml: the administrator's settings. docs/administration.md describes each key. */
+/* smeter.yaml: the administrator's settings. docs/configuration.md describes each key. */
 #ifndef SMETER_CONFIG_CONFIG_H
 #define SMETER_CONFIG_CONFIG_H
 

@@ -28,7 +28,7 @@ load helpers
     git -C "$SOURCE" ls-files --error-unmatch configure.ac >/dev/null 2>&1 || skip "not a git checkout"
     make -s -C "$BUILD" distdir distdir="$WORK/dist"
     git -C "$SOURCE" ls-files | grep -vx .gitignore | sort >tracked
-    (cd dist && find . -type f -printf '%P\n') | sort | comm -13 - tracked | diff - /dev/null
+    (cd dist && find . ! -type d -printf '%P\n') | sort | comm -13 - tracked | diff - /dev/null
     version=$(smeter --version)
     grep -x "Version: *${version#smeter }" dist/smeter.spec
     head -1 dist/debian/changelog | grep -F "(${version#smeter })"

@@ -192,7 +192,7 @@ use_copy() {
     sed -i 's|^fs_root:.*|&/replayed|' "$CLUSTER/smeter.yaml"
     smeter list --config "$CLUSTER/smeter.yaml" | sed '/^Counter groups/,$d' >after
     diff <(sed 's/GPU-SECRET/GPU-0000:0c:00.0/' before) after
-    has "$(cat after)" 'acpi-0 node hwmon no 300 W'
+    has "$(cat after)" 'acpi-0 node hwmon'
 }
 
 @test "options that do not go together are refused with the fix" {

@@ -40,8 +40,12 @@ programs() {
     # Without a smeter.yaml in its usual place, the tools would not find the fake machine.
     mkdir -p "$CLUSTER/prefix/etc"
     cp "$CLUSTER/smeter.yaml" "$CLUSTER/prefix/etc"
-    for name in app copy solver job.sh tuner bin/apptainer applications/linux/solve; do
-        install -D "$SOURCE/tests/fakes/gpu_program" "$name"
+    # A fixed amount of work, which takes longer at a lower clock.
+    printf '%s\n' '#!/bin/sh' 'mhz=$(cat "$CARD/core_lock")' \
+        'sleep "0.$((200 + 100000 / (mhz ? mhz : 1410)))"' >app
+    chmod +x app
+    for name in copy solver job.sh tuner bin/apptainer applications/linux/solve; do
+        install -D app "$name"
     done
     for name in nsys ncu; do install "$SOURCE/tests/fakes/profiler" "bin/$name"; done
     ln -s /usr/bin/python3 bin
@@ -51,6 +55,8 @@ programs() {
     cp matrices/poisson.mtx west0067.mtx
     sed 's|\.\./matrices|matrices|' "$SOURCE/etc/examples/campaigns/scaling.yaml" >scaling.yaml
     /usr/bin/python3 "$SOURCE/tests/bench/records.py" runs 60 1 1
+    sed -i -E 's/context-switches/cache-misses/; s/"nnz": "([0-9])([0-9])([0-9]+)"/"iterations": "9", \
+        "rows": "1\2", "cols": "1\3", "nnz": "\1\2\3000"/' runs/*/*.json
     for name in before after main branch smeter-4711 batch-out; do cp -r runs $name; done
 }
 
@@ -80,7 +86,8 @@ LibraryLogic: {ArchitectureName: gfx906}' >sgemm.yaml
     install -D -m 644 "$SOURCE/tests/fakes/tensile.py" Tensile/Tensile/bin/Tensile
     printf '%s\n' 'shapes: &s [[1, 2], [3, 4]]' 'search: {shapes: *s}' >tune.yaml
     mkdir -p configs/{benchmarks,kernels}
-    printf '%s\n' '[dvfs_control]' 'coreF = [600, 900]' 'memF = [1215]' >configs/benchmarks/v100-dvfs.cfg
+    printf '%s\n' '[profile_control]' 'secs = 1' '[dvfs_control]' 'coreF = [600, 900]' 'memF = [1215]' \
+        >configs/benchmarks/v100-dvfs.cfg
     printf '%s\n' '[solve]' 'args = ["-n=4"]' 'kernels = ["step"]' >configs/kernels/real.cfg
     hand_over
     { examples "$SOURCE"/docs/*.md && help_examples; } | grep -E "^$PLANS" | sort -u |
@@ -106,7 +113,7 @@ clock_table() {
             [{Tile: 1}], [2, 3, 0, 1], [[[8, 8, 1, 8], [0, 10.0]]], null]' >$name/x.yaml
     done
     hand_over
-    user smeter calibrate -o cluster.zip -w n1 --local --sizes 20 --max-size 60
+    user smeter calibrate -o cluster.zip -w n1 --sizes 20 --max-size 60
     user smeter batch matrices -o results --iterations=1
     cp -a results/. shard
     user smeter report -o table.csv runs

@@ -1,4 +1,5 @@
 /* Counters, sensors and GPUs, each tried with the code that a measurement uses. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -119,7 +120,8 @@ static void check_sensor(const struct sensor_trial *trial, size_t index, struct 
         findings_add(findings, LEVEL_OK, "sensor", "%s (%s): %s, %s", channel->name,
                      channel->source, domain_kind_name(channel->kind),
                      trial->total.in_total[index] ? "in the total" : "not in the total");
-        findings_detail(findings, figure->stood_still ? "idle" : show_si(figure->mean_w, "W").text);
+        if (!figure->stood_still && !isnan(figure->mean_w))
+            findings_detail(findings, show_si(figure->mean_w, "W").text);
     }
 }
 

@@ -61,8 +61,10 @@ static void print_gpu(const struct gpu *gpu)
     text_add(&line, ", %s now",
              has_power ? show_si((double)value / 1e6, "W").text : "no power reading");
     if (limits.cap_uw)
-        text_add(&line, ", power cap %g W (%g to %g)", (double)limits.cap_uw / 1e6,
-                 (double)limits.min_cap_uw / 1e6, (double)limits.max_cap_uw / 1e6);
+        text_add(&line, ", power cap %g W", (double)limits.cap_uw / 1e6);
+    if (limits.cap_uw && limits.max_cap_uw)
+        text_add(&line, " (%g to %g)", (double)limits.min_cap_uw / 1e6,
+                 (double)limits.max_cap_uw / 1e6);
     print_and_free("", &line);
     print_clocks(gpu);
 }

@@ -38,6 +38,7 @@ check_PROGRAMS += \
 	tests/unit/test_config \
 	tests/unit/test_counters \
 	tests/unit/test_csv \
+	tests/unit/test_doctor \
 	tests/unit/test_dvfs \
 	tests/unit/test_energy \
 	tests/unit/test_frame \
@@ -65,6 +66,7 @@ tests_unit_test_monitor_SOURCES = tests/unit/test_monitor.c spank/message.c \
 tests_unit_test_config_LDADD = $(UNIT_LDADD)
 tests_unit_test_counters_LDADD = $(UNIT_LDADD)
 tests_unit_test_csv_LDADD = $(TOOLS_UNIT_LDADD)
+tests_unit_test_doctor_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_dvfs_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_energy_LDADD = $(UNIT_LDADD)
 tests_unit_test_frame_LDADD = $(TOOLS_UNIT_LDADD)

@@ -89,11 +89,6 @@ static size_t find_column(struct table *table, const char *heading, enum alignme
     return table_append_column(table, heading, alignment, 0);
 }
 
-void table_add_column(struct table *table, const char *heading, enum alignment alignment)
-{
-    find_column(table, heading, alignment);
-}
-
 void table_add_row(struct table *table)
 {
     table->row_count++;

@@ -16,12 +16,9 @@ struct table;
 struct table *table_create(void);
 void table_destroy(struct table *table);
 
-/* Fixes a column's place; other columns follow in the order of their first cell. */
-void table_add_column(struct table *table, const char *heading, enum alignment alignment);
-
 void table_add_row(struct table *table);
 
-/* Sets a cell of the last row. The text is made printable. */
+/* Sets a cell of the last row to the text, made printable. A new heading adds a column. */
 void table_set(struct table *table, const char *heading, enum alignment alignment,
                const char *text);
 

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "tools/memory.h"
 #include "tools/suggest.h"
@@ -69,6 +70,20 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
     int unused;
 
     return cli_next_option_at(argc, argv, letters, options, &unused);
+}
+
+int cli_choose(const char *option, const char *word, const char *const *names, size_t count)
+{
+    struct words known = {0};
+
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(word, names[i]) == 0)
+            return (int)i;
+    for (size_t i = 0; i < count; i++)
+        words_add(&known, names[i]);
+    cli_error("%s cannot be '%s'; %s", option, word, suggest(word, &known).text);
+    words_free(&known);
+    return -1;
 }
 
 void cli_print_option(const char *form, const char *help)

@@ -25,6 +25,9 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
 int cli_next_option_at(int argc, char **argv, const char *letters, const struct option *options,
                        int *long_index);
 
+/* The place of an option's value among `count` names, in any case; or -1, with a message. */
+int cli_choose(const char *option, const char *word, const char *const *names, size_t count);
+
 /* One entry of a --help text, wrapped. */
 void cli_print_option(const char *form, const char *help);
 

@@ -104,6 +104,12 @@ bool words_find(const struct words *sorted, const char *word)
            bsearch(&word, sorted->items, sorted->count, sizeof(char *), compare_words);
 }
 
+void words_join(const struct words *words, const char *separator, struct text *out)
+{
+    for (size_t i = 0; i < words->count; i++)
+        text_join(out, separator, words->items[i]);
+}
+
 static void show_word(const char *word, struct text *out)
 {
     bool has_control = false;

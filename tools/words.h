@@ -33,6 +33,9 @@ void words_put(struct words *words, const char *word);
 void words_sort(struct words *words);
 bool words_find(const struct words *sorted, const char *word);
 
+/* Adds each word with text_join. */
+void words_join(const struct words *words, const char *separator, struct text *out);
+
 /* For people to read and paste: quoted as a shell needs it, and printable. */
 void words_show(const struct words *words, struct text *out);
 

@@ -244,8 +244,7 @@ static void add_group(const struct report *report, struct sheet *sheet,
     sheet_text(sheet, "scope", group->mixes_scopes ? "unlike" : group->scope);
     for (size_t i = 0; i < group->usable; i++)
         view_add_doubts(&steps->rows[group->rows[i]], frame_column(steps, "energy_j"), &doubts);
-    for (size_t i = 0; i < doubts.count; i++)
-        text_join(&notes, ", ", doubts.items[i]);
+    words_join(&doubts, ", ", &notes);
     sheet_text(sheet, "notes", text_str(&notes));
     text_free(&name);
     text_free(&notes);

@@ -248,8 +248,7 @@ static void add_row(struct sheet *sheet, const struct program *program,
                point == program->best ? "least energy"
                : point->is_on_front   ? "yes"
                                       : NULL);
-    for (size_t i = 0; i < point->notes.count; i++)
-        text_join(&notes, ", ", point->notes.items[i]);
+    words_join(&point->notes, ", ", &notes);
     sheet_text(sheet, "notes", text_str(&notes));
     text_free(&notes);
 }

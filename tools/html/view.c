@@ -103,8 +103,7 @@ void view_headline(struct page *page, const char *label, const char *value, cons
 {
     struct text list = {0};
 
-    for (size_t i = 0; i < codes->count; i++)
-        text_join(&list, ", ", codes->items[i]);
+    words_join(codes, ", ", &list);
     page_headline(page, label, value, detail, text_str(&list));
     text_free(&list);
     words_free(codes);

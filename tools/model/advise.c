@@ -15,7 +15,6 @@
 #include "tools/model/dvfs/read.h"
 #include "tools/model/dvfs/store.h"
 #include "tools/model/file.h"
-#include "tools/suggest.h"
 
 enum format {
     FORMAT_TABLE,
@@ -23,8 +22,8 @@ enum format {
     FORMAT_FLAG
 };
 
-static const char *const formats[] = {"table", "csv", "flag", NULL};
-static const char *const goals[] = {[GOAL_ENERGY] = "energy", [GOAL_EDP] = "edp", NULL};
+static const char *const formats[] = {"table", "csv", "flag"};
+static const char *const goals[] = {[GOAL_ENERGY] = "energy", [GOAL_EDP] = "edp"};
 static const char *const bases[] = {"measured", "fitted", "predicted"};
 
 struct request {
@@ -55,20 +54,6 @@ static void print_help(void)
     puts("\nExample: srun $(smeter advise gpu.yaml --max-slowdown=5 --format=flag) ./app");
 }
 
-/* Its place among the names, or -1 after a message. */
-static int parse_choice(const char *option, const char *const *names)
-{
-    struct words known = {0};
-
-    for (int i = 0; names[i]; i++)
-        if (strcmp(optarg, names[i]) == 0)
-            return i;
-    words_add_list(&known, names);
-    cli_error("%s cannot be '%s'; %s", option, optarg, suggest(optarg, &known).text);
-    words_free(&known);
-    return -1;
-}
-
 static bool parse_limit(const char *option, const char *unit, double *limit)
 {
     const char *rest = scan_decimal(optarg, limit);
@@ -86,12 +71,13 @@ static bool take_option(struct request *request, int option)
 
     switch (option) {
     case 'g':
-        goal = parse_choice("--goal", goals);
+        goal = cli_choose("--goal", optarg, goals, COUNT_OF(goals));
         request->wish.goal = goal == GOAL_EDP ? GOAL_EDP : GOAL_ENERGY;
         return goal >= 0;
     case 'f':
-        request->format =
-            strcmp(optarg, "text") == 0 ? FORMAT_TABLE : parse_choice("--format", formats);
+        request->format = strcmp(optarg, "text") == 0
+                              ? FORMAT_TABLE
+                              : cli_choose("--format", optarg, formats, COUNT_OF(formats));
         return request->format >= 0;
     case 's':
         return parse_limit("--max-slowdown", "%", &request->wish.max_slowdown_percent);

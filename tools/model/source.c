@@ -74,8 +74,7 @@ struct error model_notes_warning(const struct words *codes)
     struct error warning = {""};
     struct text list = {0};
 
-    for (size_t i = 0; i < codes->count; i++)
-        text_join(&list, ", ", codes->items[i]);
+    words_join(codes, ", ", &list);
     if (codes->count)
         error_set(&warning, "some measurements are noted as %s", text_str(&list));
     text_free(&list);

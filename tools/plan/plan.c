@@ -185,8 +185,7 @@ void plan_index_command(struct plan *plan, size_t offset, const struct run *run)
     struct command_entry *entry = APPEND(plan->entries, plan->command_count);
     struct text resources = {0};
 
-    for (size_t i = 0; i < run->sbatch.count; i++)
-        text_join(&resources, "\n", run->sbatch.items[i]);
+    words_join(&run->sbatch, "\n", &resources);
     entry->offset = offset;
     entry->label = must_copy(run->label ? run->label : "");
     entry->node = run->node ? must_copy(run->node) : NULL;

@@ -64,8 +64,7 @@ static int read_joined(struct yaml_file *file, const yaml_node_t *node, struct t
     struct words items = {0};
     int status = stage_yaml_list(file, node, &items, err);
 
-    for (size_t i = 0; i < items.count; i++)
-        text_join(joined, ",", items.items[i]);
+    words_join(&items, ",", joined);
     words_free(&items);
     return status;
 }

@@ -12,7 +12,6 @@
 #include "tools/plan/campaign.h"
 #include "tools/plan/outcome.h"
 #include "tools/report/query.h"
-#include "tools/suggest.h"
 
 static const char *const FORMATS[] = {"table", "csv", "json", "html", "trace"};
 
@@ -47,21 +46,6 @@ int question_take(struct question *question, int option)
     else
         return EXIT_BAD_INPUT;
     return EXIT_DONE;
-}
-
-/* The word's place among the first `count` names; or -1, with a message. */
-static int find_word(const char *option, const char *word, const char *const *names, size_t count)
-{
-    struct words known = {0};
-
-    for (size_t i = 0; i < count; i++)
-        if (strcasecmp(word, names[i]) == 0)
-            return (int)i;
-    for (size_t i = 0; i < count; i++)
-        words_add(&known, names[i]);
-    cli_error("%s cannot be '%s'; %s", option, word, suggest(word, &known).text);
-    words_free(&known);
-    return -1;
 }
 
 static const char *format_of_file(const char *path)
@@ -114,9 +98,9 @@ int question_settle(struct question *question, enum format last_format)
     const char *name = given(question, ASK_FORMAT);
     const char *per = given(question, ASK_PER);
     int format =
-        find_word(name ? "--format" : "the format of -o",
-                  name ? name : format_of_file(question->output), FORMATS, last_format + 1);
-    int level = per && format >= 0 ? find_word("--per", per, LEVELS, COUNT_OF(LEVELS)) : 0;
+        cli_choose(name ? "--format" : "the format of -o",
+                   name ? name : format_of_file(question->output), FORMATS, last_format + 1);
+    int level = per && format >= 0 ? cli_choose("--per", per, LEVELS, COUNT_OF(LEVELS)) : 0;
 
     if (format < 0 || level < 0)
         return EXIT_BAD_INPUT;

@@ -69,11 +69,10 @@ static void add_figures(struct closing *closing, const char *try_dir)
         step_add(&step, item);
     cJSON_ArrayForEach(item, step.notes) {
         const char *code = json_string(item, "code");
-        if (step_note_matters(item) && !words_have(&codes, code)) {
+        if (step_note_matters(item) && !words_have(&codes, code))
             words_add(&codes, code);
-            text_join(&notes, ", ", code);
-        }
     }
+    words_join(&codes, ", ", &notes);
     if (step.nodes) {
         table_set(closing->table, "time", ALIGN_RIGHT, show_seconds(step.elapsed_s).text);
         table_set(closing->table, "energy", ALIGN_RIGHT, show_si(step.energy_j, "J").text);
@@ -194,8 +193,7 @@ static int conclude(const struct closing *closing)
     const char *command = json_string(closing->manifest, "merge");
     struct text names = {0};
 
-    for (size_t i = 0; i < closing->unfinished.count; i++)
-        text_join(&names, ", ", closing->unfinished.items[i]);
+    words_join(&closing->unfinished, ", ", &names);
     if (names.length) {
         cli_say("nothing was merged, as not every part is done (%s); the logs are in "
                 "'%s/" SHARD_LOGS "'",

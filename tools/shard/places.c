@@ -5,14 +5,13 @@
 
 #include "lib/gpu/claim.h"
 #include "lib/util/parse.h"
+#include "tools/list/trial.h"
 #include "tools/memory.h"
 #include "tools/plan/slurm.h"
 #include "tools/shard/split.h"
 
 #define CUDA_LIST "CUDA_VISIBLE_DEVICES"
 #define HIP_LIST "HIP_VISIBLE_DEVICES"
-
-static const double DRIVER_WAIT_S = 30;
 
 struct cards {
     size_t count; /* visible, of the chosen vendor */
@@ -33,8 +32,7 @@ void places_free(struct places *places)
 static int find_cards(struct cards *cards, const struct config *config, bool prefers_amd,
                       struct error *err)
 {
-    struct gpu_inventory *inventory =
-        gpu_inventory_within(config->fs_root, config->nvml_library, DRIVER_WAIT_S);
+    struct gpu_inventory *inventory = trial_gpus(config);
     struct gpu_selection visible = {0};
     size_t amd = 0;
 

@@ -165,8 +165,7 @@ static void add_joined(struct words *argv, const struct words *names)
 {
     struct text list = {0};
 
-    for (size_t i = 0; i < names->count; i++)
-        text_join(&list, ",", names->items[i]);
+    words_join(names, ",", &list);
     words_add(argv, text_str(&list));
     text_free(&list);
 }

@@ -8,15 +8,13 @@
 #include "lib/gpu/claim.h"
 #include "lib/gpu/nvml_api.h"
 #include "lib/util/file.h"
+#include "tools/list/trial.h"
 #include "tools/plan/document.h"
 #include "tools/plan/slurm.h"
 
-static const double DRIVER_WAIT_S = 30;
-
 static struct gpu_inventory *find_gpus(const struct config *config, struct error *err)
 {
-    struct gpu_inventory *inventory =
-        gpu_inventory_within(config->fs_root, config->nvml_library, DRIVER_WAIT_S);
+    struct gpu_inventory *inventory = trial_gpus(config);
 
     if (!inventory)
         error_set(err, "the GPU driver does not answer");

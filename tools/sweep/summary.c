@@ -21,8 +21,7 @@ static void write_row(struct csv_out *csv, const struct program *program, const 
     csv_out_number(csv, point->power_w.median);
     csv_out_number(csv, point->energy_j.median);
     csv_out_number(csv, point->repeats);
-    for (size_t i = 0; i < point->notes.count; i++)
-        text_join(&notes, ";", point->notes.items[i]);
+    words_join(&point->notes, ";", &notes);
     csv_out_text(csv, notes.data);
     csv_out_end_row(csv);
     text_free(&notes);

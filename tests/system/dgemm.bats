@@ -159,7 +159,7 @@ needs_samples() {
         (.model[0] | .mnk > 0 and .mnk_residual == null and .intercept > 0.01)'
     capture smeter model predict model.yaml - <<<$'m,n,k\n2000,2000,2000'
     has "$errors" "no tiny sizes"
-    [[ $output =~ 2000,[0-9.]+,,[0-9.]+$ ]]
+    [[ $output =~ 2000,[0-9.]+,,[0-9.]+,poor-fit(\;outside-range)?$ ]]
 }
 
 @test "dgemm: sizes that determine no model are refused, with the cause" {
@@ -227,6 +227,7 @@ needs_samples() {
     capture smeter model predict old.yaml - <<<$'hostname,m,n,k\ndahu-5,100,200,500'
     has "$output" "dahu-5,100,200,500,0.015201,0.0001,"
     has "$errors" "does not say on which sizes"
+    [[ $output == *,unknown-range ]]
     sed -i 's/ mk: 2.0e-08,//' old.yaml
     capture smeter model predict old.yaml - <<<$'m,n,k\n1,1,1'
     ((status == 2))

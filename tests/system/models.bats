@@ -54,7 +54,7 @@ refused() {
 
     { echo $HEADER && rows copy 800 1010; } >points.csv
     capture smeter model predict m.yaml points.csv
-    [[ ${output%%$'\n'*} == "$HEADER,predicted_time_s,predicted_power_w,energy_j" && -z $errors ]]
+    [[ ${output%%$'\n'*} == "$HEADER,predicted_time_s,predicted_power_w,energy_j,notes" && -z $errors ]]
     near "$(cells predicted_time_s)" "$(cells time_s)" 0.5
     near "$(cells predicted_power_w)" "$(cells power_w)" 0.5
 
@@ -62,6 +62,7 @@ refused() {
     ((status == 1))
     [[ "$(cells 'Core MHz') $(cells id)" == "1500.5 700 007 \"'=1+1\"" ]]
     near "$(cells time_s)" 0.933 1
+    [[ $(cells notes) == 'outside-range ' ]]
     has "$errors" 'input:2: outside the fitted range: core_mhz is 1500.5'
     has "$errors" "input:3: there is no program 'gem'; did you mean 'gemm'?"
     refused "has no column 'app'" model predict m.yaml - <<<$'core_mhz\n700'
@@ -128,7 +129,9 @@ refused() {
     [[ "$(cells core_mhz) $(cells basis)" == '892 950 predicted measured' ]]
     [[ $(cells time_s) == *" $(rows odd 800 950 | cut -d, -f4)" ]]
     has "$errors" 'odd: the fit is poor'
+    [[ $(cells notes) == ' poor-fit' ]]
     capture smeter model predict m.yaml in.csv
+    [[ $(grep -c '^odd,.*,poor-fit$' <<<"$output") == 7 && $(grep -c poor-fit <<<"$output") == 7 ]]
     [[ $(grep -c 'odd: the fit is poor' <<<"$errors") == 1 ]]
     refused 'choose with --app' advise m.yaml --format flag
 }
@@ -145,7 +148,11 @@ refused() {
     capture smeter advise m.yaml
     has "$output" --gpu-freq=800,
     has "$errors" 'noted as shared-gpu'
+    capture smeter model predict m.yaml - <<<$'core_mhz,notes\n1500,mine'
+    [[ "$(cells notes) $(cells predicted_notes)" == 'mine "shared-gpu;outside-range"' ]]
     has "$(smeter advise out --keep-noted)" --gpu-freq=900,
+    capture smeter advise out --keep-noted --format csv
+    has "$(cells notes)" 'shared-gpu;noisy;clock-not-held;estimated'
     refused 'is an input' model dvfs out out/sweep.csv
     printf '%s\n' $HEADER a,500,877,,100 a,900,877,,150 >out/sweep.csv
     refused 'a fixed amount of work' advise out
@@ -232,6 +239,7 @@ refused() {
     has "$output" '5 rows, R squared 0.6000; cross-validated error'
     capture smeter model predict m.yaml - <<<$'x\n3'
     near "$(cells y_high)" 7.11815 0.001
+    [[ $(cells notes) == poor-fit ]]
 
     smeter model fit 'log(twice) ~ log(x)' in.csv m.yaml
     capture smeter model predict m.yaml - <<<$'x\n2.5\n0'

@@ -216,7 +216,29 @@ static const char *const csv_header[] = {"app",
                                          "baseline_time_s",
                                          "baseline_power_w",
                                          "baseline_energy_j",
+                                         "notes",
                                          NULL};
+
+/* Without a grid there is no fit to be poor; the basis then says "measured". */
+static bool has_poor_fit(const struct dvfs_program *program)
+{
+    return program->doubt && grid_size(&program->grid);
+}
+
+static void write_notes(struct csv_out *csv, const struct advice *advice)
+{
+    const struct dvfs_program *best = advice->best.program, *baseline = advice->baseline.program;
+    struct text list = {0};
+
+    words_join(&best->notes, ";", &list);
+    for (size_t i = 0; i < baseline->notes.count; i++)
+        if (!words_have(&best->notes, baseline->notes.items[i]))
+            text_join(&list, ";", baseline->notes.items[i]);
+    if (has_poor_fit(best) || has_poor_fit(baseline))
+        text_join(&list, ";", NOTE_POOR_FIT);
+    csv_out_text(csv, text_str(&list));
+    text_free(&list);
+}
 
 static void print_csv(const struct advice *advice)
 {
@@ -233,15 +255,14 @@ static void print_csv(const struct advice *advice)
     for (size_t i = 0; i < COUNT_OF(percents); i++)
         csv_out_number(&csv, round(percents[i] * 100) / 100);
     write_setting(&csv, &advice->baseline);
+    write_notes(&csv, advice);
     csv_out_end_row(&csv);
 }
 
 static void warn_about(const struct dvfs_model *model, const struct dvfs_program *program)
 {
-    struct error warning = dvfs_program_warning(model, program);
-
-    if (*warning.text && (program->notes.count || grid_size(&program->grid)))
-        cli_say("warning: %s", warning.text);
+    if (program->notes.count || has_poor_fit(program))
+        cli_say("warning: %s", dvfs_program_warning(model, program).text);
 }
 
 static bool advise(const struct request *request, const struct dvfs_program *program,

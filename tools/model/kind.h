@@ -6,6 +6,7 @@
 
 #include "lib/result/json.h"
 #include "lib/util/error.h"
+#include "tools/words.h"
 
 enum {
     MODEL_MAX_COLUMNS = 64
@@ -37,6 +38,8 @@ struct prediction {
     double outputs[MODEL_MAX_COLUMNS]; /* NAN, an empty cell, unless set */
     struct error outside;              /* how the row leaves the fitted range; else empty */
     struct error doubt;                /* any other warning; each text is printed once */
+    const struct words *notes;         /* of the measurements, owned by the model; may be NULL */
+    bool is_poor, is_range_unknown;
 };
 
 struct model_kind {

@@ -9,6 +9,7 @@
 #include "tools/csv_out.h"
 #include "tools/memory.h"
 #include "tools/model/file.h"
+#include "tools/model/source.h"
 #include "tools/output_file.h"
 
 enum {
@@ -29,8 +30,8 @@ struct predictor {
 static void print_help(void)
 {
     puts("Usage: smeter model predict [OPTIONS] MODEL.yaml POINTS.csv\n\n"
-         "Prints the points (- is stdin) as CSV, with the model's predictions in more columns.\n"
-         "A prediction whose name the points already have is called predicted_NAME.\n");
+         "Prints the points (- is stdin) as CSV, with the model's predictions in more columns,\n"
+         "and last their notes. A name that the points already have becomes predicted_NAME.\n");
     cli_print_option("-o, --output=FILE", "write this file, not stdout");
     puts("\nExample: printf 'app,core_mhz,mem_mhz\\nfft,1005,877\\n' | "
          "smeter model predict gpu.yaml -");
@@ -65,21 +66,26 @@ static int open_points(struct predictor *p, const char *path, struct error *err)
     return 0;
 }
 
+static void write_own_heading(struct predictor *p, const char *wanted)
+{
+    char *name = must_copy(wanted);
+
+    while (csv_find(p->points, name) >= 0) {
+        char *longer = must_format("predicted_%s", name);
+        free(name);
+        name = longer;
+    }
+    csv_out_text(&p->out, name);
+    free(name);
+}
+
 static void write_header(struct predictor *p)
 {
     for (int i = 0; i < csv_column_count(p->points); i++)
         csv_out_text(&p->out, csv_column_name(p->points, i));
-    for (size_t i = 0; i < p->model.output_count; i++) {
-        char *name = must_copy(p->model.outputs[i]);
-
-        while (csv_find(p->points, name) >= 0) {
-            char *longer = must_format("predicted_%s", name);
-            free(name);
-            name = longer;
-        }
-        csv_out_text(&p->out, name);
-        free(name);
-    }
+    for (size_t i = 0; i < p->model.output_count; i++)
+        write_own_heading(p, p->model.outputs[i]);
+    write_own_heading(p, "notes");
     csv_out_end_row(&p->out);
 }
 
@@ -115,9 +121,22 @@ static void repeat_cell(struct predictor *p, int column)
         csv_out_text(&p->out, text);
 }
 
+static void list_notes(const struct prediction *prediction, struct text *list)
+{
+    if (prediction->notes)
+        words_join(prediction->notes, ";", list);
+    if (prediction->is_poor)
+        text_join(list, ";", NOTE_POOR_FIT);
+    if (*prediction->outside.text)
+        text_join(list, ";", NOTE_OUTSIDE_RANGE);
+    if (prediction->is_range_unknown)
+        text_join(list, ";", NOTE_UNKNOWN_RANGE);
+}
+
 static void write_row(struct predictor *p)
 {
     struct prediction prediction = {0};
+    struct text notes = {0};
     struct error err;
 
     for (size_t i = 0; i < p->model.output_count; i++)
@@ -138,6 +157,10 @@ static void write_row(struct predictor *p)
         repeat_cell(p, i);
     for (size_t i = 0; i < p->model.output_count; i++)
         csv_out_number(&p->out, has_failed ? NAN : prediction.outputs[i]);
+    if (!has_failed)
+        list_notes(&prediction, &notes);
+    csv_out_text(&p->out, text_str(&notes));
+    text_free(&notes);
     csv_out_end_row(&p->out);
     p->rows++;
 }

@@ -4,6 +4,11 @@
 
 #include "tools/words.h"
 
+/* Notes that predictions and advice add to those of the measurements. */
+#define NOTE_OUTSIDE_RANGE "outside-range"
+#define NOTE_POOR_FIT "poor-fit"
+#define NOTE_UNKNOWN_RANGE "unknown-range"
+
 #define KEEP_NOTED_HELP "also use runs noted as estimated or clock-not-held"
 
 enum left_out {

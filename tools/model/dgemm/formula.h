@@ -4,6 +4,9 @@
 
 #include "tools/model/dgemm/sizes.h"
 
+/* A fit that misses the time of unseen sizes by more is poor. */
+#define DGEMM_POOR_PERCENT 10
+
 /* In the order of their names. */
 enum {
     TERM_MK,

@@ -11,7 +11,6 @@
 static const double MIN_SLOWER_PERCENT = 5;
 static const double ALWAYS_SLOWER_PERCENT = 10;
 static const double MIN_DEVIATIONS = 3;
-static const double POOR_PERCENT = 10;
 
 static void average(struct calibration *calibration)
 {
@@ -84,7 +83,7 @@ static void note_doubts(struct calibration *calibration)
     else if (first)
         words_add_format(&calibration->notes, "for %zu of %zu sockets, such as %s: %s", count,
                          calibration->socket_count, socket_name(first).text, first->doubt.text);
-    if (calibration->miss.time_percent > POOR_PERCENT)
+    if (calibration->miss.time_percent > DGEMM_POOR_PERCENT)
         words_add_format(&calibration->notes,
                          "the fit is poor: it misses sizes that it did not see by %.0f%%; measure "
                          "more and larger sizes, on nodes that do nothing else",

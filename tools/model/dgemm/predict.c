@@ -29,6 +29,7 @@ struct entry {
     const char *hostname, *doubt; /* "" if the file does not say */
     struct formula mean, noise;
     double ranges[EXTENTS][2];
+    bool is_poor;
 };
 
 struct entries {
@@ -61,6 +62,10 @@ static const char *load_entry(struct entry *entry, const cJSON *item, const cJSO
         details = NULL;
     entry->hostname = json_string(details, "hostname");
     entry->doubt = json_string(details, "doubt");
+    if (!*entry->doubt &&
+        json_number(json_get(details, "error"), "time_percent") > DGEMM_POOR_PERCENT)
+        entry->doubt = "the fit is poor for sizes that it did not see; calibrate with more";
+    entry->is_poor = *entry->doubt != '\0';
     for (int i = 0; i < EXTENTS; i++)
         if (!model_file_numbers(json_get(json_get(details, "ranges"), EXTENT_NAMES[i]),
                                 entry->ranges[i], 2))
@@ -121,6 +126,8 @@ static void check_entry(const struct entry *entry, const double extents[EXTENTS]
     for (int i = 0; i < EXTENTS; i++)
         prediction_check_range(prediction, EXTENT_NAMES[i], extents[i], entry->ranges[i][0],
                                entry->ranges[i][1]);
+    prediction->is_poor |= entry->is_poor;
+    prediction->is_range_unknown |= isnan(entry->ranges[EXTENT_MNK][0]) != 0;
     if (*entry->doubt && !*prediction->doubt.text)
         error_set(&prediction->doubt, "%s", entry->doubt);
 }

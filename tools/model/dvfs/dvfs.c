@@ -262,17 +262,21 @@ static int predict(const struct model *model, const struct model_value *values,
         if (!isnan(at.mhz[axis]) && !clock_is_plausible(at.mhz[axis]))
             return FAIL(err, "%s is %g; give the clock in MHz", dvfs_axis_names[axis],
                         at.mhz[axis]);
-        if (range.low.mhz[axis])
+        if (range.low.mhz[axis]) {
             prediction_check_range(prediction, dvfs_axis_names[axis], at.mhz[axis],
                                    range.low.mhz[axis], range.high.mhz[axis]);
-        else if (!isnan(at.mhz[axis]))
+        } else if (!isnan(at.mhz[axis])) {
             error_set(&prediction->doubt, "%s is ignored, as the measurements did not set it",
                       dvfs_axis_names[axis]);
+            prediction->is_range_unknown = true;
+        }
     }
     for (int figure = 0; figure < DVFS_FIGURES; figure++)
         prediction->outputs[figure] = grid_at(&program->grid, figure, at);
     prediction->outputs[DVFS_FIGURES] =
         prediction->outputs[FIGURE_TIME] * prediction->outputs[FIGURE_POWER];
+    prediction->notes = &program->notes;
+    prediction->is_poor = program->doubt != NULL;
     if (program->doubt || program->notes.count)
         prediction->doubt = dvfs_program_warning(model->state, program);
     return 0;

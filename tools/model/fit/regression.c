@@ -12,8 +12,6 @@
 static const double DOUBTFUL_INFLATION = 100;
 static const double HOPELESS_INFLATION = 1e8;
 
-static const double POOR_ERROR_PERCENT = 20;
-
 static double inflation(const struct regression *r, size_t term)
 {
     const double *column = r->data.x + term;
@@ -133,7 +131,7 @@ static void find_warnings(struct regression *r, size_t checked)
                          "%zu of %zu rows are not in the cross-validated error, as "
                          "the fit cannot do without any of them; measure other values",
                          r->data.count - checked, r->data.count);
-    if (r->error_percent > POOR_ERROR_PERCENT)
+    if (r->error_percent > REGRESSION_POOR_PERCENT)
         words_add_format(&r->warnings,
                          "the fit is poor: rows held out are missed by %.0f%% on "
                          "average%s",

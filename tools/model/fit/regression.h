@@ -5,6 +5,9 @@
 #include "tools/model/fit/observations.h"
 #include "tools/model/least_squares.h"
 
+/* A cross-validated error above this makes a fit poor. */
+#define REGRESSION_POOR_PERCENT 20
+
 /* Start with {0}, and fill `equation` and `data`. */
 struct regression {
     struct equation equation;

@@ -22,7 +22,7 @@ struct stored {
     double coefficients[EQUATION_MAX_TERMS];
     double covariance[EQUATION_MAX_TERMS][EQUATION_MAX_TERMS];
     double low[EQUATION_MAX_COLUMNS], high[EQUATION_MAX_COLUMNS];
-    double variance, t_quantile, max_leverage;
+    double variance, t_quantile, max_leverage, error_percent;
     char *bound_names[2];
     struct words notes;
 };
@@ -114,6 +114,7 @@ int regression_load(struct model *model, const cJSON *file, struct error *err)
     stored->variance = json_number(file, "residual_variance");
     stored->max_leverage = json_number(file, "max_leverage");
     stored->t_quantile = freedom >= 1 ? gsl_cdf_tdist_Pinv(0.975, fmin(freedom, 1e6)) : NAN;
+    stored->error_percent = json_number(json_get(file, "error"), "mean_percent");
     model_file_notes(file, &stored->notes);
     model->outputs[model->output_count++] = equation->outcome.text;
     for (int i = 0; i < 2; i++)
@@ -150,7 +151,12 @@ int regression_predict(const struct model *model, const struct model_value *valu
     prediction->outputs[0] = equation_outcome(equation, response);
     prediction->outputs[1] = equation_outcome(equation, response - margin);
     prediction->outputs[2] = equation_outcome(equation, response + margin);
+    prediction->notes = &stored->notes;
+    prediction->is_poor = stored->error_percent > REGRESSION_POOR_PERCENT;
     prediction->doubt = model_notes_warning(&stored->notes);
+    if (prediction->is_poor)
+        error_set(&prediction->doubt, "the fit is poor, as rows held out were missed by %.0f%%%s%s",
+                  stored->error_percent, stored->notes.count ? "; " : "", prediction->doubt.text);
     return 0;
 }
 

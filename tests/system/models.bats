@@ -156,6 +156,10 @@ refused() {
     refused 'is an input' model dvfs out out/sweep.csv
     printf '%s\n' $HEADER a,500,877,,100 a,900,877,,150 >out/sweep.csv
     refused 'a fixed amount of work' advise out
+    printf '%s\n' $HEADER,notes a,{500,900},877,,100,same-time >out/sweep.csv
+    refused 'smeter sweep --summarize out --fixed-work' advise out
+    sed -i s/same-time/no-time/ out/sweep.csv
+    refused --time-from model dvfs out m.yaml
 }
 
 @test "power caps are advised on too, and arguments keep programs apart" {

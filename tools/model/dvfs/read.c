@@ -10,6 +10,7 @@
 #include "tools/csv.h"
 #include "tools/memory.h"
 #include "tools/model/dvfs/card_clocks.h"
+#include "tools/sweep/trial.h"
 
 enum column {
     APP,
@@ -47,6 +48,7 @@ struct reader {
     const struct layout *layout;
     int columns[COLUMNS];
     size_t without_time, unlike_repeats;
+    bool is_untimed_sweep;
 };
 
 static bool is_directory(const char *path)
@@ -191,6 +193,16 @@ static int add_row(struct reader *r, struct clocks at, const double *cells, stru
     return 0;
 }
 
+static bool is_noted_untimed(const char *notes)
+{
+    struct words codes = {0};
+
+    model_keep_notes(&codes, notes);
+    bool is_noted = words_have(&codes, NOTE_SAME_TIME) || words_have(&codes, NOTE_NO_TIME);
+    words_free(&codes);
+    return is_noted;
+}
+
 static int read_row(struct reader *r, struct error *err)
 {
     double cells[COLUMNS];
@@ -212,6 +224,7 @@ static int read_row(struct reader *r, struct error *err)
     if (!isnan(cells[TIME]) && !isnan(cells[POWER]))
         return add_row(r, at, cells, err);
     r->without_time += isnan(cells[TIME]) != 0;
+    r->is_untimed_sweep |= is_noted_untimed(csv_text(r->csv, r->columns[NOTES]));
     r->source->left_out[LEFT_OUT_MISSING]++;
     return 0;
 }
@@ -223,6 +236,12 @@ static int finish(struct reader *r, struct error *err)
 
     if (!r->source->rows && !*losses.text)
         return FAIL(err, "'%s' has no rows", r->source->path);
+    if (!r->source->rows && r->is_untimed_sweep)
+        return FAIL(err,
+                    "%s; the sweep has no time for a fixed amount of work. If the program's work "
+                    "is fixed, run `smeter sweep --summarize %s --fixed-work`; if it runs for a "
+                    "fixed time, give that command --time-from or --rate-from instead",
+                    losses.text, is_directory(r->source->path) ? r->source->path : "DIR");
     if (!r->source->rows)
         return FAIL(err, "%s%s", losses.text,
                     r->without_time ? "; clocks can only be compared by the time for a fixed "

@@ -107,6 +107,15 @@ int cli_load_config(struct config *config, const char *path)
     return EXIT_DONE;
 }
 
+int cli_check_config(const char *path)
+{
+    struct config config;
+    int status = cli_load_config(&config, path);
+
+    config_free(&config);
+    return status;
+}
+
 int cli_flush(int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -34,6 +34,9 @@ void cli_print_option(const char *form, const char *help);
 /* Loads --config FILE, or the installed file if `path` is NULL. Returns an exit status. */
 int cli_load_config(struct config *config, const char *path);
 
+/* For a command that uses no setting: it still refuses a file that the others would. */
+int cli_check_config(const char *path);
+
 /* Returns `status`, or EXIT_SOME_FAILED if stdout could not be written. */
 int cli_flush(int status);
 

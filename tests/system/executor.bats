@@ -73,6 +73,18 @@ EOF
     records | xargs jq -es 'map(.started_unix_s) | sort | .[1] - .[0] >= 0.2'
 }
 
+@test "resume takes the plan's --config, and refuses another" {
+    matrices a
+    program </dev/null
+    cp "$CLUSTER/smeter.yaml" one.yaml
+    cp one.yaml other.yaml
+    user smeter batch m -o r --local --perf=faults --config one.yaml -- ./app
+    user smeter campaign resume r --config ./one.yaml
+    capture user smeter campaign resume r --config other.yaml
+    [ "$status" -eq 2 ]
+    has "$errors" "/one.yaml; leave it out"
+}
+
 @test "retries have a limit, and each failure is listed with its log" {
     matrices flaky hopeless
     echo '[ $name = flaky ] && [ "$(grep -c flaky starts)" -eq 2 ] || { echo no luck >&2; exit 3; }' |

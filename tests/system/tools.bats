@@ -86,6 +86,13 @@ run --meter-dir|--meter-dir needs a value
 run --perf=cahce true|no group or event is called 'cahce'
 run --config bad.yaml true|bad.yaml:1: min_interval
 list --config absent.yaml|absent.yaml
+advise --config absent.yaml in.csv|absent.yaml
+model --config absent.yaml dvfs in.csv m.yaml|absent.yaml
+model dvfs --config bad.yaml in.csv m.yaml|bad.yaml:1: min_interval
+model dgemm --config absent.yaml in.csv m.yaml|absent.yaml
+model fit --config absent.yaml y~x in.csv m.yaml|absent.yaml
+model predict --config absent.yaml m.yaml in.csv|absent.yaml
+merge --config absent.yaml -o out in|absent.yaml
 report|no directory
 report absent|absent
 report .|no records

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/path.h"
 #include "tools/plan/driver.h"
 #include "tools/plan/settings.h"
 #include "tools/suggest.h"
@@ -71,11 +72,27 @@ static int check_same_gpus(const struct plan *plan)
     return status;
 }
 
+/* Runs that were measured under unlike settings would pass for one campaign. */
+static int check_same_config(const struct plan *plan, const char *given)
+{
+    char *path = given ? path_absolute(given) : NULL;
+    int status = EXIT_DONE;
+
+    if (path && (!plan->config_path || strcmp(path, plan->config_path) != 0))
+        status = cli_error("--config would make it another plan, as its runs use %s; leave it out, "
+                           "or run that into a new directory",
+                           plan->config_path ? plan->config_path : "the installed smeter.yaml");
+    free(path);
+    return status;
+}
+
 static int resume(struct campaign *campaign, const struct plan_options *options)
 {
     struct launch_mode mode = options->mode;
     struct plan *plan = campaign->plan;
 
+    if (check_same_config(plan, mode.config_path) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
     for (size_t i = 0; i < plan->stage_count; i++)
         if (plan_options_apply(options, &plan->stages[i].stage) != EXIT_DONE)
             return EXIT_BAD_INPUT;

@@ -36,7 +36,6 @@ static int merge_into(const char *output, const struct words *dirs, bool is_forc
 
 int command_merge(int argc, char **argv)
 {
-    /* Every command takes --config; no setting matters to this one. */
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"force", no_argument, NULL, 'f'},
                                             {"config", required_argument, NULL, 'c'},
@@ -47,7 +46,7 @@ int command_merge(int argc, char **argv)
     struct words dirs = {0};
 
     for (int option; (option = cli_next_option(argc, argv, ":ho:", options)) != -1;) {
-        if (option == '?')
+        if (option == '?' || (option == 'c' && cli_check_config(optarg) != EXIT_DONE))
             return EXIT_BAD_INPUT;
         if (option == 'h') {
             print_help();

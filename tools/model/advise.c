@@ -98,8 +98,10 @@ static bool take_option(struct request *request, int option)
     case 'i':
         dvfs_sources_add_history(&request->sources, optarg);
         return true;
+    case 'c':
+        return cli_check_config(optarg) == EXIT_DONE;
     default:
-        return option != '?';
+        return false;
     }
 }
 

@@ -45,6 +45,8 @@ int command_model(int argc, char **argv)
             print_help();
         if (option != 'c')
             return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+        if (cli_check_config(optarg) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
     }
     if (optind == argc)
         return cli_error("no subcommand; see `smeter model --help`");

@@ -228,6 +228,8 @@ int command_predict(int argc, char **argv, const struct model_kind *const *kinds
             print_help();
         if (option == 'h' || option == '?')
             return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+        if (option == 'c' && cli_check_config(optarg) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
         output = option == 'o' ? optarg : output;
     }
     if (argc - optind != 2)

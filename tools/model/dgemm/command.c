@@ -63,6 +63,8 @@ static int command_dgemm(int argc, char **argv)
             print_help();
         if (option == 'h' || option == '?')
             return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+        if (option == CONFIG && cli_check_config(optarg) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
         target.html = option == HTML ? optarg : target.html;
     }
     if (argc - optind != 2)

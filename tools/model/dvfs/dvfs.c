@@ -160,6 +160,8 @@ static int run(struct request *request, int argc, char **argv)
             print_help();
         if (option == 'h' || option == '?')
             return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+        if (option == 'c' && cli_check_config(optarg) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
         if (option == 'i')
             dvfs_sources_add_history(&request->sources, optarg);
         request->keeps_noted |= option == 'k';

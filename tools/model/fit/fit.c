@@ -111,6 +111,8 @@ static int command(int argc, char **argv)
             print_help();
         if (option == 'h' || option == '?')
             return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
+        if (option == 'c' && cli_check_config(optarg) != EXIT_DONE)
+            return EXIT_BAD_INPUT;
         keeps_noted |= option == 'k';
         target.html = option == 'p' ? optarg : target.html;
     }

@@ -73,6 +73,19 @@ EOF
     records | xargs jq -es 'map(.started_unix_s) | sort | .[1] - .[0] >= 0.2'
 }
 
+@test "what a warm-up prints gives no value, even if it fails" {
+    matrices a b
+    program <<'END'
+[ "$(grep -c "$name" starts)" -eq 1 ] || exit 0
+echo '{"early": 1}' && echo 'rate: 5' && echo 'rate: 6' >&2
+[ "$name" = a ]
+END
+    capture user smeter batch m -o r --local --perf=faults --warmups=1 --extract='rate=rate: (.)' -- ./app
+    [ "$(outcomes '"\(.state):\(.values | length)"')" = "done:0 failed:0" ]
+    has "$errors" "has no number for rate"
+    [ "$(cat r/*/1-a/try1/warmup.err r/*/2-b/try1/stderr)" = $'rate: 6\nrate: 6' ]
+}
+
 @test "resume takes the plan's --config, and refuses another" {
     matrices a
     program </dev/null

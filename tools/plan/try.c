@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +27,9 @@ static const double CANCEL_POLL_S = 0.5;
 static const double LATE_SIGNAL_S = 1;
 
 #define BEFORE_LOG "before.out"
+#define BEFORE_ERRORS "before.err"
 #define WARMUP_LOG "warmup.out"
+#define WARMUP_ERRORS "warmup.err"
 
 struct attempt {
     const struct workplace *workplace;
@@ -180,12 +183,26 @@ static void run_hook(struct attempt *a, const struct words *hook, const char *ou
     words_free(&argv);
 }
 
+/* Values and profiles are read from stderr. After a failure it stays, as the log that is named. */
+static void set_errors_aside(struct attempt *a, const char *name)
+{
+    char *from = must_format("%s/" OUTCOME_STDERR, a->claim->path);
+    char *to = must_format("%s/%s", a->claim->path, name);
+    struct stat info;
+
+    if (goes_on(a) && stat(from, &info) == 0 && info.st_size > 0 && rename(from, to) < 0)
+        error_set(&a->reason, "cannot rename its log to %s: %s", name, strerror(errno));
+    free(from);
+    free(to);
+}
+
 static void take_tags_from_hook(struct attempt *a)
 {
     struct text output = {0};
     struct words lines = {0};
 
     run_hook(a, &a->run->before, BEFORE_LOG, "while it was prepared: ");
+    set_errors_aside(a, BEFORE_ERRORS);
     values_read_output(a->claim->path, BEFORE_LOG, &output);
     words_split(&lines, text_str(&output), "\n");
     for (size_t i = 0; i < lines.count; i++)
@@ -213,7 +230,7 @@ static int run_program(struct attempt *a, bool is_warmup)
     return -1;
 }
 
-static void take_values(struct attempt *a, struct words *remarks)
+static void take_values(struct attempt *a, bool has_run, struct words *remarks)
 {
     cJSON *values = must(cJSON_AddObjectToObject(a->claim->outcome, "values"));
     const struct words *patterns = &a->stage->patterns;
@@ -223,7 +240,7 @@ static void take_values(struct attempt *a, struct words *remarks)
     values_read_output(a->claim->path, OUTCOME_STDOUT, &out);
     cJSON *object = a->stage->shows_output ? NULL : values_find_object(text_str(&out));
     values_add_members(values, object);
-    if (patterns->count)
+    if (has_run && patterns->count)
         values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
     for (size_t i = 0; i < patterns->count; i++)
         if (!values_add_match(values, patterns->items[i], text_str(&out)) &&
@@ -269,7 +286,7 @@ static void run_and_describe(struct attempt *a)
     a->is_interrupted = code != 0 && is_told_to_stop(a);
     json_add_number(a->claim->outcome, "elapsed_s", may_start ? clock_now() - began : NAN);
     json_add_number(a->claim->outcome, "exit_code", code < 0 ? NAN : (double)code);
-    take_values(a, &remarks);
+    take_values(a, may_start, &remarks);
     if (!a->is_interrupted)
         read_records(a, &remarks);
     cJSON *list = must(cJSON_AddArrayToObject(a->claim->outcome, "remarks"));
@@ -335,6 +352,7 @@ int try_run(const struct workplace *workplace, const struct stage *stage, const 
         pause_for(&a, stage->rest_s);
     for (unsigned i = 0; i < stage->warmups && !run->is_unmeasured && goes_on(&a); i++)
         run_program(&a, true);
+    set_errors_aside(&a, WARMUP_ERRORS);
     run_and_describe(&a);
     int status = settle(&a, err);
     if (status == 0 && run->after.count && !a.is_interrupted)

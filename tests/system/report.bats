@@ -41,6 +41,21 @@ load report_records
         and any(.name == "cpu_w (2)")' t.json
 }
 
+@test "a peak RSS that is only a lower bound is marked in tables and on the page" {
+    record r 1 10 900 '"tasks": [{"rank": 0, "peak_rss_bytes": 3145728, "peak_rss_exact": false},
+        {"rank": 1, "peak_rss_bytes": 2097152, "peak_rss_exact": true}]'
+    for question in 'report --per task' 'report --repeats --columns peak_rss_bytes' \
+        'compare --columns peak_rss_bytes r'; do
+        # shellcheck disable=SC2086
+        capture smeter $question r
+        has "$output" '>=3'
+        [[ $output != *'>=2'* ]]
+    done
+    smeter report -o r.html r
+    grep -qE '(&gt;|&#62;)=3' r.html
+    grep -q 'Only a lower bound' r.html
+}
+
 @test "columns are chosen, filtered and sorted, and keep their notes" {
     record r 1 10 900 '"tags": {"size": "9", "kind": "dense"}'
     record r 2 20 500 '"tags": {"size": "10", "kind": "dense"}, "notes": [{"code": "shared-node"}]'

@@ -50,10 +50,10 @@ static void set_figures(struct table *table, size_t first, const struct change *
 
     table_set_at(table, first + FIGURE, change->figure->name);
     for (size_t side = 0; side < SIDES; side++)
-        table_set_at(table, first + MEAN_A + side,
-                     show_marked(change->figure, change->stats[side].mean,
-                                 change->pair->groups[side]->is_estimate)
-                         .text);
+        table_set_at(
+            table, first + MEAN_A + side,
+            show_of_group(change->pair->groups[side], change->figure, change->stats[side].mean)
+                .text);
     str_format(text, sizeof text, "%zu, %zu", change->stats[SIDE_A].count,
                change->stats[SIDE_B].count);
     table_set_at(table, first + RUNS, text);

@@ -214,11 +214,11 @@ static void set_stats(struct sheet *sheet, const struct frame_group *group,
     struct stats stats = frame_group_stats(group, column);
     char *heading = must_format("%s mean", column->name);
     double half = (stats.ci_high - stats.ci_low) / 2;
-    char *mean = must_format("%s ± %s", show_marked(column, stats.mean, group->is_estimate).text,
+    char *mean = must_format("%s ± %s", show_of_group(group, column, stats.mean).text,
                              show_marked(column, half, false).text);
 
     sheet_number(sheet, column->name, stats.median,
-                 show_marked(column, stats.median, group->is_estimate).text);
+                 show_of_group(group, column, stats.median).text);
     sheet_number(sheet, heading, isnan(half) ? NAN : stats.mean, mean);
     if (stats_are_noisy(&stats) && !notes->length)
         text_add(notes, NOTE_NOISY);

@@ -208,6 +208,7 @@ static void show_by_rank(struct page *page, const struct frame *ranks,
                                             SCALE_FROM_ZERO));
     struct series *series = chart_series(chart, NULL, has_bars ? SERIES_BARS : SERIES_POINTS, 0);
     struct words doubts = {0};
+    bool has_bounds = false;
 
     for (size_t row = 0; row < ranks->row_count; row++) {
         double rank = view_number(ranks, "rank", row), value = factor * frame_number(column, row);
@@ -215,10 +216,13 @@ static void show_by_rank(struct page *page, const struct frame *ranks,
         series_add(series, has_bars ? chart_category(chart, AXIS_X, show_count(rank).text) : rank,
                    value, view_text(ranks, "node", row));
         view_add_doubts(&ranks->rows[row], column, &doubts);
+        has_bounds |= column->is_rss && ranks->rows[row].is_rss_bound;
         sum += isnan(value) ? 0 : value;
         count += !isnan(value);
     }
     chart_rule(chart, "mean", AXIS_Y, count > 0 ? sum / count : NAN);
+    if (has_bounds)
+        chart_note(chart, "Only a lower bound where the table has >=.");
     view_note_doubts(chart, &doubts);
     page_chart(page, chart, NULL);
     free(title);

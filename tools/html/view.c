@@ -134,7 +134,7 @@ static void set_cell(struct sheet *sheet, const struct frame *frame,
     if (*frame_text(column, row) || isnan(number))
         add_shortened(&text, frame_text(column, row));
     else
-        text_add(&text, "%s", show_marked(column, number, frame->rows[row].is_estimate).text);
+        text_add(&text, "%s", show_cell(frame, column, row).text);
     if (isnan(number))
         sheet_text(sheet, column->name, text_str(&text));
     else

@@ -55,6 +55,7 @@ struct frame_column *frame_add_column(struct frame *frame, const struct frame_co
         .type = model->type,
         .role = model->role,
         .is_energy = model->is_energy,
+        .is_rss = model->is_rss,
     };
     *pool_value(key) = column;
     *APPEND(frame->columns, frame->column_count) = column;

@@ -73,6 +73,7 @@ void put_task_figures(struct frame *frame, const struct step *step)
     frame_set_number(frame, COLUMN_PEAK_RSS_BYTES, step->peak_rss_bytes);
     if (!isnan(step->peak_rss_bytes))
         frame_set_text(frame, COLUMN_PEAK_RSS_EXACT, step->peak_rss_is_exact ? "true" : "false");
+    last_row(frame)->is_rss_bound = !step->peak_rss_is_exact;
     put_counters(frame, NULL, step, step->formulas);
 }
 

@@ -63,6 +63,7 @@ struct frame_column {
     enum frame_type type;
     enum frame_role role;
     bool is_energy;  /* made from energy: mind the row's scope and is_estimate */
+    bool is_rss;     /* made from peak RSS: mind the row's is_rss_bound */
     bool has_values; /* in any row that was loaded */
     bool is_key;     /* tells the rows of a frame of groups apart */
 
@@ -92,6 +93,7 @@ struct frame_row {
     bool holds_steps; /* a batch step whose energy includes that of other rows */
     bool is_estimate;
     bool is_coarse;      /* its energy is below the resolution of a sensor that it comes from */
+    bool is_rss_bound;   /* its peak RSS is only a lower bound */
     const char *job;     /* "" for a group, or a run outside Slurm without a record */
     const char *scope;   /* of its energy; "" if it has none */
     const char *try_dir; /* with run.json, stdout and stderr; NULL outside a campaign */

@@ -78,6 +78,7 @@ static void add_member(struct frame_group *group, const struct frame *frame,
         !row->try_dir && frame_text(command, index) != frame_text(command, group->rows[0]);
     group->is_estimate |= row->is_estimate;
     group->is_coarse |= row->is_coarse;
+    group->is_rss_bound |= row->is_rss_bound;
     group->mixes_scopes |= *row->scope && *group->scope && row->scope != group->scope;
     if (group->mixes_scopes || *row->scope)
         group->scope = group->mixes_scopes ? FRAME_EMPTY : row->scope;

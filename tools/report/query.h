@@ -26,8 +26,8 @@ struct frame_group {
     size_t usable, count;
     const char *scope; /* of the usable rows' energy; "" if none has any, or they differ */
     bool mixes_scopes, is_estimate;
-    bool is_coarse;      /* in any usable row */
-    bool mixes_commands; /* outside a campaign, so that the rows may be no repeats */
+    bool is_coarse, is_rss_bound; /* in any usable row */
+    bool mixes_commands;          /* outside a campaign, so that the rows may be no repeats */
 };
 
 struct frame_groups {

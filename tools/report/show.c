@@ -59,6 +59,29 @@ struct shown show_marked(const struct frame_column *column, double value, bool i
     return out;
 }
 
+static struct shown show_bounded(const struct frame_column *column, double value, bool is_estimate,
+                                 bool is_rss_bound)
+{
+    bool is_bound = is_rss_bound && column->is_rss && !isnan(value);
+    struct shown out;
+
+    str_format(out.text, sizeof out.text, "%s%s", is_bound ? ">=" : "",
+               show_marked(column, value, is_estimate).text);
+    return out;
+}
+
+struct shown show_cell(const struct frame *frame, const struct frame_column *column, size_t row)
+{
+    return show_bounded(column, frame_number(column, row), frame->rows[row].is_estimate,
+                        frame->rows[row].is_rss_bound);
+}
+
+struct shown show_of_group(const struct frame_group *group, const struct frame_column *column,
+                           double value)
+{
+    return show_bounded(column, value, group->is_estimate, group->is_rss_bound);
+}
+
 void show_line(FILE *out, size_t width, const char *label, const char *text)
 {
     size_t room = width && width < MAX_LINE_COLUMNS ? width : MAX_LINE_COLUMNS;

@@ -3,13 +3,18 @@
 #define SMETER_TOOLS_REPORT_SHOW_H
 
 #include "lib/result/units.h"
-#include "tools/report/frame.h"
+#include "tools/report/query.h"
 
 /* By the column's unit, such as "1.23 kJ". NAN is "-". */
 struct shown show_value(const struct frame_column *column, double value);
 
 /* The same with a ~ in front, if the figure rests on estimated energy. */
 struct shown show_marked(const struct frame_column *column, double value, bool is_estimate);
+
+/* The same with >= in front of a lower bound: a row's number, and a statistic of a group. */
+struct shown show_cell(const struct frame *frame, const struct frame_column *column, size_t row);
+struct shown show_of_group(const struct frame_group *group, const struct frame_column *column,
+                           double value);
 
 /* "  label     text" on lines of at most `width` columns, where the words allow. Made printable. */
 void show_line(FILE *out, size_t width, const char *label, const char *text);

@@ -52,6 +52,7 @@ static void add_figure(struct summary *summary, const struct frame_column *from)
         model.label = i == STATISTIC_MEDIAN ? from->label : name;
         model.unit = i == STATISTIC_N ? "" : from->unit;
         model.is_energy &= i != STATISTIC_N;
+        model.is_rss &= i != STATISTIC_N;
         figure->to[i] = frame_add_column(summary->frame, &model);
         free(name);
     }
@@ -145,6 +146,7 @@ static void add_group(struct summary *summary, const struct frame_group *group)
     row->is_usable = group->usable > 0;
     row->is_estimate = group->is_estimate;
     row->is_coarse = group->is_coarse;
+    row->is_rss_bound = group->is_rss_bound;
     row->scope = frame_string(frame, group->scope);
     for (size_t i = 0; i < summary->copy_count; i++) {
         const struct origin *copy = &summary->copies[i];

@@ -107,7 +107,8 @@ static bool lift_if_constant(struct view *view, const struct frame_column *colum
                         column == fixed_column(view->frame, COLUMN_CURRENCY);
     size_t first = SIZE_MAX;
 
-    if (!column || !column->has_values || view->main_rows < 2)
+    /* Equal peaks of RSS may differ in being exact. */
+    if (!column || !column->has_values || column->is_rss || view->main_rows < 2)
         return false;
     for (size_t row = 0; row < view->frame->row_count; row++) {
         bool is_exempt = may_be_empty ? !*frame_text(column, row) : !is_main_row(view, row);
@@ -347,7 +348,7 @@ static void write_cell(const struct view *view, const struct entry *entry, size_
     } else if (entry->column->texts) {
         text_add(cell, "%s", frame_text(entry->column, index));
     } else {
-        text_add(cell, "%s", show_marked(entry->column, value, row->is_estimate).text);
+        text_add(cell, "%s", show_cell(view->frame, entry->column, index).text);
     }
 }
 

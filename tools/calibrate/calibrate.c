@@ -183,8 +183,8 @@ static void add_design(struct plan *plan, const struct design *design)
 
     plan_add_file(plan, NODE_EXPFILE, &expfile);
     text_free(&expfile);
-    cli_say("each core makes %u calls, %s in all: %s at %d GFlop/s",
-            (design->sizes + DESIGN_TINY_SIZES) * design->repeats, show_si(flops, "Flop").text,
+    cli_say("each core makes %u calls, %s in all: %s at %d GFLOP/s",
+            (design->sizes + DESIGN_TINY_SIZES) * design->repeats, show_si(flops, "FLOP").text,
             show_seconds(1e-9 * flops / TYPICAL_GFLOPS).text, TYPICAL_GFLOPS);
 }
 

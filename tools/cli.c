@@ -5,8 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "lib/util/install.h"
 #include "tools/memory.h"
+#include "tools/slurm_files.h"
 #include "tools/suggest.h"
 
 enum {
@@ -100,11 +103,20 @@ void cli_print_option(const char *form, const char *help)
 
 int cli_load_config(struct config *config, const char *path)
 {
+    struct slurm_files files = {0};
+    char installed[PATH_MAX];
     struct error err;
 
-    if (config_load(config, path, CONFIG_ANY_OWNER, &err) < 0)
-        return cli_error("%s", err.text);
-    return EXIT_DONE;
+    install_path(SMETER_CONFIG_FILE, installed);
+    if ((!path || !*path) && access(installed, F_OK) < 0)
+        slurm_files_read(&files);
+    /* A login node may lack the file that the compute nodes have. */
+    const char *plugins = slurm_files_config(&files);
+    if (plugins && access(plugins, R_OK) == 0)
+        path = plugins;
+    int status = config_load(config, path, CONFIG_ANY_OWNER, &err);
+    slurm_files_free(&files);
+    return status < 0 ? cli_error("%s", err.text) : EXIT_DONE;
 }
 
 int cli_check_config(const char *path)

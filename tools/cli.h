@@ -31,7 +31,7 @@ int cli_choose(const char *option, const char *word, const char *const *names, s
 /* One entry of a --help text, wrapped. */
 void cli_print_option(const char *form, const char *help);
 
-/* Loads --config FILE, or the installed file if `path` is NULL. Returns an exit status. */
+/* Loads `path`, else the installed file, else the plugstack line's. Returns an exit status. */
 int cli_load_config(struct config *config, const char *path);
 
 /* For a command that uses no setting: it still refuses a file that the others would. */

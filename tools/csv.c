@@ -86,8 +86,7 @@ int csv_need(const struct csv *csv, const char *name, struct error *err)
 
     if (column >= 0)
         return column;
-    for (size_t i = 0; i < csv->header.count; i++)
-        text_join(&has, ", ", csv->header.items[i]);
+    words_join(&csv->header, ", ", &has);
     struct error hint = suggest(name, &csv->header);
     if (!str_starts(hint.text, "did"))
         error_set(&hint, "its header has %.300s%s", text_str(&has), has.length > 300 ? "..." : "");

@@ -43,6 +43,7 @@ libtools_a_SOURCES = \
 	tools/path.c tools/path.h \
 	tools/run/launch.c tools/run/launch.h \
 	tools/run/run.c \
+	tools/slurm_files.c tools/slurm_files.h \
 	tools/stats.c tools/stats.h \
 	tools/suggest.c tools/suggest.h \
 	tools/table.c tools/table.h \

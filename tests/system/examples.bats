@@ -37,9 +37,6 @@ programs() {
     needs_gres
     steady_meter 100
     card 2 power_mw=10000 mw_per_mhz=100
-    # Without a smeter.yaml in its usual place, the tools would not find the fake machine.
-    mkdir -p "$CLUSTER/prefix/etc"
-    cp "$CLUSTER/smeter.yaml" "$CLUSTER/prefix/etc"
     # A fixed amount of work, which takes longer at a lower clock.
     printf '%s\n' '#!/bin/sh' 'mhz=$(cat "$CARD/core_lock")' \
         'sleep "0.$((200 + 100000 / (mhz ? mhz : 1410)))"' >app
@@ -62,12 +59,7 @@ programs() {
 
 hand_over() {
     chown -R "$(user_name)" .
-    chmod -R a+rX . "$CLUSTER/prefix/etc"
-}
-
-teardown() {
-    rm -rf "$CLUSTER/prefix/etc"
-    gpu_teardown
+    chmod -R a+rX .
 }
 
 @test "the README's commands run" {

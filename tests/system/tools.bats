@@ -26,6 +26,15 @@ record() {
     has "$output" "--energy[=LIST] the same as --power"
 }
 
+@test "without --config or an installed smeter.yaml, the tools read the plugin's, if it is here" {
+    steady_meter 100
+    has "$(user smeter list)" altra-0-CPU-power
+    rm "$CLUSTER/smeter.yaml"
+    capture user smeter list
+    [ "$status" -eq 0 ]
+    lacks "$output" altra-0-CPU-power
+}
+
 @test "smeter run passes a signal on, and returns as a shell would" {
     smeter run --perf=faults sh -c 'touch started; exec sleep 100' 3>&- &
     eventually test -e started

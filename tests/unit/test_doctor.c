@@ -3,7 +3,7 @@
 #include "lib/util/file.h"
 #include "tests/unit/unit.h"
 #include "tools/doctor/plugin_file.h"
-#include "tools/doctor/slurm_files.h"
+#include "tools/slurm_files.h"
 
 static void a_plugin_shows_its_release_and_damage_is_harmless(void **state UNUSED)
 {

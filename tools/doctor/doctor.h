@@ -4,7 +4,7 @@
 
 #include "lib/config/config.h"
 #include "tools/doctor/findings.h"
-#include "tools/doctor/slurm_files.h"
+#include "tools/slurm_files.h"
 
 #define DOCTOR_SCHEMA "smeter.doctor/1"
 

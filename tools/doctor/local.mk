@@ -7,5 +7,4 @@ libtools_a_SOURCES += \
 	tools/doctor/hardware.c \
 	tools/doctor/nodes.c \
 	tools/doctor/plugin.c \
-	tools/doctor/plugin_file.c tools/doctor/plugin_file.h \
-	tools/doctor/slurm_files.c tools/doctor/slurm_files.h
+	tools/doctor/plugin_file.c tools/doctor/plugin_file.h

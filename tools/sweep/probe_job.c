@@ -140,8 +140,12 @@ cJSON *probe_by_job(const struct probe *probe, struct error *err)
         status = slurm_ask(&argv, &answer, err);
     cJSON *node = status < 0 ? NULL : values_find_object(text_str(&answer));
     cJSON *records = outcome_load_records(dir);
+    bool may_lack_gpus = status < 0 && words_value(&probe->options->stage.sbatch, "--gpus") &&
+                         (strstr(err->text, "node configuration") || strstr(err->text, "gres"));
     if (!node)
-        error_set(err, "the node could not be asked: %s", status < 0 ? err->text : "no answer");
+        error_set(err, "the node could not be asked: %s%s", status < 0 ? err->text : "no answer",
+                  may_lack_gpus ? "; this sweep needs a GPU: name a partition that has one (-p)"
+                                : "");
     if (node && keep_own_gpus(node, records, err) < 0) {
         cJSON_Delete(node);
         node = NULL;

@@ -1,4 +1,4 @@
-#include "tools/doctor/slurm_files.h"
+#include "tools/slurm_files.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -82,8 +82,7 @@ static void take_value(const struct words *words, const char *key, char **value)
 
     if (strncasecmp(words->items[0], key, strlen(key)) != 0)
         return;
-    for (size_t i = 0; i < words->count; i++)
-        text_join(&line, " ", words->items[i]);
+    words_join(words, " ", &line);
     const char *rest = text_str(&line) + strlen(key);
     rest += strspn(rest, " ");
     if (*rest == '=') {

@@ -1,6 +1,6 @@
 /* What slurm.conf and plugstack.conf say of smeter on this machine. Needs no controller. */
-#ifndef SMETER_TOOLS_DOCTOR_SLURM_FILES_H
-#define SMETER_TOOLS_DOCTOR_SLURM_FILES_H
+#ifndef SMETER_TOOLS_SLURM_FILES_H
+#define SMETER_TOOLS_SLURM_FILES_H
 
 #include "tools/words.h"
 

@@ -152,7 +152,7 @@ bool regions_any_is_open(const struct regions *regions)
 void regions_note_faults(const struct regions *regions, struct notes *notes)
 {
     static const char *const reasons[MARK_FAULT_COUNT] = {
-        [MARK_MALFORMED] = "a mark is 'begin NAME' or 'end NAME', with a name of " MARK_NAME_FORM,
+        [MARK_MALFORMED] = ("a mark is 'begin NAME' or 'end NAME', with a name of " MARK_NAME_FORM),
         [MARK_UNMATCHED] = "the task ended a region that it had not begun",
         [MARK_NO_ROOM] = "a step may have 128 names of regions on a node",
     };

@@ -99,13 +99,16 @@ clock_table() {
     for name in nine-points sweep-out; do clock_table fft >$name; done
     clock_table copy gemm >out
     STEP=150 clock_table a b c >full-sweeps
+    printf '%s\n' {100,900,2000},{100,900,2000},{100,900,2000} |
+        awk -F, 'NR == 1 { print "m,n,k,duration,hostname" } { print $0 "," $1 * $2 * $3 / 1e10 ",n1" }' \
+            >result.csv
+    zip -q cluster.zip result.csv
     for name in library/Logic library tuning/3_LibraryLogic shard/3_LibraryLogic/final; do
         mkdir -p $name
         echo '[{MinimumRequiredVersion: 4.33.0}, vega20, gfx906, [Device 66a0], {OperationType: GEMM},
             [{Tile: 1}], [2, 3, 0, 1], [[[8, 8, 1, 8], [0, 10.0]]], null]' >$name/x.yaml
     done
     hand_over
-    user smeter calibrate -o cluster.zip -w n1 --sizes 20 --max-size 60
     user smeter batch matrices -o results --iterations=1
     cp -a results/. shard
     user smeter report -o table.csv runs

@@ -340,7 +340,7 @@ END
 
 @test "a campaign stored in the first format resumes, and one of a later format is refused" {
     user mkdir r
-    tar -C "$SOURCE/tests/data/plan-1" -c . | user tar -C r -xm --no-overwrite-dir
+    tar -C "$SOURCE/tests/data/plan-1" --mode=u+w -c . | user tar -C r -xm --no-overwrite-dir
     user smeter campaign resume r
     [ "$(outcomes '"\(.tags.n):\(.values.number)"')" = "1:1 2:2 2:2 1:1" ]
     [ ! -e r/greet/1-n=1/try2 ]

@@ -1,7 +1,6 @@
 /* The administrator's side: the plugstack line and smeter.yaml. */
 #include <string.h>
 
-#include "lib/config/state_dir.h"
 #include "spank/plugin.h"
 
 #define CONFIG_ARGUMENT "config="
@@ -48,7 +47,7 @@ const char *settings_state_dir(void)
     struct error unused;
 
     settings_config(&unused);
-    return *config.state_dir == '/' ? config.state_dir : STATE_DIR_DEFAULT;
+    return config_state_dir(&config);
 }
 
 /* Slurm unloads plugins, and slurmd loads them again when it is reconfigured. */

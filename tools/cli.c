@@ -128,6 +128,14 @@ int cli_check_config(const char *path)
     return status;
 }
 
+bool cli_ends_at(int option, void (*print_help)(void), int *status)
+{
+    if (option == 'h')
+        print_help();
+    *status = option == '?' ? EXIT_BAD_INPUT : option == 'c' ? cli_check_config(optarg) : EXIT_DONE;
+    return option == 'h' || *status != EXIT_DONE;
+}
+
 int cli_flush(int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))

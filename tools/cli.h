@@ -37,6 +37,9 @@ int cli_load_config(struct config *config, const char *path);
 /* For a command that uses no setting: it still refuses a file that the others would. */
 int cli_check_config(const char *path);
 
+/* Takes '?', 'h' and 'c' (--config) for such a command. True if it is to end, with `status`. */
+bool cli_ends_at(int option, void (*print_help)(void), int *status);
+
 /* Returns `status`, or EXIT_SOME_FAILED if stdout could not be written. */
 int cli_flush(int status);
 

@@ -30,6 +30,15 @@ void words_add_format(struct words *words, const char *format, ...)
     take(words, must(length < 0 ? NULL : word));
 }
 
+size_t words_add_once(struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return i;
+    words_add(words, word);
+    return words->count - 1;
+}
+
 void words_add_all(struct words *words, const struct words *more)
 {
     for (size_t i = 0; i < more->count; i++)

@@ -11,6 +11,10 @@ struct words {
 
 void words_add(struct words *words, const char *word);
 void words_add_format(struct words *words, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds it unless it is there, and gives its place. */
+size_t words_add_once(struct words *words, const char *word);
+
 void words_add_all(struct words *words, const struct words *more);
 
 /* Adds up to the NULL, for `words_add_list(&argv, WORDS("sinfo", "-h"))`. */

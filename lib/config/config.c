@@ -229,6 +229,11 @@ int config_load(struct config *config, const char *path, enum config_trust trust
     return status;
 }
 
+const char *config_state_dir(const struct config *config)
+{
+    return *config->state_dir == '/' ? config->state_dir : STATE_DIR_DEFAULT;
+}
+
 void config_free(struct config *config)
 {
     access_rule_free(&config->allow.perf);

@@ -64,4 +64,7 @@ int config_load(struct config *config, const char *path, enum config_trust trust
                 struct error *err);
 void config_free(struct config *config);
 
+/* Also of a config that failed to load, or never was: GPUs must be put back all the same. */
+const char *config_state_dir(const struct config *config);
+
 #endif

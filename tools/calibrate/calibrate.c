@@ -125,8 +125,7 @@ static int choose_nodes(const struct plan_options *options, const struct wishes 
         return 0;
     int status = slurm_chosen_nodes(&options->stage.sbatch, &named, err);
     for (size_t i = 0; i < named.count; i++)
-        if (!words_have(nodes, named.items[i]))
-            words_add(nodes, named.items[i]);
+        words_add_once(nodes, named.items[i]);
     words_free(&named);
     warn_of_absent_nodes(&options->stage.sbatch, nodes);
     return status;

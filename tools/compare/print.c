@@ -103,8 +103,8 @@ static void print_legend(const struct changes *changes, size_t width, FILE *out)
         const char *scope = changes->frame->rows[i].scope;
 
         has_untested |= changes->items[i].verdict == VERDICT_UNTESTED;
-        if (*scope && !words_have(&scopes, scope))
-            words_add(&scopes, scope);
+        if (*scope)
+            words_add_once(&scopes, scope);
     }
     words_join(&scopes, ", ", &list);
     show_line(out, width, "scope", text_str(&list));

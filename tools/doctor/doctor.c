@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/config/state_dir.h"
 #include "lib/util/parse.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
@@ -21,7 +20,6 @@ enum {
 struct orders {
     struct node_check nodes;
     bool on_nodes, captures, restores, force;
-    char *config_path;
     const char *output;
 };
 
@@ -92,11 +90,6 @@ static int show(const struct findings *findings, bool as_json)
     return problems ? EXIT_SOME_FAILED : EXIT_DONE;
 }
 
-static const char *state_dir_of(const struct config *config)
-{
-    return *config->state_dir == '/' ? config->state_dir : STATE_DIR_DEFAULT;
-}
-
 static int examine(const struct slurm_files *files, const char *config_path, struct config *config,
                    bool as_json)
 {
@@ -108,7 +101,7 @@ static int examine(const struct slurm_files *files, const char *config_path, str
     doctor_check_counters(config, &findings);
     doctor_check_sensors(config, &findings);
     doctor_check_gpus(config, &findings);
-    doctor_check_gpu_settings(state_dir_of(config), &findings);
+    doctor_check_gpu_settings(config_state_dir(config), &findings);
     int status = show(&findings, as_json);
     findings_free(&findings);
     return status;
@@ -120,8 +113,8 @@ static int restore(const char *config_path, struct config *config, bool force)
     struct findings findings = {0};
     bool is_good = cli_load_config(config, config_path) == EXIT_DONE;
 
-    is_good &= doctor_restore(state_dir_of(config), force);
-    doctor_check_gpu_settings(state_dir_of(config), &findings);
+    is_good &= doctor_restore(config_state_dir(config), force);
+    doctor_check_gpu_settings(config_state_dir(config), &findings);
     for (size_t i = 0; i < findings.count; i++) {
         finding_print(&findings.items[i], level_name(findings.items[i].level), true);
         is_good &= findings.items[i].level == LEVEL_OK;
@@ -149,7 +142,8 @@ static int work_here(const struct orders *orders)
     struct slurm_files files;
 
     slurm_files_read(&files);
-    const char *path = orders->config_path ? orders->config_path : slurm_files_config(&files);
+    const char *path =
+        orders->nodes.config_path ? orders->nodes.config_path : slurm_files_config(&files);
     int status = orders->restores   ? restore(path, &config, orders->force)
                  : orders->captures ? capture(path, &config, orders->output)
                                     : examine(&files, path, &config, orders->nodes.as_json);
@@ -184,8 +178,8 @@ static int take_option(struct orders *orders, int option)
     if (option == 'o')
         orders->output = optarg;
     if (option == 'c') {
-        free(orders->config_path);
-        orders->nodes.config_path = orders->config_path = path_absolute(optarg);
+        free(orders->nodes.config_path);
+        orders->nodes.config_path = path_absolute(optarg);
     }
     return option == '?' ? EXIT_BAD_INPUT : EXIT_DONE;
 }
@@ -231,6 +225,6 @@ int command_doctor(int argc, char **argv)
     else if (status == EXIT_DONE)
         status = carry_out(&orders, argv[optind]);
     words_free(&orders.nodes.slurm);
-    free(orders.config_path);
+    free(orders.nodes.config_path);
     return status;
 }

@@ -24,8 +24,8 @@ bool doctor_restore(const char *state_dir, bool force);
 void doctor_capture(const struct config *config, FILE *out);
 
 struct node_check {
-    struct words slurm;      /* options of srun, in their long form */
-    const char *config_path; /* NULL for each node's own */
+    struct words slurm; /* options of srun, in their long form */
+    char *config_path;  /* NULL for each node's own */
     unsigned wait_s;
     bool as_json;
 };

@@ -7,7 +7,6 @@
 #include "lib/counters/papi_library.h"
 #include "lib/gpu/gpu.h"
 #include "lib/result/units.h"
-#include "lib/util/file.h"
 #include "lib/util/sysroot.h"
 #include "tools/doctor/doctor.h"
 #include "tools/list/trial.h"
@@ -20,12 +19,9 @@ enum {
 
 static long check_paranoid(const struct config *config, struct findings *findings)
 {
-    char shown[16] = "";
-    int fd = sysroot_open_proc(config->fs_root, "sys/kernel/perf_event_paranoid");
+    char shown[16];
 
-    if (fd >= 0)
-        file_pread_string(fd, shown, sizeof shown);
-    file_close(&fd);
+    sysroot_read_proc(config->fs_root, "sys/kernel/perf_event_paranoid", shown, sizeof shown);
     long level = strtol(shown, NULL, 10);
     if (!*shown) {
         findings_add(findings, LEVEL_WARNING, "paranoid", "this kernel has no perf events");

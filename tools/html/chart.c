@@ -87,18 +87,9 @@ void series_add(struct series *series, double x, double y, const char *label)
         (struct point){x, y, label ? must_copy(label) : NULL};
 }
 
-static size_t place_of(struct words *names, const char *name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i], name) == 0)
-            return i;
-    words_add(names, name);
-    return names->count - 1;
-}
-
 double chart_category(struct chart *chart, enum axis_name axis, const char *name)
 {
-    return (double)place_of(&chart->axes[axis].categories, name);
+    return (double)words_add_once(&chart->axes[axis].categories, name);
 }
 
 void chart_span(struct chart *chart, const char *name, int style, double from, double to)
@@ -108,7 +99,7 @@ void chart_span(struct chart *chart, const char *name, int style, double from, d
     if (!scale_can_place(scale, from) || !scale_can_place(scale, to) || from > to)
         return;
     *APPEND(chart->spans, chart->span_count) =
-        (struct span){place_of(&chart->span_names, name), style, from, to};
+        (struct span){words_add_once(&chart->span_names, name), style, from, to};
     reach(chart, AXIS_X, from);
     reach(chart, AXIS_X, to);
 }
@@ -129,7 +120,7 @@ void chart_note(struct chart *chart, const char *format, ...)
     va_start(args, format);
     vsnprintf(note, sizeof note, format, args);
     va_end(args);
-    place_of(&chart->notes, note);
+    words_add_once(&chart->notes, note);
 }
 
 void chart_heat(struct chart *chart, const char *label, const char *unit)

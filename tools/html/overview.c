@@ -107,8 +107,8 @@ void overview_headlines(const struct report *report, bool ranks_them)
     struct words scopes = {0};
 
     for (size_t row = 0; row < steps->row_count && scopes.count <= MAX_SCOPES; row++)
-        if (*steps->rows[row].scope && !words_have(&scopes, steps->rows[row].scope))
-            words_add(&scopes, steps->rows[row].scope);
+        if (*steps->rows[row].scope)
+            words_add_once(&scopes, steps->rows[row].scope);
     show_count_of_steps(report);
     for (size_t i = 0; i < scopes.count && i < MAX_SCOPES; i++) {
         show_energy(report, scopes.items[i]);

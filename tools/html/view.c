@@ -78,24 +78,18 @@ bool view_is_doubt(const char *code)
     return true;
 }
 
-static void add_once(struct words *words, const char *word)
-{
-    if (!words_have(words, word))
-        words_add(words, word);
-}
-
 void view_add_doubts(const struct frame_row *row, const struct frame_column *column,
                      struct words *codes)
 {
     if (!column)
         return;
     if (column->is_energy && row->is_estimate)
-        add_once(codes, NOTE_ESTIMATED);
+        words_add_once(codes, NOTE_ESTIMATED);
     for (size_t i = 0; i < row->note_count; i++)
         if (view_is_doubt(row->notes[i]->code) && frame_note_qualifies(row->notes[i], column))
-            add_once(codes, row->notes[i]->code);
+            words_add_once(codes, row->notes[i]->code);
     if (!row->is_usable && row->level == FRAME_STEP)
-        add_once(codes, "not completed");
+        words_add_once(codes, "not completed");
 }
 
 void view_headline(struct page *page, const char *label, const char *value, const char *detail,
@@ -200,7 +194,7 @@ static int style_of(const struct frame *frame, const char *scope)
 
     for (const struct frame_row *row = frame->rows; *scope && strcmp(row->scope, scope) != 0; row++)
         if (*row->scope)
-            add_once(&before, row->scope);
+            words_add_once(&before, row->scope);
     int style = (int)before.count;
     words_free(&before);
     return style;
@@ -242,7 +236,7 @@ void plot_add(struct plot *plot, size_t row, double x, double y)
     bool is_doubted = doubts.count > (size_t)words_have(&doubts, NOTE_ESTIMATED);
     series_add(series_for(plot, shows_energy ? facts->scope : "", is_doubted), x, y, name);
     for (size_t i = 0; i < doubts.count; i++)
-        add_once(&plot->doubts, doubts.items[i]);
+        words_add_once(&plot->doubts, doubts.items[i]);
     words_free(&doubts);
     free(name);
 }

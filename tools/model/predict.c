@@ -222,14 +222,11 @@ int command_predict(int argc, char **argv, const struct model_kind *const *kinds
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     const char *output = NULL;
+    int status;
 
     for (int option; (option = cli_next_option(argc, argv, ":ho:", options)) != -1;) {
-        if (option == 'h')
-            print_help();
-        if (option == 'h' || option == '?')
-            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
-        if (option == 'c' && cli_check_config(optarg) != EXIT_DONE)
-            return EXIT_BAD_INPUT;
+        if (cli_ends_at(option, print_help, &status))
+            return status;
         output = option == 'o' ? optarg : output;
     }
     if (argc - optind != 2)

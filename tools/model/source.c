@@ -42,8 +42,8 @@ void model_keep_notes(struct words *codes, const char *notes)
     words_split(&more, notes, ";");
     for (size_t i = 0; i < more.count && codes->count < MAX_KEPT_CODES; i++) {
         const char *code = str_trim(more.items[i]);
-        if (str_is_word(code, "-") && !words_have(codes, code))
-            words_add(codes, code);
+        if (str_is_word(code, "-"))
+            words_add_once(codes, code);
     }
     words_free(&more);
 }

@@ -267,9 +267,8 @@ static void read_records(struct attempt *a, struct words *remarks)
                       strcmp(state, "failed") == 0 ? "failed" : "was killed");
         cJSON_ArrayForEach(note, json_get(record, "notes")) {
             const char *code = json_string(note, "code");
-            if ((strcmp(code, NOTE_UNAVAILABLE) == 0 || strcmp(code, NOTE_ESTIMATED) == 0) &&
-                !words_have(remarks, json_string(note, "text")))
-                words_add(remarks, json_string(note, "text"));
+            if (strcmp(code, NOTE_UNAVAILABLE) == 0 || strcmp(code, NOTE_ESTIMATED) == 0)
+                words_add_once(remarks, json_string(note, "text"));
         }
     }
     cJSON_Delete(records);

@@ -69,8 +69,8 @@ static void add_figures(struct closing *closing, const char *try_dir)
         step_add(&step, item);
     cJSON_ArrayForEach(item, step.notes) {
         const char *code = json_string(item, "code");
-        if (step_note_matters(item) && !words_have(&codes, code))
-            words_add(&codes, code);
+        if (step_note_matters(item))
+            words_add_once(&codes, code);
     }
     words_join(&codes, ", ", &notes);
     if (step.nodes) {

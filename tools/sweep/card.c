@@ -101,11 +101,6 @@ const cJSON *card_of(const cJSON *node)
     return cJSON_GetArrayItem(json_get(node, "gpus"), 0);
 }
 
-bool card_is(const cJSON *card, const char *property)
-{
-    return cJSON_IsTrue(json_get(card, property));
-}
-
 void card_read_clocks(const cJSON *list, struct clock_table *table)
 {
     const cJSON *clock;

@@ -23,8 +23,6 @@ cJSON *card_describe_node(const struct config *config, const struct gpu *const *
 /* The first GPU of a node; NULL if it has none. */
 const cJSON *card_of(const cJSON *node);
 
-bool card_is(const cJSON *card, const char *property);
-
 void card_read_clocks(const cJSON *list, struct clock_table *table);
 
 /* The core clocks that go with a memory clock; with the highest, for 0. */

@@ -37,9 +37,8 @@ static void enter_section(struct reader *r, const char *name)
     free(r->section);
     r->section = must(strndup(name, strcspn(name, "]")));
     r->is_in_value = false;
-    if (strcmp(r->section, DEFAULT_SECTION) != 0 && r->cfg->sections.count <= MAX_SECTIONS &&
-        !words_have(&r->cfg->sections, r->section))
-        words_add(&r->cfg->sections, r->section);
+    if (strcmp(r->section, DEFAULT_SECTION) != 0 && r->cfg->sections.count <= MAX_SECTIONS)
+        words_add_once(&r->cfg->sections, r->section);
 }
 
 static char *next_line(char *shown, int size, void *context)

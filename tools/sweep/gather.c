@@ -37,7 +37,7 @@ static void add_run(struct point *point, cJSON *outcome, const char *dir, size_t
     size_t repeat = tag_number(tags, OUTCOME_REPEAT_TAG);
 
     if (outcome_is(outcome, OUTCOME_FAILED))
-        note_once(&point->notes, NOTE_FAILED);
+        words_add_once(&point->notes, NOTE_FAILED);
     if (!outcome_is(outcome, OUTCOME_DONE) || repeat > run_count)
         return;
     size_t index = repeat ? repeat - 1 : 0;

@@ -113,8 +113,8 @@ bool metric_add_ncu_names(const char *metric, struct words *names)
 
     words_split(&parts, formula ? formula : "", " ()");
     for (size_t i = 0; i < parts.count; i++)
-        if (strstr(parts.items[i], "__") && !words_have(names, parts.items[i]))
-            words_add(names, parts.items[i]);
+        if (strstr(parts.items[i], "__"))
+            words_add_once(names, parts.items[i]);
     words_free(&parts);
     return formula != NULL;
 }

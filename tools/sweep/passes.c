@@ -47,8 +47,8 @@ int passes_add_metrics(struct words *metrics, const char *list, struct error *er
     for (size_t i = 0; i < names.count && status == 0; i++) {
         if (!str_is_word(names.items[i], "_."))
             status = FAIL(err, "'%.80s' is no name of a metric", names.items[i]);
-        else if (!words_have(metrics, names.items[i]))
-            words_add(metrics, names.items[i]);
+        else
+            words_add_once(metrics, names.items[i]);
         if (metrics->count > MAX_METRICS)
             status = FAIL(err, "more than %d metrics", MAX_METRICS);
     }

@@ -116,9 +116,9 @@ static int check_cards(const struct sweep_order *order, struct error *err)
     cJSON_ArrayForEach(card, json_get(order->sweep.node, "gpus")) {
         const char *name = json_string(card, "name");
 
-        if (card_is(card, "is_split") && changes_gpus(order))
+        if (document_flag(card, "is_split") && changes_gpus(order))
             return FAIL(err, "%s is split into slices, which share its clocks", name);
-        if (!card_is(card, "has_meter"))
+        if (!document_flag(card, "has_meter"))
             return FAIL(err, "%s shows neither its energy nor its power", name);
         if (strcmp(name, json_string(first, "name")) != 0)
             return FAIL(err, "%s and %s differ; sweep them one by one", json_string(first, "name"),
@@ -133,10 +133,11 @@ static void choose_profiler(struct sweep_order *order)
     const cJSON *card = card_of(order->sweep.node);
     struct text unmapped = {0};
 
-    if (order->profiler == PROFILER_AUTO && card_is(card, "is_amd"))
+    if (order->profiler == PROFILER_AUTO && document_flag(card, "is_amd"))
         order->profiler = PROFILER_ROCPROF;
     else if (order->profiler == PROFILER_AUTO)
-        order->profiler = !card || card_is(card, "has_counter") ? PROFILER_NSIGHT : PROFILER_NVPROF;
+        order->profiler =
+            !card || document_flag(card, "has_counter") ? PROFILER_NSIGHT : PROFILER_NVPROF;
     order->sweep.is_profiled = order->profiler != PROFILER_NONE;
     passes_drop_unmapped(order->profiler, &order->sweep.metrics, &unmapped);
     if (unmapped.length)

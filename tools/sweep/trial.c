@@ -15,12 +15,6 @@
 /* Slurm rounds to a step of the driver's, or to one of 64 that it makes up. */
 static const double CPU_TOLERANCE = 0.03;
 
-void note_once(struct words *notes, const char *code)
-{
-    if (!words_have(notes, code))
-        words_add(notes, code);
-}
-
 static bool has_gpus(const cJSON *record)
 {
     return cJSON_GetArraySize(json_get(record, "gpus")) > 0;
@@ -71,12 +65,12 @@ static void note_record(const cJSON *record, const struct grid_setting *setting,
 
     /* With both codes, so that readers of sweep.csv have only one to look for. */
     if (!was_applied(record, setting)) {
-        note_once(notes, NOTE_CLOCK_NOT_SET);
-        note_once(notes, NOTE_CLOCK_NOT_HELD);
+        words_add_once(notes, NOTE_CLOCK_NOT_SET);
+        words_add_once(notes, NOTE_CLOCK_NOT_HELD);
     }
     cJSON_ArrayForEach(note, json_get(record, "notes"))
         if (bears_on_point(record, note, is_power_run))
-            note_once(notes, json_string(note, "code"));
+            words_add_once(notes, json_string(note, "code"));
 }
 
 static void add_gpus(struct trial *trial, const cJSON *record)
@@ -123,7 +117,7 @@ static void check_times_pass(const struct trial *trial, const struct grid_settin
         note_record(record, setting, false, notes);
         cJSON_ArrayForEach(gpu, json_get(record, "gpus"))
             if (!strstr(text_str(&trial->gpus), json_string(gpu, "uuid")))
-                note_once(notes, NOTE_OTHER_GPU);
+                words_add_once(notes, NOTE_OTHER_GPU);
     }
     cJSON_Delete(records);
 }
@@ -140,7 +134,7 @@ void trial_measure(struct trial *trial, const struct grid_setting *setting, stru
         note_record(record, setting, true, notes);
     }
     if (isnan(trial->energy_j) && !words_have(notes, NOTE_BELOW_RESOLUTION))
-        note_once(notes, NOTE_UNAVAILABLE);
+        words_add_once(notes, NOTE_UNAVAILABLE);
     cJSON_Delete(records);
     check_times_pass(trial, setting, notes);
 }

@@ -41,9 +41,6 @@ int trial_publish(const struct trial *trial, const cJSON *more, struct error *er
 
 void trial_free(struct trial *trial);
 
-/* Adds it unless it is there. */
-void note_once(struct words *notes, const char *code);
-
 /* The trace beside one of the try's records; empty if there is none. Call samples_free. */
 void trial_load_samples(const char *try_dir, const cJSON *record, struct samples *samples);
 

@@ -48,24 +48,17 @@ static int make_model(const char *input, const struct model_target *target)
 
 static int command_dgemm(int argc, char **argv)
 {
-    enum {
-        HTML = 256,
-        CONFIG
-    };
-    static const struct option options[] = {{"html", required_argument, NULL, HTML},
-                                            {"config", required_argument, NULL, CONFIG},
+    static const struct option options[] = {{"html", required_argument, NULL, 'p'},
+                                            {"config", required_argument, NULL, 'c'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct model_target target = {0};
+    int status;
 
     for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
-        if (option == 'h')
-            print_help();
-        if (option == 'h' || option == '?')
-            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
-        if (option == CONFIG && cli_check_config(optarg) != EXIT_DONE)
-            return EXIT_BAD_INPUT;
-        target.html = option == HTML ? optarg : target.html;
+        if (cli_ends_at(option, print_help, &status))
+            return status;
+        target.html = option == 'p' ? optarg : target.html;
     }
     if (argc - optind != 2)
         return cli_error("write `smeter model dgemm ARCHIVE.zip MODEL.yaml`");

@@ -154,14 +154,11 @@ static int run(struct request *request, int argc, char **argv)
         {"history", required_argument, NULL, 'i'}, {"keep-noted", no_argument, NULL, 'k'},
         {"html", required_argument, NULL, 'p'},    {"config", required_argument, NULL, 'c'},
         {"help", no_argument, NULL, 'h'},          {0}};
+    int status;
 
     for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
-        if (option == 'h')
-            print_help();
-        if (option == 'h' || option == '?')
-            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
-        if (option == 'c' && cli_check_config(optarg) != EXIT_DONE)
-            return EXIT_BAD_INPUT;
+        if (cli_ends_at(option, print_help, &status))
+            return status;
         if (option == 'i')
             dvfs_sources_add_history(&request->sources, optarg);
         request->keeps_noted |= option == 'k';

@@ -80,12 +80,8 @@ static int add_column(struct parser *p, const char *start, size_t length, size_t
 {
     struct words *columns = &p->equation->columns;
     char *name = must(strndup(start, length));
-    size_t index = 0;
+    size_t index = words_add_once(columns, name);
 
-    while (index < columns->count && strcmp(columns->items[index], name) != 0)
-        index++;
-    if (index == columns->count)
-        words_add(columns, name);
     free(name);
     *node = add_node(p, (struct equation_node){NODE_COLUMN, .left = index});
     if (columns->count > EQUATION_MAX_COLUMNS)

@@ -105,14 +105,11 @@ static int command(int argc, char **argv)
                                             {0}};
     struct model_target target = {0};
     bool keeps_noted = false;
+    int status;
 
     for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
-        if (option == 'h')
-            print_help();
-        if (option == 'h' || option == '?')
-            return option == 'h' ? EXIT_DONE : EXIT_BAD_INPUT;
-        if (option == 'c' && cli_check_config(optarg) != EXIT_DONE)
-            return EXIT_BAD_INPUT;
+        if (cli_ends_at(option, print_help, &status))
+            return status;
         keeps_noted |= option == 'k';
         target.html = option == 'p' ? optarg : target.html;
     }
@@ -124,7 +121,7 @@ static int command(int argc, char **argv)
         sources[i] =
             (struct model_source){.path = argv[optind + 1 + i], .keeps_noted = keeps_noted};
     target.path = argv[argc - 1];
-    int status = build(argv[optind], sources, count, &target);
+    status = build(argv[optind], sources, count, &target);
     free(sources);
     return status;
 }

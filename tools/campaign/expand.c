@@ -101,7 +101,7 @@ static void strip_for_smeter(struct campaign_step *step)
     }
 }
 
-static int settle_axes(struct campaign_step *step, bool is_local, struct error *err)
+static int settle_axes(struct campaign_step *step, bool is_local, size_t *count, struct error *err)
 {
     double runs = 1;
 
@@ -119,19 +119,16 @@ static int settle_axes(struct campaign_step *step, bool is_local, struct error *
         runs *= step->axes[i].values.count ? (double)step->axes[i].values.count : 1;
     if (runs > PLAN_MAX_RUNS)
         return FAIL(err, "its parameters make %.3g runs, and the limit is %d", runs, PLAN_MAX_RUNS);
+    *count = (size_t)runs;
     return 0;
 }
 
 /* Fills `values`, the run's tags and its label for the combination of that number. */
-static bool combine(const struct campaign_step *step, size_t number, struct words *values,
-                    struct run *run, struct text *label)
+static void combine(const struct campaign_step *step, size_t number, size_t count,
+                    struct words *values, struct run *run, struct text *label)
 {
-    size_t stride = 1;
+    size_t stride = count;
 
-    for (size_t i = 0; i < step->axis_count; i++)
-        stride *= step->axes[i].values.count ? step->axes[i].values.count : 1;
-    if (number >= stride)
-        return false;
     words_add_list(values, WORDS("output=" PLAN_DIR, "run_dir=" PLAN_TRY_DIR));
     for (const struct axis *axis = step->axes; axis < step->axes + step->axis_count; axis++) {
         if (!axis->values.count)
@@ -151,7 +148,6 @@ static bool combine(const struct campaign_step *step, size_t number, struct word
             text_join(label, ",", values->items[values->count - 1]);
     }
     run->label = label->data;
-    return true;
 }
 
 static int take_varying(struct words *fixed, struct words *varying, const struct words *values,
@@ -196,19 +192,20 @@ int campaign_step_expand(struct campaign_step *step, struct plan *plan, bool is_
                          struct error *err)
 {
     struct varying varying = {0};
+    size_t count = 0;
 
     if (step->calls_smeter)
         strip_for_smeter(step);
-    int status = settle_axes(step, is_local || step->stage.is_local, err);
-    for (size_t number = 0, has_more = 1; status == 0 && has_more; number++) {
+    int status = settle_axes(step, is_local || step->stage.is_local, &count, err);
+    for (size_t number = 0; status == 0 && number < count; number++) {
         struct words values = {0};
         struct text label = {0};
         struct run run = {0};
 
-        has_more = combine(step, number, &values, &run, &label);
+        combine(step, number, count, &values, &run, &label);
         if (number == 0)
             status = add_stage(step, plan, &values, &varying, err);
-        if (status == 0 && has_more) {
+        if (status == 0) {
             add_filled(&varying.environment, &values, &run.environment);
             add_filled(&varying.sbatch, &values, &run.sbatch);
             add_filled(&varying.tags, &values, &run.tags);

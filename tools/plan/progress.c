@@ -29,13 +29,15 @@ void run_account_read(struct run_account *account, const struct tracker *tracker
 {
     const struct tracked *tracked = &tracker->runs[run];
     cJSON *outcome = NULL;
-    char dir[PATH_MAX];
+    char dir[PATH_MAX] = "";
     unsigned last = tracked->trouble ? 0 : campaign_last_try(tracker->campaign, run, dir);
     enum try_state state = last ? try_dir_look(dir, &outcome) : TRY_NONE;
     const char *reason = tracked->trouble ? tracked->trouble : json_string(outcome, "reason");
 
     *account = (struct run_account){.name = name_of(tracker, run),
-                                    .elapsed_s = json_number(outcome, "elapsed_s")};
+                                    .elapsed_s = json_number(outcome, "elapsed_s"),
+                                    .outcome = outcome};
+    STR_COPY(account->dir, dir);
     STR_COPY(account->node, json_string(outcome, "node"));
     if (!*reason && state != TRY_NONE && state != TRY_DONE && !tracked->first_try)
         reason = "its end was not seen: it was killed, its node failed, or the disk was full";
@@ -45,13 +47,13 @@ void run_account_read(struct run_account *account, const struct tracker *tracker
                                    tracker->campaign->shown_dir, account->name, last);
     if (last && access(account->log, F_OK) < 0)
         must_replace(&account->log, NULL);
-    cJSON_Delete(outcome);
 }
 
 void run_account_free(struct run_account *account)
 {
     free(account->name);
     free(account->log);
+    cJSON_Delete(account->outcome);
 }
 
 void progress_clear(struct progress *progress)
@@ -61,12 +63,10 @@ void progress_clear(struct progress *progress)
     progress->has_line = false;
 }
 
-static void pass_on(struct progress *progress, size_t run)
+static void pass_on(struct progress *progress, size_t run, const struct run_account *account)
 {
     const struct campaign *campaign = progress->tracker->campaign;
-    char dir[PATH_MAX];
-    struct error unused;
-    cJSON *outcome = campaign_last_try(campaign, run, dir) ? outcome_load(dir, &unused) : NULL;
+    const cJSON *outcome = account->outcome;
     const cJSON *remark;
 
     cJSON_ArrayForEach(remark, json_get(outcome, "remarks")) {
@@ -78,7 +78,7 @@ static void pass_on(struct progress *progress, size_t run)
         cli_say("note: %s", remark->valuestring);
     }
     if (outcome && plan_locate(campaign->plan, run).planned->stage.shows_output) {
-        char *path = must_format("%s/" OUTCOME_STDOUT, dir);
+        char *path = must_format("%s/" OUTCOME_STDOUT, account->dir);
         struct text output = {0};
 
         progress_clear(progress);
@@ -88,7 +88,6 @@ static void pass_on(struct progress *progress, size_t run)
         text_free(&output);
         free(path);
     }
-    cJSON_Delete(outcome);
 }
 
 static size_t count_ended(const struct tracker *tracker)
@@ -124,7 +123,7 @@ static void announce_end(void *context, size_t run)
         progress_clear(progress);
         cli_say("%s", text_str(&line));
     }
-    pass_on(progress, run);
+    pass_on(progress, run, &account);
     run_account_free(&account);
     text_free(&line);
 }

@@ -2,6 +2,7 @@
 #ifndef SMETER_TOOLS_PLAN_PROGRESS_H
 #define SMETER_TOOLS_PLAN_PROGRESS_H
 
+#include "lib/result/json.h"
 #include "tools/plan/tracker.h"
 
 struct progress {
@@ -33,6 +34,8 @@ struct run_account {
     double elapsed_s;
     struct error reason; /* empty if it is done, or has not been tried */
     char *log;           /* NULL if there is none */
+    char dir[PATH_MAX];  /* of the last try */
+    cJSON *outcome;      /* its run.json, or NULL */
 };
 void run_account_read(struct run_account *account, const struct tracker *tracker, size_t run);
 void run_account_free(struct run_account *account);

@@ -58,7 +58,8 @@ static void measure_curve(struct curve *curve, const struct sweep *sweep)
         for (size_t i = 0; i < point->trial_count; i++) {
             if (!point->trials[i].dir)
                 continue;
-            trial_measure(&point->trials[i], point->setting, &point->notes);
+            trial_measure(&point->trials[i], point->setting, timing_is_per_unit(&sweep->timing),
+                          &point->notes);
             trial_profile(&point->trials[i], &sweep->metrics, &curve->kernel);
         }
     }

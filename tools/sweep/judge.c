@@ -110,7 +110,7 @@ static void choose_basis(struct curve *curve, const struct sweep *sweep)
     const struct timing *timing = &sweep->timing;
 
     curve->value = timing->value ? timing->value : SCRIPT_TIME_VALUE;
-    if (!timing->value && !timing->is_fixed_time) {
+    if (!timing_is_per_unit(timing)) {
         try_basis(curve, sweep, BASIS_ELAPSED);
         if (!timing->is_fixed_work && ignores_clocks(curve))
             try_basis(curve, sweep, BASIS_SAME_TIME);

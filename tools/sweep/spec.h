@@ -33,6 +33,12 @@ struct timing {
     double unit_s;
 };
 
+/* Whether points are judged by a time per unit of work, and not by their elapsed time. */
+static inline bool timing_is_per_unit(const struct timing *timing)
+{
+    return timing->value || timing->is_fixed_time;
+}
+
 /* dvfs_benchmark.py's form. */
 struct script {
     bool is_used;

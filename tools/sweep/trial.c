@@ -73,12 +73,13 @@ static void note_record(const cJSON *record, const struct grid_setting *setting,
             words_add_once(notes, json_string(note, "code"));
 }
 
-static void add_gpus(struct trial *trial, const cJSON *record)
+static void add_gpus(struct trial *trial, const cJSON *record, bool needs_load)
 {
     struct samples samples = {0};
     const cJSON *gpu;
 
-    trial_load_samples(trial->dir, record, &samples);
+    if (needs_load)
+        trial_load_samples(trial->dir, record, &samples);
     cJSON_ArrayForEach(gpu, json_get(record, "gpus")) {
         trial->energy_j += json_number(gpu, "energy_j");
         trial->mean_w += json_number(gpu, "mean_w");
@@ -88,7 +89,7 @@ static void add_gpus(struct trial *trial, const cJSON *record)
     samples_free(&samples);
 }
 
-static void add_record(struct trial *trial, const cJSON *record)
+static void add_record(struct trial *trial, const cJSON *record, bool needs_load)
 {
     const cJSON *energy = json_get(record, "energy");
     const char *scope = has_gpus(record) ? SCOPE_GPU : json_string(energy, "scope");
@@ -97,7 +98,7 @@ static void add_record(struct trial *trial, const cJSON *record)
     if (strcmp(text_str(&trial->scope), scope) != 0)
         text_join(&trial->scope, " and ", scope);
     if (has_gpus(record)) {
-        add_gpus(trial, record);
+        add_gpus(trial, record, needs_load);
         return;
     }
     trial->energy_j += json_number(energy, "total_j");
@@ -122,7 +123,8 @@ static void check_times_pass(const struct trial *trial, const struct grid_settin
     cJSON_Delete(records);
 }
 
-void trial_measure(struct trial *trial, const struct grid_setting *setting, struct words *notes)
+void trial_measure(struct trial *trial, const struct grid_setting *setting, bool needs_load,
+                   struct words *notes)
 {
     cJSON *records = outcome_load_records(trial->dir);
     const cJSON *record;
@@ -130,7 +132,7 @@ void trial_measure(struct trial *trial, const struct grid_setting *setting, stru
     trial->elapsed_s = NAN;
     trial->energy_j = trial->mean_w = trial->loaded_w = records->child ? 0 : NAN;
     cJSON_ArrayForEach(record, records) {
-        add_record(trial, record);
+        add_record(trial, record, needs_load);
         note_record(record, setting, true, notes);
     }
     if (isnan(trial->energy_j) && !words_have(notes, NOTE_BELOW_RESOLUTION))

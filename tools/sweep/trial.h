@@ -27,8 +27,12 @@ struct trial {
     struct text gpus, scope;
 };
 
-/* Fills in what the records say, and adds the codes of the notes that bear on it. */
-void trial_measure(struct trial *trial, const struct grid_setting *setting, struct words *notes);
+/*
+ * Fills in what the records say, and adds the codes of the notes that bear on it. A GPU's
+ * `loaded_w` takes its whole trace, which is read only with `needs_load`.
+ */
+void trial_measure(struct trial *trial, const struct grid_setting *setting, bool needs_load,
+                   struct words *notes);
 
 /*
  * Fills in the profile. `kernel` is the name to look for, and becomes the full name that was found,

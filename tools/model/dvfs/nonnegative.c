@@ -11,10 +11,15 @@ static const double LEAST_GAIN = 1e-8;
 
 void nonnegative_add(struct nonnegative *problem, const double *terms, double y)
 {
-    for (int i = 0; i < problem->terms; i++) {
-        for (int j = 0; j < problem->terms; j++)
-            problem->products[i][j] += terms[i] / y * (terms[j] / y);
-        problem->moments[i] += terms[i] / y;
+    double scaled[NONNEGATIVE_MAX_TERMS];
+    int count = problem->terms;
+
+    for (int i = 0; i < count; i++)
+        scaled[i] = terms[i] / y;
+    for (int i = 0; i < count; i++) {
+        for (int j = 0; j < count; j++)
+            problem->products[i][j] += scaled[i] * scaled[j];
+        problem->moments[i] += scaled[i];
     }
     problem->squares++;
 }

@@ -111,6 +111,8 @@ use_copy() {
     fake_pmu
     is_root || (($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "this kernel forbids counting"
     finds ok pmu 'hardware events can be counted'
+    # From 3 on, PAPI turns itself off.
+    if (($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)); then finds ok papi 'counts PAPI_TOT_INS'; fi
     put proc/sys/kernel/perf_event_paranoid 3
     finds warning paranoid 'is 3' 'sysctl kernel.perf_event_paranoid=2'
     shim 'paranoid 3'

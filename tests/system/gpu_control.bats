@@ -120,7 +120,7 @@ on_gpu() {
     show="cat $NVML/2/core_lock"
     batch -w n1 --gpus=1 --gpu-freq=1200 --meter-quiet --wrap \
         "$show; srun $show; $show; srun --gpu-freq=900 $show; $show"
-    [ "$(grep -v GpuFreq out | xargs)" = '1200 1200 1200 900 1200' ]
+    [ "$(without_waits out | grep -v GpuFreq | xargs)" = '1200 1200 1200 900 1200' ]
     [ "$(grep -c Reset "$NVML/calls")" -eq 1 ]
     is_restored
 }

@@ -171,11 +171,17 @@ batch() {
     eventually queue_is_empty
 }
 
+# without_waits FILE: leaves out what srun says whenever an earlier job or step is still ending.
+without_waits() {
+    sed -E -e '/^srun: job [0-9]+ (queued and waiting for|has been allocated) resources$/d' \
+        -e '/^srun: (Job [0-9]+ step creation [a-z]+ disabled, retrying|Step created for) /d' "$1"
+}
+
 # Like `run`, but stdout and stderr stay apart, in $output and $errors.
 capture() {
     status=0
     "$@" >"$WORK.out" 2>"$WORK.err" || status=$?
-    output=$(cat "$WORK.out") errors=$(cat "$WORK.err")
+    output=$(cat "$WORK.out") errors=$(without_waits "$WORK.err")
     printf 'status %s\n--- stdout\n%s\n--- stderr\n%s\n' "$status" "$output" "$errors"
 }
 

@@ -105,9 +105,10 @@ check_regions() {
 }
 
 @test "a task that is not measured gets no file, not even a stale one" {
-    configure "record_all_dir: $WORK.site"
+    configure "record_all: {dir: $ROOT/site}"
     capture user env SMETER_MARKS=/stale srun sh -c 'smeter mark begin r && echo "${SMETER_MARKS-unset}"'
     [[ $output == unset && -z $errors ]]
+    eventually compgen -G "$ROOT/site/*/*.json"
 }
 
 @test "smeter mark explains a mistake" {

@@ -37,7 +37,7 @@ struct store {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct batch waiting;
-    bool has_work, is_writing, closing, lost_trace;
+    bool has_work, is_writing, closing, is_given_up, lost_trace;
     struct error failure; /* empty while all is well */
 };
 
@@ -151,6 +151,14 @@ static int write_batch(struct store *s, const struct batch *batch, bool *lost_tr
     return file_replace(s->dir_fd, name_of(s, 0, "json", name), &batch->record, batch->durable);
 }
 
+static void destroy(struct store *s)
+{
+    file_close(&s->dir_fd);
+    file_close(&s->trace_fd);
+    text_free(&s->trace_header);
+    free(s);
+}
+
 static void *run_writer(void *context)
 {
     struct store *s = context;
@@ -179,16 +187,11 @@ static void *run_writer(void *context)
         s->lost_trace |= lost_trace;
         pthread_cond_broadcast(&s->changed);
     }
+    bool is_given_up = s->is_given_up;
     pthread_mutex_unlock(&s->lock);
+    if (is_given_up)
+        destroy(s);
     return NULL;
-}
-
-static void destroy(struct store *s)
-{
-    file_close(&s->dir_fd);
-    file_close(&s->trace_fd);
-    text_free(&s->trace_header);
-    free(s);
 }
 
 struct store *store_open(const char *dir, int dir_fd, const char *stem, const char *trace_header)
@@ -270,13 +273,18 @@ void store_close(struct store *s)
 {
     if (!s)
         return;
+    pthread_t writer = s->writer;
+
     pthread_mutex_lock(&s->lock);
-    bool is_idle = !s->has_work && !s->is_writing;
+    bool is_busy = s->has_work || s->is_writing;
     s->closing = true;
+    s->is_given_up = is_busy;
     pthread_cond_broadcast(&s->changed);
     pthread_mutex_unlock(&s->lock);
-    if (is_idle) {
-        pthread_join(s->writer, NULL);
-        destroy(s);
+    if (is_busy) {
+        pthread_detach(writer);
+        return;
     }
+    pthread_join(writer, NULL);
+    destroy(s);
 }

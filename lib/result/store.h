@@ -26,7 +26,7 @@ int store_wait(struct store *store, double deadline, struct error *err);
 /* Whether any trace rows could not be kept. */
 bool store_lost_trace(struct store *store);
 
-/* A writer that still hangs is left to end with the process. */
+/* A writer that is still busy is not waited for; if it ever finishes, it frees the store. */
 void store_close(struct store *store);
 
 #endif

@@ -35,7 +35,7 @@ struct lane {
     struct meter *meter; /* NULL for the quick lane */
     pthread_t thread;
     unsigned served;
-    bool has_ended;
+    bool is_reading;
 };
 
 struct sampler {
@@ -54,7 +54,11 @@ struct sampler {
     struct backlog backlog;
     struct tally tallies[MAX_CHANNELS];
     struct trace trace;
+    struct sampler *next_given_up;
 };
+
+/* Kept until the process ends, with their sets: a hung meter may return at any time. */
+static struct sampler *given_up;
 
 static bool lane_reads(const struct lane *lane, const struct meter *meter)
 {
@@ -119,12 +123,14 @@ static double take_sample(struct lane *lane, bool is_traced)
     struct reading readings[MAX_CHANNELS];
     double time = clock_now();
 
+    lane->is_reading = true;
     pthread_mutex_unlock(&s->lock);
     memset(readings, 0, set->channel_count * sizeof *readings);
     for (struct meter *meter = set->meters; meter < set->meters + set->meter_count; meter++)
         if (lane_reads(lane, meter))
             meter->read(meter, readings + (meter->channels - set->channels));
     pthread_mutex_lock(&s->lock);
+    lane->is_reading = false;
     if (is_traced && s->is_open && !lane->meter) {
         add_to_backlog(s, time, readings);
     } else {
@@ -145,7 +151,7 @@ static void *run_lane(void *context)
         unsigned request = s->requests;
         bool in_turn = lane->served == request;
 
-        if (in_turn && clock_cond_wait(&s->asked, &s->lock, due))
+        if (in_turn && (clock_cond_wait(&s->asked, &s->lock, due) || s->stopping))
             continue;
         /* A reading for a point leaves the trace and its beat alone. */
         bool is_extra = !in_turn && s->is_open;
@@ -158,7 +164,6 @@ static void *run_lane(void *context)
             pthread_cond_broadcast(&s->answered);
         }
     }
-    lane->has_ended = true;
     pthread_cond_broadcast(&s->answered);
     pthread_mutex_unlock(&s->lock);
     return NULL;
@@ -225,19 +230,23 @@ bool sampler_stop(struct sampler *s)
     if (!s)
         return true;
     double deadline = clock_now() + OPEN_WAIT_S;
-    bool all_ended = true;
+    bool hangs = false;
 
     pthread_mutex_lock(&s->lock);
     s->stopping = true;
     pthread_cond_broadcast(&s->asked);
+    /* Only a meter can hang. A lane outside one starts no other reading, and is sure to end. */
     for (size_t i = 0; i < s->lane_count; i++) {
-        while (!s->lanes[i].has_ended && clock_cond_wait(&s->answered, &s->lock, deadline))
+        while (s->lanes[i].is_reading && clock_cond_wait(&s->answered, &s->lock, deadline))
             continue;
-        all_ended &= s->lanes[i].has_ended;
+        hangs |= s->lanes[i].is_reading;
     }
     pthread_mutex_unlock(&s->lock);
-    if (!all_ended)
+    if (hangs) {
+        s->next_given_up = given_up;
+        given_up = s;
         return false;
+    }
     for (size_t i = 0; i < s->lane_count; i++)
         pthread_join(s->lanes[i].thread, NULL);
     text_free(&s->trace.rows);

@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/result/record.h"
@@ -146,6 +148,20 @@ static void a_record_survives_a_deleted_directory_and_a_second_run(void **state 
     assert_string_equal(content, "second");
 }
 
+/* A FIFO in the place of the trace holds the writer until it is read. */
+static void a_writer_that_was_given_up_finishes_and_closes_its_files(void **state UNUSED)
+{
+    char trace[16];
+
+    assert_int_equal(mkfifo(scratch_path("n1.csv"), 0600), 0);
+    store_close(store_open(scratch_dir(), -1, "n1", "time_s\n"));
+    int fd = open(scratch_path("n1.csv"), O_RDONLY | O_CLOEXEC);
+    assert_int_equal(read(fd, trace, sizeof trace), 7);
+    assert_true(clock_wait_readable(fd, clock_now() + 30));
+    assert_int_equal(read(fd, trace, sizeof trace), 0);
+    close(fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +171,7 @@ int main(void)
         TEST(a_damaged_record_loads_or_is_named),
         TEST(numbers_are_shown_with_three_digits),
         TEST(a_record_survives_a_deleted_directory_and_a_second_run),
+        TEST(a_writer_that_was_given_up_finishes_and_closes_its_files),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

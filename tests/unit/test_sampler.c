@@ -1,17 +1,23 @@
 #include "tests/unit/unit.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "lib/sensors/sampler.h"
 #include "lib/util/clock.h"
 
 static atomic_uint reads;
+static atomic_bool meter_hangs;
+static pthread_t reader;
 
 /* Channel N reads N more than the number of this reading. */
 static void count_up(struct meter *meter, struct reading *readings)
 {
+    reader = pthread_self();
     unsigned number = ++reads;
 
+    while (meter_hangs)
+        clock_sleep(1e-3);
     for (size_t i = 0; i < meter->channel_count; i++)
         readings[i] = (struct reading){true, number + i};
 }
@@ -58,9 +64,46 @@ static void an_open_window_holds_every_sample_so_far(void **state UNUSED)
     check_samples(MAX_CHANNELS);
 }
 
+static void hold_up(int number UNUSED)
+{
+    clock_sleep(0.2);
+}
+
+/* The signal keeps the thread from running, as a busy node does. */
+static void a_thread_that_only_waits_for_a_cpu_is_not_given_up(void **state UNUSED)
+{
+    struct sensor_set *set = counting_set(1);
+    struct sampler *sampler = sampler_start(set, 10);
+
+    while (!sampler_has_reading(sampler, 0))
+        clock_sleep(1e-3);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = hold_up}, NULL);
+    pthread_kill(reader, SIGUSR1);
+    assert_true(sampler_stop(sampler));
+    sensors_close(set);
+}
+
+/* Under ASan, this also shows that nothing is lost when that thread ends after all. */
+static void a_thread_that_hangs_in_its_meter_is_given_up(void **state UNUSED)
+{
+    reads = 0;
+    meter_hangs = true;
+    struct sampler *sampler = sampler_start(counting_set(1), 10);
+
+    while (reads == 0)
+        clock_sleep(1e-3);
+    assert_false(sampler_stop(sampler));
+    meter_hangs = false;
+    assert_int_equal(pthread_join(reader, NULL), 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(an_open_window_holds_every_sample_so_far)};
+    const struct CMUnitTest tests[] = {
+        TEST(an_open_window_holds_every_sample_so_far),
+        TEST(a_thread_that_only_waits_for_a_cpu_is_not_given_up),
+        TEST(a_thread_that_hangs_in_its_meter_is_given_up),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,6 +56,20 @@ load report_records
     grep -q 'Only a lower bound' r.html
 }
 
+@test "a peak RSS that is only a lower bound says so in CSV and JSON, grouped or compared" {
+    for case in 1:a:true 2:a:false 3:b:true; do
+        IFS=: read -r job app exact <<<"$case"
+        record r "$job" 10 900 "\"tags\": {\"app\": \"$app\"},
+            \"tasks\": [{\"rank\": 0, \"peak_rss_bytes\": 4096, \"peak_rss_exact\": $exact}]"
+    done
+    record r 4 10 900 '"tags": {"app": "c"}'
+    holds 'map(.peak_rss_exact) == [true, false, true, null]' report --columns peak_rss_bytes r
+    holds 'map(.peak_rss_exact) == [false, true, null]' report --repeats r
+    holds 'map(.peak_rss_exact) == [false, true, null]' report --repeats --columns peak_rss_bytes r
+    holds 'map(select(.notes == "sampled") | [.app, .figure]) == [["a", "peak_rss_bytes"]]' \
+        compare --columns elapsed_s,peak_rss_bytes r r
+}
+
 @test "columns are chosen, filtered and sorted, and keep their notes" {
     record r 1 10 900 '"tags": {"size": "9", "kind": "dense"}'
     record r 2 20 500 '"tags": {"size": "10", "kind": "dense"}, "notes": [{"code": "shared-node"}]'

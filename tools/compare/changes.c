@@ -59,6 +59,10 @@ static void note_side(struct changes *changes, const struct change *change, size
         error_set(&text, "runs of %s that failed or did not finish are left out", name);
         frame_add_note(changes->frame, NOTE_LEFT_OUT, ABOUT_RUN, text.text);
     }
+    if (group->is_rss_bound && change->figure->is_rss) {
+        error_set(&text, "the peak RSS in %s is only a lower bound", name);
+        frame_add_note(changes->frame, NOTE_SAMPLED, ABOUT_MEMORY, text.text);
+    }
     if (group->mixes_commands) {
         error_set(&text, "runs of %s with different commands are taken as repeats; see --by", name);
         frame_add_note(changes->frame, NOTE_UNLIKE_RUNS, ABOUT_RUN, text.text);

@@ -192,6 +192,10 @@ static int choose_columns(const struct report *report, const struct frame *frame
     if (column_list_choose(list, frame, &question->columns, question->format != FORMAT_TABLE,
                            &err) < 0)
         return cli_error("--columns: %s", err.text);
+    /* A table marks a lower bound in its cell. */
+    for (size_t i = 0; i < list->count && question->format != FORMAT_TABLE; i++)
+        if (list->items[i]->is_rss)
+            column_list_add(list, fixed_column(frame, COLUMN_PEAK_RSS_EXACT));
     column_list_add(list, fixed_column(frame, COLUMN_NOTES));
     return EXIT_DONE;
 }

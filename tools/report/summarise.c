@@ -56,6 +56,8 @@ static void add_figure(struct summary *summary, const struct frame_column *from)
         figure->to[i] = frame_add_column(summary->frame, &model);
         free(name);
     }
+    if (from->is_rss)
+        frame_add_column(summary->frame, &FIXED_COLUMNS[COLUMN_PEAK_RSS_EXACT]);
 }
 
 static void add_columns(struct summary *summary, const struct frame_groups *groups)
@@ -108,6 +110,9 @@ static void put_figure(struct summary *summary, const struct frame_group *group,
 
     for (size_t i = 0; i < COUNT_OF(values) && figure->from->has_values; i++)
         frame_put_number(summary->frame, figure->to[i], values[i]);
+    if (figure->from->is_rss && stats.count)
+        frame_set_text(summary->frame, COLUMN_PEAK_RSS_EXACT,
+                       group->is_rss_bound ? "false" : "true");
     if ((figure->from == summary->elapsed || figure->from == summary->energy) &&
         stats_are_noisy(&stats)) {
         error_set(&text, "noisy: the standard deviation of %s is above %g%% of its mean",

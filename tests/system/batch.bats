@@ -44,7 +44,7 @@ load campaign_helpers
     [ "$(outcomes .tags.matrix)" = "bus both packed x-twin y-twin" ]
     for name in HB/bus/bus_coord.mtx both.mtx.gz cut.mtx page.mtx; do has "$errors" "skipped $name"; done
     echo data >m/x/graph.bin
-    rm -r r
+    start_afresh
     user smeter batch m -o r --local --perf=faults --glob='x/*' -- true
     [ "$(outcomes '"\(.tags.matrix):\(.tags.rows)"')" = "graph:null twin:2" ]
 }
@@ -66,7 +66,7 @@ load campaign_helpers
     matrices a b c d e
     user smeter batch m -o r --perf=faults --distribute -- true
     [ "$(outcomes .node)" = "n1 n2 n1 n2 n1" ]
-    rm -r r
+    start_afresh
     capture user smeter batch m -o r --perf=faults --distribute='n[2-3]' -- true
     has "$errors" "n3 is not in the partition"
     [ "$(outcomes .node)" = "n2 n2 n2 n2 n2" ]

@@ -117,8 +117,7 @@ EOF
     user smeter campaign run c.yaml -o r --detach
     eventually started 1
     user smeter campaign cancel r
-    eventually queue_is_empty
-    rm -r r
+    start_afresh
     program </dev/null
     user smeter campaign run c.yaml -o r --local
     [ "$(outcomes .job)" = "null null" ]

@@ -40,6 +40,12 @@ records() {
     find r -path '*/try*/*.*/*.json'
 }
 
+# start_afresh [FILE...]: deletes ./r and these. A spare task that starts late would make ./r again.
+start_afresh() {
+    eventually queue_is_empty
+    rm -rf r "$@"
+}
+
 # drive ARGUMENT...: smeter in the background, with its pid in $DRIVER and its messages in ./said.
 drive() {
     user sh -c 'echo $$ >driver.pid; exec smeter "$@"' - "$@" 2>said 3>&- &

@@ -57,7 +57,7 @@ EOF
     user smeter batch m -o r --power --cpus-per-task=2 -- ./app
     # shellcheck disable=SC2046
     check '.job.cores == .job.node_cores and .job.task_count == 1 and .energy.total_j > 0' $(records)
-    rm -r r starts
+    start_afresh starts
     echo 'until [ "$(wc -l <starts)" -eq 4 ]; do sleep 0.05; done' | program
     user smeter batch m -o r --power --share-node --time-limit=30s -- ./app
 }
@@ -114,7 +114,7 @@ END
     matrices slow
     echo 'sleep 100 & echo $! >child; wait' | program
     for place in --partition=main --local; do
-        rm -rf r
+        start_afresh
         capture user smeter batch m -o r "$place" --perf=faults --time-limit=1s -- ./app
         [ "$status" -eq 1 ]
         has "$errors" "ran past the time limit of 1.00 s"
@@ -126,7 +126,7 @@ END
     matrices a b c
     echo 'until [ -e go ]; do sleep 0.05; done' | program
     for place in --partition=main --local; do
-        rm -rf r starts go
+        start_afresh starts go
         drive batch m -o r "$place" --perf=faults --max-running=1 -- ./app
         eventually started 1
         kill -KILL "$DRIVER"
@@ -145,7 +145,7 @@ END
     matrices a b c d
     echo '[ $name != d ]' | program
     for place in --partition=main --local; do
-        rm -rf r starts
+        start_afresh starts
         drive batch m -o r "$place" --perf=faults --rest=0.3s -- ./app
         capture user smeter batch m -o r "$place" --perf=faults --rest=0.3s -- ./app
         has "$errors$(cat said)" "is already running this campaign"
@@ -160,6 +160,7 @@ END
     matrices a
     program </dev/null
     user smeter batch m -o r --perf=faults -- ./app
+    eventually queue_is_empty
     rm -r r/runs
     user sbatch --wait -o out --array=0 --wrap \
         "smeter campaign worker $WORK/r 1 & SLURM_JOB_ID=0 smeter campaign worker $WORK/r 1; wait"
@@ -170,7 +171,7 @@ END
     matrices a b c
     echo '[ $name = a ] || [ -e go ] || { echo $$ >child; exec sleep 100; }' | program
     for place in --partition=main --local; do
-        rm -rf r starts go child
+        start_afresh starts go child
         drive batch m -o r "$place" --perf=faults --max-running=1 -- ./app
         eventually test -s child
         kill -INT "$DRIVER"
@@ -189,7 +190,7 @@ END
     matrices a b
     echo 'echo $$ >child; exec sleep 100' | program
     for place in --partition=main --local; do
-        rm -rf r starts child
+        start_afresh starts child
         user smeter batch m -o r "$place" --perf=faults --max-running=1 --detach -- ./app | cat
         eventually test -s child
         has "$(user smeter campaign status r)" "driven by process"

@@ -19,6 +19,8 @@ common_setup() {
 # on after a command has failed.
 common_teardown() {
     local left=0
+    # From a driver that the test did not get to wait for.
+    if [[ -e $WORK/driver.pid ]]; then cat "$WORK/said"; fi
     if [[ -d $WORK.cluster ]]; then
         "$SOURCE/tests/cluster" stop "$WORK.cluster"
         export SLURM_CONF=$CLUSTER/slurm.conf

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A baseline overruns on a busy node, but readers take rows from 0 on for the tasks'. */
+static const double BASELINE_END_S = -0.0001;
+
 void trace_header(const struct sensor_set *set, struct text *out)
 {
     text_add(out, "time_s");
@@ -16,6 +19,7 @@ void trace_header(const struct sensor_set *set, struct text *out)
 void trace_open(struct trace *trace, double time, double origin, double period_s)
 {
     trace->origin = origin;
+    trace->end_s = time < origin ? BASELINE_END_S : INFINITY;
     trace->period_s = period_s;
     trace->last_row_at = time;
     trace->row_count = 0;
@@ -46,12 +50,15 @@ static void add_fixed(struct text *out, double value, int decimals)
 void trace_add(struct trace *trace, double time, const struct tally *tallies, size_t count,
                bool is_last)
 {
-    if (!is_last && time - trace->last_row_at < trace->period_s - tallies->period_s / 2)
+    double time_s = time - trace->origin;
+    bool is_early = time - trace->last_row_at < trace->period_s - tallies->period_s / 2;
+
+    if (!is_last && (is_early || time_s >= trace->end_s))
         return;
     trace->last_row_at = time;
     if (++trace->row_count % TRACE_ROWS_PER_DOUBLING == 0)
         trace->period_s *= 2;
-    add_fixed(&trace->rows, time - trace->origin, 4);
+    add_fixed(&trace->rows, fmin(time_s, trace->end_s), 4);
     for (size_t i = 0; i < count; i++) {
         double seconds = tallies[i].covered_s - trace->written[i].covered_s;
         double joules = tallies[i].energy_j - trace->written[i].energy_j;

@@ -12,6 +12,7 @@ enum {
 struct trace {
     struct text rows; /* those not yet taken */
     double origin;    /* the time that is written as 0 */
+    double end_s;     /* no later time is written */
     double period_s, last_row_at;
     size_t row_count;
     struct {
@@ -22,7 +23,7 @@ struct trace {
 
 void trace_header(const struct sensor_set *set, struct text *out);
 
-/* Call when the tallies open a window at `time`. */
+/* Call when the tallies open a window at `time`. One that opens before `origin` is a baseline. */
 void trace_open(struct trace *trace, double time, double origin, double period_s);
 
 /* Adds a row if one is due, or `is_last`. */

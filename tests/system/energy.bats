@@ -96,6 +96,7 @@ SPEND='printf "%d\n" $(($(cat "$0") + $1 * 1000000)) 1<>"$0"; sleep 0.15'
     check '.energy.above_idle_j > 35 and (note("below-resolution") | contains("baseline longer"))'
     has "$errors" "idle 40.0 W"
     grep -qE '^-0\.[0-9]+,40\.000$' smeter-*/*/n?.csv
+    [ "$(awk -F, 'NR > 1 && $1 < 0 { last = $1 } END { print last }' smeter-*/*/n?.csv)" = -0.0001 ]
 }
 
 @test "a baseline from sbatch is taken once a node; an srun's own is taken again" {

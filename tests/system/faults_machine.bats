@@ -17,7 +17,7 @@ trace_is_sound() {
     touch results.full
     job_ends_untouched
     has "$(cat out)" "No space left on device"
-    has "$(cat out)" " J ("
+    has "$(cat out)" "J (cpu"
     is_measured incomplete
     trace_is_sound results/*/n1.csv
     [ "$(find results -type f | wc -l)" -eq 2 ]

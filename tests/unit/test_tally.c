@@ -145,6 +145,21 @@ static void a_long_trace_stays_small_and_still_adds_up(void **state UNUSED)
     text_free(&trace.rows);
 }
 
+static void a_baseline_that_ends_late_has_only_negative_times(void **state UNUSED)
+{
+    static const double times[] = {0.1, 0.2, 0.3, 0.5};
+    static struct trace trace;
+
+    open_at_zero(&rapl, 0);
+    trace_open(&trace, 0, 0.2, 0.1);
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        add(times[i], (uint64_t)lround(times[i] * 40e6));
+        trace_add(&trace, times[i], &tally, 1, i + 1 == COUNT_OF(times));
+    }
+    assert_string_equal(trace.rows.data, "-0.1000,40.000\n-0.0001,40.000\n");
+    text_free(&trace.rows);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +172,7 @@ int main(void)
         TEST(a_meter_that_falls_silent_is_not_extrapolated),
         TEST(failed_and_impossible_readings_cost_a_counter_nothing),
         TEST(a_long_trace_stays_small_and_still_adds_up),
+        TEST(a_baseline_that_ends_late_has_only_negative_times),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

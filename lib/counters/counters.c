@@ -14,6 +14,16 @@ enum {
     SPARE_DESCRIPTORS = 32
 };
 
+/* A task's slots behind those of its events. */
+enum extra {
+    /* A task-clock of our own, which shows when the kernel has taken a task's counters away. */
+    WITNESS,
+    /* Against task prologs. Before Linux 6.2, hardware events are swapped apart from the rest. */
+    SOFTWARE_ANCHOR,
+    HARDWARE_ANCHOR,
+    EXTRA_COUNT
+};
+
 struct slot {
     int fd;
     struct count count;
@@ -29,19 +39,23 @@ struct counters {
     struct papi_events papi_events;
     size_t task_count;
     int *papi_sets;     /* per task */
-    struct slot *slots; /* per task: one for each event, then the witness */
+    struct slot *slots; /* per task: one for each event, then the extras */
     struct error lost;  /* why a later task could not be given what the first one has */
 };
 
-static struct slot *slots_of(const struct counters *c, size_t task)
+static size_t slots_per_task(const struct counters *c)
 {
-    return c->slots + task * (c->selection->event_count + 1);
+    return c->selection->event_count + EXTRA_COUNT;
 }
 
-/* A task-clock of our own, which shows when the kernel has taken a task's counters away. */
-static struct slot *witness_of(const struct counters *c, size_t task)
+static struct slot *slots_of(const struct counters *c, size_t task)
 {
-    return slots_of(c, task) + c->selection->event_count;
+    return c->slots + task * slots_per_task(c);
+}
+
+static struct slot *extra_of(const struct counters *c, size_t task, enum extra which)
+{
+    return slots_of(c, task) + c->selection->event_count + which;
 }
 
 struct counters *counters_create(const struct selection *selection, size_t task_count,
@@ -56,7 +70,7 @@ struct counters *counters_create(const struct selection *selection, size_t task_
     c->papi_events.codes = c->papi_codes;
     c->routes = calloc(selection->event_count, sizeof *c->routes);
     c->papi_sets = calloc(task_count, sizeof *c->papi_sets);
-    c->slots = calloc(task_count * (selection->event_count + 1), sizeof *c->slots);
+    c->slots = calloc(task_count * slots_per_task(c), sizeof *c->slots);
     if (!c->routes || !c->papi_sets || !c->slots) {
         counters_destroy(c);
         return NULL;
@@ -66,8 +80,8 @@ struct counters *counters_create(const struct selection *selection, size_t task_
         error_set(&c->routes[event].why, "no task was started");
     for (size_t task = 0; task < task_count; task++) {
         c->papi_sets[task] = -1;
-        for (size_t event = 0; event <= selection->event_count; event++)
-            slots_of(c, task)[event] = (struct slot){-1, COUNT_MISSING};
+        for (size_t i = 0; i < slots_per_task(c); i++)
+            slots_of(c, task)[i] = (struct slot){-1, COUNT_MISSING};
     }
     return c;
 }
@@ -155,6 +169,19 @@ static void leave_descriptors(struct counters *c, size_t task, int newest_fd)
               (uintmax_t)limit.rlim_cur);
 }
 
+static void anchor(struct counters *c, size_t task, pid_t pid)
+{
+    const struct route *end = c->routes + c->selection->event_count;
+
+    extra_of(c, task, SOFTWARE_ANCHOR)->fd = perf_event_anchor(generic_find("task-clock"), pid);
+    for (const struct route *route = c->routes; route < end; route++) {
+        if (route->source == ROUTE_PERF_EVENT && route->generic->type != PERF_TYPE_SOFTWARE) {
+            extra_of(c, task, HARDWARE_ANCHOR)->fd = perf_event_anchor(route->generic, pid);
+            return;
+        }
+    }
+}
+
 void counters_attach(struct counters *c, size_t task, pid_t pid)
 {
     if (!c->routed)
@@ -171,14 +198,15 @@ void counters_attach(struct counters *c, size_t task, pid_t pid)
     }
     if (c->papi_events.count)
         c->papi_sets[task] = papi_set_attach(c->papi, &c->papi_events, pid, &c->lost);
-    witness_of(c, task)->fd = perf_event_attach(generic_find("task-clock"), pid, true);
-    leave_descriptors(c, task, witness_of(c, task)->fd);
+    anchor(c, task, pid);
+    extra_of(c, task, WITNESS)->fd = perf_event_attach(generic_find("task-clock"), pid, true);
+    leave_descriptors(c, task, extra_of(c, task, WITNESS)->fd);
 }
 
 void counters_detach(struct counters *c, size_t task)
 {
-    for (size_t event = 0; event <= c->selection->event_count; event++) {
-        struct slot *slot = &slots_of(c, task)[event];
+    for (size_t i = 0; i < slots_per_task(c); i++) {
+        struct slot *slot = &slots_of(c, task)[i];
         file_close(&slot->fd);
         slot->count = COUNT_MISSING;
     }
@@ -201,7 +229,7 @@ void counters_read(struct counters *c, size_t task)
     struct count from_papi[MAX_EVENTS];
     size_t next = 0;
 
-    witness_of(c, task)->count = perf_event_read(witness_of(c, task)->fd);
+    extra_of(c, task, WITNESS)->count = perf_event_read(extra_of(c, task, WITNESS)->fd);
     papi_set_read(c->papi, &c->papi_events, c->papi_sets[task], from_papi);
     for (size_t event = 0; event < c->selection->event_count; event++) {
         struct slot *slot = &slots_of(c, task)[event];
@@ -224,7 +252,7 @@ struct count counters_count(const struct counters *c, size_t task, size_t event)
 
 double counters_witnessed_s(const struct counters *c, size_t task)
 {
-    return witness_of(c, task)->count.value / 1e9;
+    return extra_of(c, task, WITNESS)->count.value / 1e9;
 }
 
 const char *counters_papi_version(const struct counters *c)

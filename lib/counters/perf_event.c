@@ -29,6 +29,19 @@ int perf_event_attach(const struct generic_event *event, pid_t pid, bool user_on
     return perf_event_open(&attr, pid, -1);
 }
 
+int perf_event_anchor(const struct generic_event *event, pid_t pid)
+{
+    struct perf_event_attr attr = {
+        .type = event->type,
+        .config = event->config,
+        .disabled = 1,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+    };
+
+    return perf_event_open(&attr, pid, -1);
+}
+
 struct count perf_event_scale(uint64_t raw, uint64_t enabled_ns, uint64_t running_ns)
 {
     if (running_ns == 0)

@@ -15,6 +15,12 @@ int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
 /* Counts `pid` and its future threads and children from its next exec on. Returns a descriptor. */
 int perf_event_attach(const struct generic_event *event, pid_t pid, bool user_only);
 
+/*
+ * An event that never counts and is not inherited. Without one, the kernel may swap the events of
+ * `pid` for its child's, and after two children have called exec, its own exec may start nothing.
+ */
+int perf_event_anchor(const struct generic_event *event, pid_t pid);
+
 struct count perf_event_read(int fd);
 
 /* Scales a raw count up to the time that the event was enabled. */

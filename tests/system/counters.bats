@@ -33,6 +33,17 @@ perf_stat() {
     check '[.tasks[].counters.faults.value] | (.[0] | near(3000; 600)) and (.[1] | near(12000; 600))'
 }
 
+@test "a task is counted after the site's task prolog and its own, on the CPU that they ran on" {
+    printf '#!/bin/sh\n' >"$ROOT/prolog"
+    chmod 755 "$ROOT/prolog"
+    private_cluster $'TaskPlugin=task/affinity\n'"TaskProlog=$ROOT/prolog"
+    # Whether the kernel mixes up the counters of a task and its child is a matter of chance.
+    user salloc -n1 sh -c 'for i in $(seq 16); do srun "$@"; done' - --cpu-bind=cores \
+        --task-prolog="$ROOT/prolog" --perf=faults --meter-quiet "$WORKLOAD" faults 1000
+    [ "$(find . -name '*.json' | wc -l)" -eq 16 ]
+    check 'count("faults") | near(3400; 400)'
+}
+
 @test "CPU time includes threads, and the children of a shell" {
     user srun --perf=task-clock "$WORKLOAD" burn 4 0.25
     user srun --perf=task-clock sh -c 'for i in 1 2 3 4; do "$0" burn 1 0.25 & done; wait' "$WORKLOAD"

@@ -5,6 +5,7 @@
  *   uuid name minor busy power_mw limit_mw min_limit_mw max_limit_mw
  *   clocks       a line for each memory clock: MEMORY CORE CORE ..., highest first
  *   energy_mj    the counter; if absent, it follows power_mw in steps of 100 ms
+ *   was_read     if it exists, gets a line after each reading of the counter
  *   mw_per_mhz   adds to power_mw for each MHz of the core clock, but not to the counter
  *   instant_mw   the power now, where power_mw is a mean over a second
  *   core_lock memory_lock app_core app_memory   0 or absent when not set
@@ -288,7 +289,10 @@ int nvmlDeviceGetTotalEnergyConsumption(nvml_device device, unsigned long long *
     clock_gettime(CLOCK_MONOTONIC, &now);
     unsigned long long steps =
         (unsigned long long)now.tv_sec * 10 + (unsigned long long)now.tv_nsec / 100000000;
-    return ANSWER(millijoules, get(device, "energy_mj", steps * get(device, "power_mw", 0) / 10));
+    *millijoules = get(device, "energy_mj", steps * get(device, "power_mw", 0) / 10);
+    if (exists(card_of(device), "was_read"))
+        put(card_of(device), "was_read", "ae", "", 1);
+    return ENTER();
 }
 
 int nvmlDeviceGetPowerUsage(nvml_device device, unsigned *milliwatts)

@@ -3,8 +3,15 @@
 load helpers
 load gpu_helpers
 
-# sh -c "$SPEND" FILE MILLIJOULES SECONDS: after a pause, so that the first reading is not late.
-SPEND='sleep 0.1; echo $1 1<>"$0"; sleep $2'
+# counter INDEX: stands at 1000 J, until a job moves it.
+counter() {
+    card "$1" energy_mj=1000000 was_read=
+}
+
+# sh -c "$SPEND" CARD_DIR MILLIJOULES SECONDS. It first waits for a reading, since one that began
+# before the job would take the jump for its starting point.
+SPEND=': >"$0/was_read"; for i in $(seq 1500); do [ -s "$0/was_read" ] && break; sleep 0.02; done
+    echo $1 1<>"$0/energy_mj"; sleep $2'
 
 @test "--power covers the step's own GPU, found by UUID where minor and index differ" {
     needs_gres
@@ -76,22 +83,25 @@ SPEND='sleep 0.1; echo $1 1<>"$0"; sleep $2'
 }
 
 @test "the energy counter is used where power is a mean over a second" {
-    card 0 energy_mj=1000000 power_mw=150000
-    CUDA_VISIBLE_DEVICES=0 local_smeter run --power sh -c "$SPEND" "$NVML/0/energy_mj" 1150000 0.5
+    counter 0
+    card 0 power_mw=150000
+    CUDA_VISIBLE_DEVICES=0 local_smeter run --power sh -c "$SPEND" "$NVML/0" 1150000 0.5
     check '.gpus[0].energy_j == 150 and .energy.gpu_j == 150 and .energy.total_j == 150'
 }
 
 @test "where the counter and the sampled power differ, both are kept and the gap is noted" {
-    card 0 energy_mj=1000000 instant_mw=325000
-    CUDA_VISIBLE_DEVICES=0 local_smeter run --power sh -c "$SPEND" "$NVML/0/energy_mj" 1187000 1
+    counter 0
+    card 0 instant_mw=325000
+    CUDA_VISIBLE_DEVICES=0 local_smeter run --power sh -c "$SPEND" "$NVML/0" 1187000 1
     check '.gpus[0].energy_j == 187 and (.gpus[0].sampled_j / .elapsed_s | near(325; 1))'
     check 'noted("sensors-disagree")'
 }
 
 @test "smeter run follows CUDA_VISIBLE_DEVICES" {
-    for index in 0 1 2 3; do card $index energy_mj=1000000; done
+    for index in 0 1 2 3; do counter $index; done
     CUDA_VISIBLE_DEVICES=3,1 local_smeter run --power --meter-dir=two sh -c \
-        'for i in 0 1 2 3; do echo 1$((i + 1))00000 1<>"$0/$i/energy_mj"; done' "$NVML"
+        'for i in 0 2; do echo 1$((i + 1))00000 1<>"$0/$i/energy_mj"; done
+        for i in 1 3; do sh -c "$1" "$0/$i" 1$((i + 1))00000 0; done' "$NVML" "$SPEND"
     check '[.gpus[].label] == ["gpu3", "gpu1"] and .energy.total_j == 600' two/*/*.json
     for visible in 'GPU-2222,9,0=["gpu2"]' '=[]' '-1=[]'; do
         rm -rf out
@@ -107,11 +117,12 @@ SPEND='sleep 0.1; echo $1 1<>"$0"; sleep $2'
 }
 
 @test "two MIG slices of one board count once, noted as shared, and cannot be changed" {
-    card 1 slices=2 energy_mj=1000000
+    counter 1
+    card 1 slices=2
     put nvml/anyone ''
     own_state_dir
     export CUDA_VISIBLE_DEVICES=MIG-1-0,MIG-1-1
-    capture local_smeter run --power --gpu-freq=900 sh -c "$SPEND" "$NVML/1/energy_mj" 2000000 0.2
+    capture local_smeter run --power --gpu-freq=900 sh -c "$SPEND" "$NVML/1" 2000000 0.2
     check '.energy.total_j == 1000 and (.gpus | length) == 1 and noted("shared-gpu") and .gpus[0].busy_pct == null'
     has "$errors" "nothing was changed: it is split into slices"
     [ -z "$(calls)" ]

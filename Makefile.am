@@ -63,6 +63,7 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/counters/perf_event.c lib/counters/perf_event.h \
 	lib/gpu/amd.c \
 	lib/gpu/amd_control.c \
+	lib/gpu/amd_energy.c \
 	lib/gpu/choose.c lib/gpu/choose.h \
 	lib/gpu/claim.c lib/gpu/claim.h \
 	lib/gpu/control.c lib/gpu/control.h \

@@ -1,5 +1,4 @@
 /* AMD GPUs, read through amdgpu's sysfs files. */
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,37 +25,13 @@ static bool read_hwmon(const struct gpu *gpu, const char *file, uint64_t per_uni
     return true;
 }
 
-/* gpu_metrics starts with its size, format and revision; the counter moves between revisions. */
-static bool read_energy(const struct gpu *gpu, uint64_t *microjoules)
-{
-    unsigned char metrics[4096];
-    int fd = attribute_open(gpu->dir, "gpu_metrics");
-    ssize_t size = fd < 0 ? -1 : read(fd, metrics, sizeof metrics);
-    uint64_t count;
-
-    file_close(&fd);
-    if (size < 4 || metrics[2] != 1 || metrics[3] < 1 || metrics[3] > 5)
-        return false;
-    size_t offset = metrics[3] == 5 ? 88 : 24;
-    if ((size_t)size < offset + sizeof count)
-        return false;
-    memcpy(&count, metrics + offset, sizeof count);
-    count = le64toh(count);
-    /* In 2^-16 J. Cards without the counter leave it 0 or all ones. */
-    *microjoules = (count >> 16) * 1000000 + ((count & 0xffff) * 1000000 >> 16);
-    return count != 0 && count != UINT64_MAX;
-}
-
 static bool read_figure(const struct gpu *gpu, enum gpu_figure figure, uint64_t *value)
 {
     switch (figure) {
     case GPU_ENERGY_UJ:
-        return read_energy(gpu, value);
+        return amd_read_energy(gpu, value);
     case GPU_POWER_UW:
-        /* An MI250's second die reads 0. */
-        return (read_hwmon(gpu, "power1_input", 1, value) ||
-                read_hwmon(gpu, "power1_average", 1, value)) &&
-               *value > 0;
+        return amd_read_power(gpu, value);
     case GPU_BUSY_PCT:
         return attribute_unsigned(gpu->dir, "gpu_busy_percent", value);
     case GPU_MEMORY_BYTES:
@@ -219,7 +194,6 @@ static void describe(struct gpu *gpu, const struct node *node)
     attribute_string(gpu->dir, "device", device, sizeof device);
     if (!attribute_string(gpu->dir, "product_name", gpu->name, sizeof gpu->name) || !*gpu->name)
         str_format(gpu->name, sizeof gpu->name, "AMD GPU%s%s", *device ? " " : "", device);
-    gpu->meter_covers_twin = strcmp(device, "0x7408") == 0 || strcmp(device, "0x740c") == 0;
     gpu->slices =
         attribute_string(gpu->dir, "current_compute_partition", partition, sizeof partition) &&
         strcmp(partition, "SPX") != 0;
@@ -227,6 +201,7 @@ static void describe(struct gpu *gpu, const struct node *node)
     if (hwmon.gl_pathc)
         STR_COPY(gpu->hwmon, strrchr(hwmon.gl_pathv[0], '/') + 1);
     globfree(&hwmon);
+    amd_describe_meter(gpu);
 }
 
 static int by_slot(const void *a, const void *b)

@@ -1,4 +1,4 @@
-# A Debian 13 tree in $root that is kept between runs, for tests on its Slurm. Needs root.
+# A Debian tree in $root that is kept between runs, for tests on its Slurm. Needs root.
 # shellcheck shell=bash
 
 # The mirror that apt uses for Debian itself.
@@ -12,7 +12,8 @@ create_chroot() {
     mirror=$(debian_mirror)
     [[ $mirror ]] || { echo "apt has no Debian mirror configured" >&2 && exit 1; }
     rm -rf "$root"
-    debootstrap --variant=minbase trixie "$root" "$mirror" >"$root.log" 2>&1 ||
+    # An older debootstrap lacks the newest suites by name, and the script for sid serves them all.
+    timeout 20m debootstrap --variant=minbase "$suite" "$root" "$mirror" sid >"$root.log" 2>&1 ||
         { tail "$root.log" >&2 && exit 1; }
     apt-config dump | grep -i '^Acquire::.*Proxy' >"$root/etc/apt/apt.conf.d/90proxy" || true
     echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/unsafe-io"
@@ -21,8 +22,9 @@ create_chroot() {
     touch "$root/.complete"
 }
 
-# choose_chroot NAME
+# choose_chroot SUITE[-PURPOSE]
 choose_chroot() {
+    suite=${1%%-*}
     root=${SMETER_CI_CACHE:-/var/cache/smeter-ci}/$1
 }
 

@@ -9,7 +9,7 @@ common_setup() {
     ROOT=$WORK.root
     mkdir -m 755 "$ROOT"
     chmod 755 "$WORK"
-    if is_root; then chown nobody "$WORK"; fi
+    if is_root; then chown "$TEST_USER" "$WORK"; fi
     cd "$WORK" || return
     configure
     shim
@@ -53,10 +53,10 @@ needs_root() {
     is_root || skip "needs root: $1"
 }
 
-# Runs a command as an ordinary user: nobody, if the tests run as root.
+# Runs a command as an ordinary user: the tests' own, if the tests run as root.
 user() {
     if is_root; then
-        setpriv --reuid=nobody --regid="$(id -g nobody)" --init-groups env HOME="$WORK" "$@"
+        setpriv --reuid="$TEST_USER" --regid="$TEST_USER" --init-groups env HOME="$WORK" "$@"
     else
         "$@"
     fi

@@ -257,9 +257,9 @@ END
     monitor=$(monitors)
     [ "$(wc -w <<<"$monitor")" -eq 1 ]
     state=$(cat "/proc/$monitor/status")
-    uid=$(id -u nobody) gid=$(id -g nobody)
+    uid=$(user id -u) gid=$(user id -g)
     has "$state" "Uid: $uid $uid $uid $uid Gid: $gid $gid $gid $gid"
-    has "$state" "Groups: $(id -G nobody) "
+    has "$state" "Groups: $(id -G "$(user_name)") "
     has "$state" "CapPrm: 0000000000000000 CapEff: 0000000000000000"
     has "$state" "NoNewPrivs: 1"
     lacks "$(ps -o comm= -p "$(ps -o ppid= -p "$monitor" | xargs)")" slurmstepd

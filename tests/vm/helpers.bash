@@ -28,8 +28,8 @@ eventually() {
 }
 
 leftovers() {
-    ps -eo user=,pid=,comm=,args= |
-        awk '$1 == "nobody" || $3 ~ /^smeter/ || ($3 == "slurmstepd" && $NF != "infinity")'
+    ps -eo user=,pid=,comm=,args= | awk -v user="$TEST_USER" \
+        '$1 == user || $3 ~ /^smeter/ || ($3 == "slurmstepd" && $NF != "infinity")'
     find /sys/fs/cgroup -name 'job_*'
     find /dev/shm "$CLUSTER/state" -name 'smeter-*' -o -name '*.journal' 2>/dev/null
 }

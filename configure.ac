@@ -57,6 +57,8 @@ AS_IF([test "$enable_tools" != no], [
   SMETER_NEED_PACKAGE([ZIP], [libzip], [libzip-dev], [libzip-devel])
   SMETER_NEED_PACKAGE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
   SMETER_NEED_PACKAGE([CBLAS], [openblas], [libopenblas-dev], [openblas-devel])
+  dnl A newer OpenBLAS's header defines a macro of config.h again, which is a warning.
+  CBLAS_CFLAGS=$(echo " $CBLAS_CFLAGS" | sed 's/ -I/ -isystem /g')
   AC_OPENMP
 ])
 SMETER_REPORT_MISSING

@@ -1,7 +1,5 @@
 #include "tools/calibrate/crew.h"
 
-/* config.h defines this, and newer OpenBLAS defines it again with another value. */
-#undef __STDC_WANT_IEC_60559_TYPES_EXT__
 #include <cblas.h>
 #include <errno.h>
 #include <signal.h>

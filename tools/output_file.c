@@ -103,15 +103,20 @@ int output_open(struct output_file *file, const char *path, struct error *err)
     return file->stream ? 0 : give_up(file, err);
 }
 
-int output_commit(struct output_file *file, struct error *err)
+int output_close(struct output_file *file, struct error *err)
 {
     FILE *stream = file->stream;
 
     if (fflush(stream) != 0 || ferror(stream))
         return give_up(file, err);
     file->stream = NULL;
-    if (stream != stdout && fclose(stream) != 0)
-        return give_up(file, err);
+    return stream != stdout && fclose(stream) != 0 ? give_up(file, err) : 0;
+}
+
+int output_commit(struct output_file *file, struct error *err)
+{
+    if (file->stream && output_close(file, err) < 0)
+        return -1;
     if (file->draft && rename(file->draft, file->path) < 0)
         return give_up(file, err);
     must_replace(&file->draft, NULL);

@@ -14,9 +14,12 @@ struct output_file {
 
 /*
  * NULL and "-" are stdout. A pipe or device is written directly. A link stays a link, and a file
- * that is replaced keeps its permissions. On success, call one of the next two.
+ * that is replaced keeps its permissions. On success, call output_commit or output_discard.
  */
 int output_open(struct output_file *file, const char *path, struct error *err);
+
+/* Optional: ends the writing, so that several files can be complete before any is put in place. */
+int output_close(struct output_file *file, struct error *err);
 
 /* Puts the file in place. If any write has failed, what was there stays. */
 int output_commit(struct output_file *file, struct error *err);

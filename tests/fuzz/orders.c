@@ -7,6 +7,7 @@
 #include "tests/fuzz/targets.h"
 #include "tools/campaign/step.h"
 #include "tools/memory.h"
+#include "tools/merge/check.h"
 #include "tools/merge/winners.h"
 #include "tools/model/dgemm.h"
 #include "tools/model/dvfs/dvfs.h"
@@ -177,16 +178,17 @@ bool fuzz_tensile(struct text *input)
 {
     struct tree *tree = tree_create();
     struct error err = {""};
-    struct logic files[] = {{"a", parse_tree(tree, fuzz_next_part(input), &err)}, {"b", NULL}};
+    struct logic files[] = {{.path = "a", .root = parse_tree(tree, fuzz_next_part(input), &err)},
+                            {.path = "b"}};
     struct split split = {.tree = tree, .path = "a", .root = files[0].root};
     struct winners winners = {0};
     bool is_taken = split.root && fuzz_took(split_tensile(&split, 3, &err), &err);
 
     files[1].root = input->length ? parse_tree(tree, *input, &err) : NULL;
-    if (files[0].root && files[1].root && fuzz_took(logic_check(&files[0], &err), &err) &&
-        fuzz_took(logic_check(&files[1], &err), &err) &&
+    if (files[0].root && files[1].root && fuzz_took(logic_check(tree, &files[0], &err), &err) &&
+        fuzz_took(logic_check(tree, &files[1], &err), &err) &&
         fuzz_took(winners_choose(tree, files, COUNT_OF(files), &winners, &err), &err)) {
-        REQUIRE(logic_check(&winners.merged, &err) == 0);
+        REQUIRE(logic_check(tree, &winners.merged, &err) == 0);
         words_free(&winners.losses);
         is_taken = true;
     }

@@ -109,3 +109,51 @@ two_sides() {
         [[ $status == 2 && ! -e out ]]
     done
 }
+
+@test "hipBLASLt's FreeSize library keeps all its solutions when it is merged in place" {
+    needs_tensile_samples
+    cp -r --no-preserve=mode "$SHARED_DATA/tensile/logic/freesize" library
+    count=$(cat library/* | grep -c 'SolutionIndex:')
+    cp -r library new
+    sed -i '0,/ DepthU: .*/s// DepthU: 4096/' new/*
+    capture smeter merge -o library library new
+    [[ $status == 0 && $(cat library/* | grep -c 'SolutionIndex:') == $((count + 1)) ]]
+    has "$errors" "$((count + 1)) solutions for any size (from 2 files)"
+    has "$errors" "dropped $((count - 1)) copies of solutions"
+}
+
+@test "a merge says what it drops, and keeps the comments at the top of the first file" {
+    logic a/x.yaml '[{Tile: 1}, {Tile: 3}]' '[[[8, 8, 1, 8], [0, 10.0]], [[9, 9, 1, 9], [1, 0.0]]]'
+    logic b/x.yaml '[{Tile: 2}] # by hand' '[[[8, 8, 1, 8], [0, 20.0]], [[9, 9, 1, 9], [0, 0.0]]]'
+    sed -i '1i # Our licence' a/x.yaml
+    capture smeter merge -o out a b
+    has "$errors" "x.yaml: dropped 1 slower entry, 1 later entry of equal speed, 1 solution that nothing chooses, comments"
+    [[ $(head -n 1 out/x.yaml) == '# Our licence' ]]
+}
+
+@test "an unknown library type is only ever copied, and no library is emptied unasked" {
+    two_sides
+    printf -- '- %s\n' null null Forest | tee -a a/x.yaml >>b/x.yaml
+    cp -r a before
+    capture smeter merge --force -o a a b
+    [[ $status == 2 ]]
+    has "$errors" "a/x.yaml:12: smeter cannot merge the library type Forest"
+    smeter merge -o copy a
+    diff -r before a
+    diff -r before copy
+    logic c/x.yaml '[{Tile: 1}]' null
+    capture smeter merge -o c c c
+    [[ $status == 2 ]]
+    has "$errors" "'c/x.yaml' would be left without solutions"
+}
+
+@test "no file of a library is replaced if another cannot be written" {
+    two_sides
+    logic a/y.yaml '[{Tile: 1}]' '[[[8, 8, 1, 8], [0, 1.0]]]'
+    logic b/y.yaml "[{Tile: $(printf 'x%.0s' {1..3000})}]" '[[[8, 8, 1, 8], [0, 2.0]]]'
+    cp -r a before
+    capture bash -c 'trap "" XFSZ; ulimit -f 2; smeter merge -o a a b'
+    [[ $status == 1 ]]
+    has "$errors" "cannot write 'a/y.yaml'"
+    diff -r before a
+}

@@ -1,5 +1,6 @@
 /* The YAML tree, and the rules by which logic files are joined. */
 #include "tests/unit/unit.h"
+#include "tools/merge/check.h"
 #include "tools/merge/winners.h"
 
 #define HEAD(architecture, type) "[{V: 1}, vega20, " architecture ", [d], " type ", "
@@ -7,6 +8,8 @@
 #define LOGIC(solutions, table, rest)                                                              \
     HEAD("gfx906", GEMM) solutions ", [0, 1], " table ", " rest "]"
 #define EMPTY(architecture, type, rest) HEAD(architecture, type) "[], [0], [], null" rest "]"
+#define MAPPING(type, rest)                                                                        \
+    "{ArchitectureName: gfx906, ProblemType: " GEMM ", LibraryType: " type ", " rest "}"
 
 static struct tree *tree;
 static struct error err;
@@ -36,9 +39,9 @@ static int join(const char *const *texts)
 
     words_free(&winners.losses);
     for (; texts[count]; count++) {
-        files[count] = (struct logic){"in.yaml", parse(texts[count])};
+        files[count] = (struct logic){.path = "in.yaml", .root = parse(texts[count])};
         assert_non_null(files[count].root);
-        if (logic_check(&files[count], &err) < 0)
+        if (logic_check(tree, &files[count], &err) < 0)
             return -1;
     }
     return winners_choose(tree, files, count, &winners, &err);
@@ -145,7 +148,9 @@ static void each_size_gets_the_fastest_and_a_tie_the_earlier(void **state UNUSED
     assert_item(LOGIC_SOLUTIONS, "[{A: 1, SolutionIndex: 0}, {A: 2, SolutionIndex: 1},"
                                  " {A: 4, SolutionIndex: 2}, {A: 5, SolutionIndex: 3}]");
     assert_item(LOGIC_TABLE, "[[[1], [1, 9]], [[2], [0, 5]], [[3], [2, 2]], [[4], [3, 1e+1]]]");
-    assert_true(winners.added == 1 && winners.improved == 1);
+    assert_true(winners.counts.added == 1 && winners.counts.improved == 1);
+    assert_true(winners.counts.slower == 3 && winners.counts.tied == 1);
+    assert_true(winners.counts.unused == 2 && winners.counts.repeated == 0);
 }
 
 static void only_leading_dimensions_are_cut_off(void **state UNUSED)
@@ -193,6 +198,115 @@ static void range_logic_and_tiles_keep_their_solutions(void **state UNUSED)
     assert_contains(winners.losses.items[0], "index order");
 }
 
+static void assert_key(const char *key, const char *yaml)
+{
+    assert_value(node_get(winners.merged.root, key), yaml);
+}
+
+static void a_library_without_a_table_keeps_every_distinct_solution(void **state UNUSED)
+{
+    const char *both =
+        "[{A: 1, SolutionIndex: 0}, {A: 2, SolutionIndex: 1}, {A: 3, SolutionIndex: 2}]";
+    const char *later = LOGIC("[{A: 2, SolutionUID: x}, {A: 3}]", "~", "~, ~, ~, FreeSize");
+
+    assert_int_equal(join(WORDS(LOGIC("[{A: 1}, {A: 2}]", "~", "~, ~, ~, FreeSize"), later)), 0);
+    assert_item(LOGIC_SOLUTIONS, both);
+    assert_true(node_is_nothing(node_at(winners.merged.root, LOGIC_TABLE)));
+    assert_true(winners.counts.unused == 0 && winners.counts.repeated == 1);
+    assert_int_equal(
+        join(WORDS(MAPPING("FreeSize", "Solutions: [{A: 1}, {A: 2}], Library: {table: [0, 2]}"),
+                   later)),
+        0);
+    assert_key("Solutions", both);
+    assert_key("Library", "{table: [0, 3]}");
+}
+
+static void the_bounds_of_a_range_library_are_no_leading_dimensions(void **state UNUSED)
+{
+#define LOW "[[1, 8, 1, 8, 1, 1, 1, 64], [0, 1]]"
+#define HIGH "[[1, 8, 1, 8, 1, 1, 65, 99], [0, 1]]"
+    assert_int_equal(join(WORDS(LOGIC("[{}]", "[" LOW "]", "~, ~, ~, Range"),
+                                LOGIC("[{}]", "[" HIGH "]", "~, ~, ~, Range"))),
+                     0);
+    assert_item(LOGIC_TABLE, "[" LOW ", " HIGH "]");
+}
+
+static void a_mapping_gets_its_table_where_it_had_it(void **state UNUSED)
+{
+    const char *matching = MAPPING(
+        "Matching", "Solutions: [{A: 1}], Library: {distance: Euclidean, table: [[[1], [0, 1]]]}");
+
+    assert_int_equal(join(WORDS(matching, LOGIC("[{A: 2}]", "[[[2], [0, 5]]]", "~"))), 0);
+    assert_key("Library", "{distance: Euclidean, table: [[[1], [0, 1]], [[2], [1, 5]]]}");
+    assert_null(node_get(winners.merged.root, "ExactLogic"));
+    assert_int_equal(join(WORDS(LOGIC("[{A: 2}]", "[[[2], [0, 5]]]", "~"), matching)), 0);
+    assert_item(LOGIC_TABLE, "[[[2], [0, 5]], [[1], [1, 1]]]");
+}
+
+/* A few of the parameters A to D, each 0 or 1. */
+static void add_parameters(struct text *yaml, unsigned *seed)
+{
+    text_add(yaml, "{");
+    for (char name = 'A'; name <= 'D'; name++)
+        if (rand_r(seed) % 3)
+            text_add(yaml, "%c: %d, ", name, rand_r(seed) % 2);
+    text_add(yaml, "}");
+}
+
+static const struct node *parameter(const struct logic *file, size_t entry, const char *name)
+{
+    const struct node *choice = node_at(node_at(file->items[LOGIC_TABLE], entry), 1);
+    const struct node *solution =
+        node_at(file->items[LOGIC_SOLUTIONS], (size_t)choice->items[0]->number);
+
+    return node_get(node_get(solution, name) ? solution : file->items[LOGIC_DEFAULTS], name);
+}
+
+static void solutions_keep_their_parameters_whatever_the_defaults(void **state UNUSED)
+{
+    for (unsigned round = 0, seed = 1; round < 300; round++) {
+        struct logic files[3];
+
+        for (size_t i = 0; i < COUNT_OF(files); i++) {
+            bool is_list = rand_r(&seed) % 2;
+            struct text yaml = {0};
+
+            text_add(&yaml, is_list ? HEAD("gfx906", GEMM) "["
+                                    : "{ArchitectureName: gfx906, ProblemType: " GEMM
+                                      ", Solutions: [");
+            add_parameters(&yaml, &seed);
+            text_add(
+                &yaml,
+                is_list
+                    ? "], [], [[[%zu], [0, 1]]], ~, ~, ~, Equality, "
+                    : "], ExactLogic: [[[%zu], [0, 1]]], LibraryType: Equality, DefaultSolution: ",
+                i);
+            if (rand_r(&seed) % 4)
+                add_parameters(&yaml, &seed);
+            text_add(&yaml, is_list ? "]" : "}");
+            files[i] = (struct logic){.path = "in.yaml", .root = parse(yaml.data)};
+            assert_int_equal(logic_check(tree, &files[i], &err), 0);
+            text_free(&yaml);
+        }
+        assert_int_equal(winners_choose(tree, files, COUNT_OF(files), &winners, &err), 0);
+        assert_int_equal(logic_check(tree, &winners.merged, &err), 0);
+        for (size_t i = 0; i < COUNT_OF(files); i++)
+            for (char name[] = "A"; *name <= 'D'; ++*name)
+                assert_true(
+                    node_equal(parameter(&files[i], 0, name), parameter(&winners.merged, i, name)));
+    }
+}
+
+static void a_default_that_is_written_out_makes_no_other_solution(void **state UNUSED)
+{
+    assert_int_equal(
+        join(WORDS(MAPPING("Prediction", "DefaultSolution: {A: 1}, Solutions: [{}]"),
+                   MAPPING("Prediction", "DefaultSolution: {A: 2}, Solutions: [{A: 1}, {}]"))),
+        0);
+    assert_key("DefaultSolution", "{A: 1}");
+    assert_key("Solutions", "[{SolutionIndex: 0}, {A: 2, SolutionIndex: 1}]");
+}
+
 static void unlike_or_damaged_files_are_refused(void **state UNUSED)
 {
     static const char *const cases[][2] = {
@@ -211,7 +325,21 @@ static void unlike_or_damaged_files_are_refused(void **state UNUSED)
         {LOGIC("[{}]", "[]", "~, {TileSelectionIndices: [1]}"), "names solution 1"},
         {LOGIC("[3]", "[]", "~"), "solution 0 is not a mapping"},
         {"[1, 2, 3]", "not a whole logic file"},
-        {"{Solutions: []}", "mapping style"},
+        {"{Solutions: []}", "not a whole logic file"},
+        {EMPTY("{Architecture: gfx906, CUCount: ~}", GEMM, ", [], ~, ~, Euclidean"), NULL},
+        {EMPTY("gfx906", "{SwizzleTensorA: true}", ""), "SwizzleTensorA"},
+        {EMPTY("gfx906", GEMM, ", ~, ~, FreeSize"), "Euclidean in one and FreeSize"},
+        {EMPTY("gfx906", GEMM, ", ~, ~, Fp16AltImpl"), "Fp16AltImpl is nothing in one"},
+        {EMPTY("gfx906", GEMM, ", ~, ~, Forest"), "cannot merge the library type Forest"},
+        {EMPTY("gfx906", GEMM, ", ~, ~, ~, Forest"), "cannot merge the library type Forest"},
+        {EMPTY("gfx906", GEMM, ", ~, ~, ~, ~, ~, [0]"), "does not know what [0] means"},
+        {EMPTY("gfx906", GEMM, ", {Tiles: [0]}"), "does not know what {Tiles: [0]} means"},
+        {MAPPING("Euclidean", "Solutions: []"), NULL},
+        {MAPPING("Euclidean", "Solutions: [], CUCount: 60"), "CUCount: 60} in the other"},
+        {MAPPING("DecisionTree", "Solutions: []"), "the library type DecisionTree"},
+        {MAPPING("Euclidean", "Solutions: [], Trees: [0]"), "does not know what Trees means"},
+        {MAPPING("Euclidean", "Solutions: [], Fast: 1"), "{Fast: 1} in the other"},
+        {MAPPING("Euclidean", "Solutions: [], DefaultSolution: 3"), "3 is not a default"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -231,6 +359,11 @@ int main(void)
         TEST(only_leading_dimensions_are_cut_off),
         TEST(solutions_that_differ_in_labels_or_an_idle_stagger_are_one),
         TEST(range_logic_and_tiles_keep_their_solutions),
+        TEST(a_library_without_a_table_keeps_every_distinct_solution),
+        TEST(the_bounds_of_a_range_library_are_no_leading_dimensions),
+        TEST(a_mapping_gets_its_table_where_it_had_it),
+        TEST(solutions_keep_their_parameters_whatever_the_defaults),
+        TEST(a_default_that_is_written_out_makes_no_other_solution),
         TEST(unlike_or_damaged_files_are_refused),
     };
 

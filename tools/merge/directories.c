@@ -10,7 +10,7 @@
 #include "lib/util/file.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
-#include "tools/merge/winners.h"
+#include "tools/merge/check.h"
 #include "tools/output_file.h"
 
 static bool is_yaml_name(const char *name)
@@ -77,12 +77,15 @@ static bool is_listed(const struct node *list, const struct node *item)
 static void remark_on_header(struct merge *merge, const struct logic *first,
                              const struct logic *other)
 {
-    const struct node *schedule = node_at(other->root, LOGIC_SCHEDULE);
+    const struct node *schedule = other->items[LOGIC_SCHEDULE];
     const struct node *devices = logic_list(other, LOGIC_DEVICES);
     struct text names = {0};
 
-    if (!node_equal(schedule, node_at(first->root, LOGIC_SCHEDULE)))
+    if (!node_equal(schedule, first->items[LOGIC_SCHEDULE]))
         text_join(&names, ", ", node_show(schedule).text);
+    if (!node_equal(other->items[LOGIC_VERSION], first->items[LOGIC_VERSION]))
+        text_add(&names, "%sversion %s", names.length ? ", " : "",
+                 node_show(other->items[LOGIC_VERSION]).text);
     for (size_t i = 0; i < devices->count && names.length < sizeof(struct error); i++)
         if (!is_listed(logic_list(first, LOGIC_DEVICES), devices->items[i]))
             text_join(&names, ", ", node_show(devices->items[i]).text);
@@ -93,21 +96,39 @@ static void remark_on_header(struct merge *merge, const struct logic *first,
     text_free(&names);
 }
 
-/* Leaves the last source's bytes in `content`: a file without a partner is copied as it is. */
-static int read_sources(struct tree *tree, struct merged_file *file, struct logic *sources,
-                        struct error *err)
+/* The bytes of the comments that a file starts with, which may be its licence. */
+static size_t heading_length(const char *bytes)
 {
-    for (size_t i = 0; i < file->sources.count; i++) {
-        struct logic *source = &sources[i];
+    const char *next = bytes;
 
-        text_free(&file->content);
-        source->path = file->sources.items[i];
-        if (tree_load_bytes(source->path, &file->content, err) < 0 ||
-            !(source->root = tree_parse(tree, source->path, &file->content, err)) ||
-            logic_check(source, err) < 0)
-            return -1;
+    while (next[strspn(next, "\r\n")] == '#' && strchr(next + strspn(next, "\r\n"), '\n'))
+        next = strchr(next + strspn(next, "\r\n"), '\n') + 1;
+    return (size_t)(next - bytes);
+}
+
+/* Leaves in `content` a file without a partner as it is, and else the first one's heading. */
+static int read_source(struct tree *tree, struct merged_file *file, size_t index,
+                       struct logic *source, struct error *err)
+{
+    struct text bytes = {0};
+    int status = 0;
+
+    source->path = file->sources.items[index];
+    if (tree_load_bytes(source->path, &bytes, err) < 0 ||
+        !(source->root = tree_parse(tree, source->path, &bytes, err)) ||
+        logic_check(tree, source, err) < 0) {
+        status = -1;
+    } else if (file->sources.count == 1) {
+        text_add_bytes(&file->content, bytes.data, bytes.length);
+    } else {
+        if (index == 0)
+            text_add_bytes(&file->content, bytes.data, heading_length(bytes.data));
+        const char *rest = bytes.data;
+        rest += str_starts(rest, text_str(&file->content)) ? file->content.length : 0;
+        file->drops_comments |= *rest == '#' || strstr(rest, "\n#") || strstr(rest, " #");
     }
-    return 0;
+    text_free(&bytes);
+    return status;
 }
 
 static int join(struct merge *merge, struct merged_file *file, struct error *err)
@@ -115,20 +136,21 @@ static int join(struct merge *merge, struct merged_file *file, struct error *err
     size_t count = file->sources.count;
     struct tree *tree = tree_create();
     struct logic *sources = must_alloc(count, sizeof *sources);
-    int status = read_sources(tree, file, sources, err);
-    struct winners winners = {.merged = sources[0]};
+    int status = 0;
 
+    for (size_t i = 0; status == 0 && i < count; i++)
+        status = read_source(tree, file, i, &sources[i], err);
+    struct winners winners = {.merged = sources[0]};
     if (status == 0 && count > 1 &&
         (status = winners_choose(tree, sources, count, &winners, err)) == 0) {
-        text_free(&file->content);
         tree_write(winners.merged.root, &file->content);
         for (size_t i = 1; i < count; i++)
             remark_on_header(merge, &sources[0], &sources[i]);
     }
     file->sizes = logic_list(&winners.merged, LOGIC_TABLE)->count;
     file->solutions = logic_list(&winners.merged, LOGIC_SOLUTIONS)->count;
-    file->added = winners.added;
-    file->improved = winners.improved;
+    file->selection = winners.merged.selection;
+    file->counts = winners.counts;
     file->has_losses = winners.losses.count > 0;
     words_add_all(&merge->remarks, &winners.losses);
     words_free(&winners.losses);
@@ -183,6 +205,8 @@ static int check_target(const struct merged_file *file, const char *path, struct
     if (file->has_losses && !output_would_replace(path, file->sources.items[0]))
         return FAIL(err, "'%s' would be replaced by a file that lacks range logic of the inputs",
                     path);
+    if (!file->solutions && file->counts.unused)
+        return FAIL(err, "'%s' would be left without solutions, as no size names any", path);
     return 0;
 }
 
@@ -204,18 +228,68 @@ int merge_write(const struct merge *merge, const char *dir, struct error *err)
 
     if (file_make_dirs(dir, 0777) < 0)
         return FAIL(err, "cannot make the directory '%s': %s", dir, strerror(errno));
+    struct output_file *outputs = must_alloc(merge->count, sizeof *outputs);
     for (size_t i = 0; status == 0 && i < merge->count; i++) {
         const struct text *content = &merge->files[i].content;
         char *path = must_format("%s/%s", dir, merge->files[i].name);
-        struct output_file output;
 
-        if (!holds(path, content) && (status = output_open(&output, path, err)) == 0) {
-            fwrite(content->data, 1, content->length, output.stream);
-            status = output_commit(&output, err);
+        if (!holds(path, content) && (status = output_open(&outputs[i], path, err)) == 0) {
+            fwrite(content->data, 1, content->length, outputs[i].stream);
+            status = output_close(&outputs[i], err);
         }
         free(path);
     }
+    for (size_t i = 0; i < merge->count; i++) {
+        if (status == 0 && outputs[i].path)
+            status = output_commit(&outputs[i], err);
+        output_discard(&outputs[i]);
+    }
+    free(outputs);
     return status;
+}
+
+static void add_count(struct text *list, size_t count, const char *one, const char *many)
+{
+    if (count)
+        text_add(list, "%s%zu %s", list->length ? ", " : "", count, count == 1 ? one : many);
+}
+
+static void tell_dropped(const struct merged_file *file)
+{
+    const struct merge_counts *counts = &file->counts;
+    struct text list = {0};
+
+    add_count(&list, counts->slower, "slower entry", "slower entries");
+    add_count(&list, counts->tied, "later entry of equal speed", "later entries of equal speed");
+    add_count(&list, counts->unused, "solution that nothing chooses",
+              "solutions that nothing chooses");
+    add_count(&list, counts->repeated, "copy of a solution", "copies of solutions");
+    add_count(&list, counts->shortened, "size's leading dimensions", "sizes' leading dimensions");
+    if (file->drops_comments)
+        text_join(&list, ", ", "comments");
+    if (list.length)
+        cli_say("%s: dropped %s", file->name, list.data);
+    text_free(&list);
+}
+
+static void tell_kept(const struct merged_file *file)
+{
+    const char *plural = file->solutions == 1 ? "" : "s";
+    struct error how = {"copied"};
+
+    if (file->sources.count > 1)
+        error_set(&how, "from %zu files", file->sources.count);
+    if (file->sources.count > 1 && file->selection != SELECTION_FROM_ALL)
+        error_set(&how, "%s: %zu new, %zu faster", how.text, file->counts.added,
+                  file->counts.improved);
+    if (file->selection == SELECTION_UNKNOWN)
+        cli_say("%s: copied unchecked, as smeter does not know its library type", file->name);
+    else if (file->selection == SELECTION_FROM_ALL)
+        cli_say("%s: %zu solution%s for any size (%s)", file->name, file->solutions, plural,
+                how.text);
+    else
+        cli_say("%s: %zu size%s (%s), %zu solution%s", file->name, file->sizes,
+                file->sizes == 1 ? "" : "s", how.text, file->solutions, plural);
 }
 
 void merge_tell(const struct merge *merge)
@@ -223,15 +297,8 @@ void merge_tell(const struct merge *merge)
     for (size_t i = 0; i < merge->remarks.count; i++)
         cli_say("%s", merge->remarks.items[i]);
     for (size_t i = 0; i < merge->count; i++) {
-        const struct merged_file *file = &merge->files[i];
-        struct error how = {"copied"};
-
-        if (file->sources.count > 1)
-            error_set(&how, "from %zu files: %zu new, %zu faster", file->sources.count, file->added,
-                      file->improved);
-        cli_say("%s: %zu size%s (%s), %zu solution%s", file->name, file->sizes,
-                file->sizes == 1 ? "" : "s", how.text, file->solutions,
-                file->solutions == 1 ? "" : "s");
+        tell_kept(&merge->files[i]);
+        tell_dropped(&merge->files[i]);
     }
 }
 

@@ -2,14 +2,16 @@
 #ifndef SMETER_TOOLS_MERGE_DIRECTORIES_H
 #define SMETER_TOOLS_MERGE_DIRECTORIES_H
 
-#include "tools/words.h"
+#include "tools/merge/winners.h"
 
 struct merged_file {
     char *name;
     struct words sources; /* paths */
     struct text content;
     size_t sizes, solutions;
-    size_t added, improved; /* sizes, against the first source */
+    enum selection selection;
+    struct merge_counts counts;
+    bool drops_comments;
     bool has_losses;
 };
 
@@ -27,7 +29,7 @@ int merge_read(struct merge *merge, const struct words *dirs, struct error *err)
 /* Fails if writing to `dir` would replace a file with something that the merge does not have. */
 int merge_check_output(const struct merge *merge, const char *dir, struct error *err);
 
-/* Makes the directory if need be. Each file appears whole or not at all. */
+/* Makes the directory if need be. No file is replaced before all are written. */
 int merge_write(const struct merge *merge, const char *dir, struct error *err);
 
 /* The remarks, and a line for each file, on stderr. */

@@ -1,4 +1,6 @@
 libtools_a_SOURCES += \
+	tools/merge/check.c tools/merge/check.h \
+	tools/merge/defaults.c tools/merge/defaults.h \
 	tools/merge/directories.c tools/merge/directories.h \
 	tools/merge/logic.c tools/merge/logic.h \
 	tools/merge/merge.c tools/merge/merge.h \

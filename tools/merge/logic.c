@@ -1,13 +1,212 @@
+/* Where each form keeps its items. The reference is LibraryIO.py, of Tensile and of TensileLite. */
 #include "tools/merge/logic.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "tools/number.h"
+#include "tools/words.h"
+
+/* Behind the metric, Tensile's lists and TensileLite's differ. */
+enum {
+    AT_FP16_VARIANT_OR_TYPE = LOGIC_METRIC + 1,
+    AT_TYPE_OR_DEFAULTS,
+    AT_FP16_ROUNDING
+};
+
+static const char *const keys[LOGIC_UNKNOWN] = {
+    [LOGIC_VERSION] = "MinimumRequiredVersion",
+    [LOGIC_SCHEDULE] = "ScheduleName",
+    [LOGIC_ARCHITECTURE] = "ArchitectureName",
+    [LOGIC_DEVICES] = "DeviceNames",
+    [LOGIC_PROBLEM_TYPE] = "ProblemType",
+    [LOGIC_SOLUTIONS] = "Solutions",
+    [LOGIC_INDEX_ORDER] = "IndexOrder",
+    [LOGIC_TABLE] = "ExactLogic",
+    [LOGIC_RANGES] = "RangeLogic",
+    [LOGIC_TILES] = LOGIC_TILES_KEY,
+    [LOGIC_METRIC] = "PerfMetric",
+    [LOGIC_TYPE] = "LibraryType",
+    [LOGIC_DEFAULTS] = "DefaultSolution",
+    [LOGIC_FP16_VARIANT] = "Fp16AltImpl",
+    [LOGIC_FP16_ROUNDING] = "Fp16AltImplRound",
+};
+
+/* A mapping of the type Matching has its index order, table and distance under this key. */
+#define LIBRARY "Library"
+
+static bool is_among(const struct node *node, const char *const *names)
+{
+    while (*names && !node_is_text(node, *names))
+        names++;
+    return *names != NULL;
+}
+
+static enum selection selection_of(const struct node *type)
+{
+    if (is_among(type, WORDS("FreeSize", "Prediction")))
+        return SELECTION_FROM_ALL;
+    if (node_is_text(type, "Range"))
+        return SELECTION_BY_BOUNDS;
+    return is_among(type, WORDS("Equality", "GridBased", "Euclidean", "Manhattan", "Ratio", "JSD",
+                                "Random"))
+               ? SELECTION_BY_SIZE
+               : SELECTION_UNKNOWN;
+}
+
+static const struct node *if_set(const struct node *node)
+{
+    return node_is_true(node) ? node : NULL;
+}
+
+static void find_in_list(struct tree *tree, struct logic *logic, struct nodes *unknown)
+{
+    const struct node *root = logic->root, **items = logic->items;
+
+    for (size_t i = 0; i <= LOGIC_METRIC; i++)
+        items[i] = node_at(root, i);
+    if (node_get(items[LOGIC_VERSION], keys[LOGIC_VERSION]))
+        items[LOGIC_VERSION] = node_get(items[LOGIC_VERSION], keys[LOGIC_VERSION]);
+    for (size_t i = AT_FP16_VARIANT_OR_TYPE; i < root->count; i++) {
+        const struct node *item = root->items[i];
+
+        if (!node_is_true(item))
+            continue;
+        if (i == AT_FP16_VARIANT_OR_TYPE && node_is_text(item, keys[LOGIC_FP16_VARIANT]))
+            items[LOGIC_FP16_VARIANT] = tree_plain(tree, "true");
+        else if (i == AT_FP16_ROUNDING && node_is_text(item, keys[LOGIC_FP16_ROUNDING]))
+            items[LOGIC_FP16_ROUNDING] = tree_plain(tree, "true");
+        else if (i == AT_TYPE_OR_DEFAULTS && node_is(item, NODE_MAP))
+            items[LOGIC_DEFAULTS] = item;
+        else if (i <= AT_TYPE_OR_DEFAULTS && !items[LOGIC_TYPE])
+            items[LOGIC_TYPE] = item;
+        else
+            nodes_add_pair(unknown, tree_integer(tree, (int64_t)i), item);
+    }
+}
+
+static void add_unknown(const struct node *map, const char *const *known, struct nodes *unknown)
+{
+    for (size_t i = 0; node_is(map, NODE_MAP) && i < map->count; i += 2)
+        if (!is_among(map->items[i], known) && !node_is_nothing(map->items[i + 1]))
+            nodes_add_pair(unknown, map->items[i], map->items[i + 1]);
+}
+
+static void find_in_mapping(struct tree *tree, struct logic *logic, struct nodes *unknown)
+{
+    const struct node *root = logic->root, **items = logic->items;
+    const struct node *library = node_get(root, LIBRARY);
+    const char *known[LOGIC_UNKNOWN + 4] = {[LOGIC_UNKNOWN] = LIBRARY, "CUCount", "IsAPU"};
+
+    for (size_t i = 0; i < LOGIC_UNKNOWN; i++) {
+        items[i] = i < LOGIC_TYPE ? node_get(root, keys[i]) : if_set(node_get(root, keys[i]));
+        known[i] = keys[i];
+    }
+    add_unknown(root, known, unknown);
+    add_unknown(library, WORDS("indexOrder", "table", "distance"), unknown);
+    if (node_is_text(items[LOGIC_TYPE], "Matching") && library) {
+        items[LOGIC_INDEX_ORDER] = node_get(library, "indexOrder");
+        items[LOGIC_TABLE] = node_get(library, "table");
+        items[LOGIC_TYPE] = if_set(node_get(library, "distance"));
+    }
+    items[LOGIC_ARCHITECTURE] =
+        tree_pair(tree, NODE_MAP, tree_plain(tree, "Architecture"),
+                  items[LOGIC_ARCHITECTURE] ? items[LOGIC_ARCHITECTURE] : tree_plain(tree, "null"));
+    for (const char *const *key = WORDS("CUCount", "IsAPU"); *key; key++)
+        if (node_get(root, *key))
+            items[LOGIC_ARCHITECTURE] =
+                tree_with_key(tree, items[LOGIC_ARCHITECTURE], *key, node_get(root, *key));
+}
+
+/* Without what is null; and just the name, if no more is left. */
+static const struct node *plain_architecture(struct tree *tree, const struct node *item)
+{
+    const struct node *name = node_get(item, "Architecture");
+    struct nodes set = {0};
+
+    if (!name)
+        return item;
+    add_unknown(item, WORDS(""), &set);
+    item = tree_collect(tree, NODE_MAP, &set);
+    return item->count > 2 ? item : name;
+}
+
+int logic_find_items(struct tree *tree, struct logic *logic, struct error *err)
+{
+    struct nodes unknown = {0};
+
+    *logic = (struct logic){.path = logic->path, .root = logic->root};
+    if (node_at(logic->root, LOGIC_RANGES))
+        find_in_list(tree, logic, &unknown);
+    else if (node_get(logic->root, keys[LOGIC_SOLUTIONS]) &&
+             node_get(logic->root, keys[LOGIC_PROBLEM_TYPE]) &&
+             node_get(logic->root, keys[LOGIC_TYPE]))
+        find_in_mapping(tree, logic, &unknown);
+    else
+        return FAIL(err,
+                    "%s: not a whole logic file, which is a list of at least %d items, or a "
+                    "mapping with ProblemType, Solutions and LibraryType; if it is something else, "
+                    "move it away",
+                    logic->path, LOGIC_RANGES + 1);
+    if (!logic->items[LOGIC_TYPE])
+        logic->items[LOGIC_TYPE] = tree_plain(tree, "Euclidean");
+    if (node_is_nothing(logic->items[LOGIC_METRIC]))
+        logic->items[LOGIC_METRIC] = tree_plain(tree, "DeviceEfficiency");
+    logic->items[LOGIC_ARCHITECTURE] = plain_architecture(tree, logic->items[LOGIC_ARCHITECTURE]);
+    logic->items[LOGIC_UNKNOWN] = tree_collect(tree, NODE_MAP, &unknown);
+    logic->selection = selection_of(logic->items[LOGIC_TYPE]);
+    return 0;
+}
+
+static const struct node *store_in_list(struct tree *tree, const struct logic *logic)
+{
+    struct nodes root = {0};
+
+    for (size_t i = 0; i < logic->root->count || (i == LOGIC_TILES && logic->items[i]); i++) {
+        bool is_merged = i >= LOGIC_SOLUTIONS && i <= LOGIC_TILES;
+        const struct node *item = is_merged ? logic->items[i] : NULL;
+
+        if (i == AT_TYPE_OR_DEFAULTS)
+            item = logic->items[LOGIC_DEFAULTS];
+        nodes_add(&root, item ? item : logic->root->items[i]);
+    }
+    return tree_collect(tree, NODE_LIST, &root);
+}
+
+static const struct node *store_in_mapping(struct tree *tree, const struct logic *logic)
+{
+    static const size_t merged[] = {LOGIC_SOLUTIONS, LOGIC_TABLE, LOGIC_RANGES, LOGIC_TILES,
+                                    LOGIC_DEFAULTS};
+    const struct node *root = logic->root, *library = node_get(root, LIBRARY);
+    const struct node *table = logic->items[LOGIC_TABLE];
+    bool has_own_table = node_get(library, "table") != NULL;
+
+    for (size_t i = 0; i < COUNT_OF(merged); i++) {
+        const struct node *item = logic->items[merged[i]];
+        const char *key = keys[merged[i]];
+
+        if (item && (merged[i] != LOGIC_TABLE || !has_own_table || node_get(root, key)))
+            root = tree_with_key(tree, root, key, item);
+    }
+    if (!has_own_table)
+        return root;
+    /* Where all solutions are used, it holds the first position and their number. */
+    if (logic->selection == SELECTION_FROM_ALL)
+        table = tree_pair(tree, NODE_LIST, tree_integer(tree, 0),
+                          tree_integer(tree, (int64_t)logic_list(logic, LOGIC_SOLUTIONS)->count));
+    return tree_with_key(tree, root, LIBRARY, tree_with_key(tree, library, "table", table));
+}
+
+void logic_store_items(struct tree *tree, struct logic *logic)
+{
+    logic->root = node_is(logic->root, NODE_LIST) ? store_in_list(tree, logic)
+                                                  : store_in_mapping(tree, logic);
+}
 
 const struct node *logic_list(const struct logic *logic, size_t item)
 {
     static const struct node empty = {.kind = NODE_LIST};
-    const struct node *list = node_at(logic->root, item);
+    const struct node *list = logic->items[item];
 
     if (item == LOGIC_TILES)
         list = node_get(list, LOGIC_TILES_KEY);
@@ -23,183 +222,4 @@ double logic_performance(const struct node *entry)
     if (node_is(figure, NODE_NUMBER))
         return figure->number;
     return node_is(figure, NODE_TEXT) && number_parse(figure->text, &value) ? value : NAN;
-}
-
-static bool is_pair(const struct node *node)
-{
-    return node_is(node, NODE_LIST) && node->count == 2;
-}
-
-static int check_position(const struct logic *logic, const struct node *position, const char *owner,
-                          struct error *err)
-{
-    size_t count = logic_list(logic, LOGIC_SOLUTIONS)->count;
-    int64_t value;
-
-    if (node_integer(position, &value) && value >= 0 && (size_t)value < count)
-        return 0;
-    return NODE_FAIL(err, logic->path, position,
-                     "%s names solution %s, but the file has %zu, counted from 0; correct or "
-                     "remove the entry",
-                     owner, node_show(position).text, count);
-}
-
-static int check_entry(const struct logic *logic, const struct node *entry, struct error *err)
-{
-    const struct node *size = node_at(entry, 0), *choice = node_at(entry, 1);
-    bool is_sound =
-        is_pair(entry) && is_pair(choice) && node_at(size, 0) && !isnan(logic_performance(entry));
-
-    for (size_t i = 0; is_sound && i < size->count; i++)
-        is_sound = node_is(size->items[i], NODE_NUMBER);
-    if (!is_sound)
-        return NODE_FAIL(err, logic->path, entry,
-                         "%s is not of the form [[size, ...], [solution, performance]]",
-                         node_show(entry).text);
-    if (check_position(logic, choice->items[0], "", err) == 0)
-        return 0;
-    return check_position(logic, choice->items[0], node_show(size).text, err);
-}
-
-static int check_ranges(const struct logic *logic, const struct node *rules, struct error *err)
-{
-    for (size_t i = 0; i < rules->count; i++) {
-        const struct node *rule = rules->items[i], *child = node_at(rule, 1);
-
-        if (!is_pair(rule))
-            return NODE_FAIL(err, logic->path, rule,
-                             "%s in the range logic is not of the form [threshold, choice]",
-                             node_show(rule).text);
-        if (node_is(child, NODE_LIST) ? check_ranges(logic, child, err) < 0
-                                      : check_position(logic, child, "the range logic", err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-static int check_items(const struct logic *logic, struct error *err)
-{
-    static const struct {
-        size_t item;
-        enum node_kind kind;
-        const char *name;
-    } items[] = {
-        {LOGIC_PROBLEM_TYPE, NODE_MAP, "a problem type"},
-        {LOGIC_SOLUTIONS, NODE_LIST, "a list of solutions"},
-        {LOGIC_TABLE, NODE_LIST, "a table of sizes"},
-        {LOGIC_RANGES, NODE_LIST, "range logic"},
-    };
-
-    if (node_get(logic->root, "Solutions"))
-        return FAIL(err,
-                    "%s: logic in the mapping style is not read; have Tensile write it with "
-                    "DictLibraryLogic: False",
-                    logic->path);
-    if (!node_at(logic->root, LOGIC_RANGES))
-        return FAIL(err,
-                    "%s: not a whole logic file, which is a list of at least %d items; if it is "
-                    "something else, move it away",
-                    logic->path, LOGIC_RANGES + 1);
-    for (size_t i = 0; i < COUNT_OF(items); i++) {
-        const struct node *item = node_at(logic->root, items[i].item);
-        if (!node_is(item, items[i].kind) && (items[i].kind == NODE_MAP || !node_is_nothing(item)))
-            return NODE_FAIL(err, logic->path, item, "%s is not %s", node_show(item).text,
-                             items[i].name);
-    }
-    return 0;
-}
-
-int logic_check(const struct logic *logic, struct error *err)
-{
-    const struct node *solutions = logic_list(logic, LOGIC_SOLUTIONS);
-    const struct node *table = logic_list(logic, LOGIC_TABLE);
-    const struct node *tiles = logic_list(logic, LOGIC_TILES);
-
-    if (check_items(logic, err) < 0)
-        return -1;
-    for (size_t i = 0; i < solutions->count; i++)
-        if (!node_is(solutions->items[i], NODE_MAP))
-            return NODE_FAIL(err, logic->path, solutions->items[i],
-                             "solution %zu is not a mapping of parameters", i);
-    for (size_t i = 0; i < table->count; i++)
-        if (check_entry(logic, table->items[i], err) < 0)
-            return -1;
-    for (size_t i = 0; i < tiles->count; i++)
-        if (check_position(logic, tiles->items[i], LOGIC_TILES_KEY, err) < 0)
-            return -1;
-    return check_ranges(logic, logic_list(logic, LOGIC_RANGES), err);
-}
-
-static int fail_unlike(const struct logic *first, const struct logic *other, const char *what,
-                       const struct node *a, const struct node *b, struct error *err)
-{
-    return FAIL(err, "cannot merge '%s' and '%s': %s is %s in one and %s in the other", first->path,
-                other->path, what, node_show(a).text, node_show(b).text);
-}
-
-/* Releases of Tensile add and drop keys, so one that only one side has is mostly no difference. */
-static int check_problem_types(const struct logic *first, const struct logic *other,
-                               struct error *err)
-{
-    static const char *const off_if_absent[] = {
-        "HighPrecisionAccumulate", "ComplexConjugateA", "ComplexConjugateB",  "Fp16AltImpl",
-        "Fp16AltImplRound",        "F32XdlMathOp",      "StochasticRounding",
-    };
-    const struct node *ours = node_at(first->root, LOGIC_PROBLEM_TYPE);
-    const struct node *theirs = node_at(other->root, LOGIC_PROBLEM_TYPE);
-    const char *unlike = NULL;
-    struct error what;
-
-    if (node_equal(ours, theirs))
-        return 0;
-    for (size_t i = 0; !unlike && i < ours->count; i += 2) {
-        const char *key = node_is(ours->items[i], NODE_TEXT) ? ours->items[i]->text : "";
-        const struct node *a = node_get(ours, key), *b = node_get(theirs, key);
-        if (a && b && !node_equal(a, b))
-            unlike = key;
-    }
-    for (size_t i = 0; !unlike && i < COUNT_OF(off_if_absent); i++)
-        if (node_is_true(node_get(ours, off_if_absent[i])) !=
-            node_is_true(node_get(theirs, off_if_absent[i])))
-            unlike = off_if_absent[i];
-    if (!unlike)
-        return 0;
-    error_set(&what, "the problem type's %s", unlike);
-    return fail_unlike(first, other, what.text, node_get(ours, unlike), node_get(theirs, unlike),
-                       err);
-}
-
-/* A name, or a mapping of it and such things as the number of compute units. */
-static const struct node *architecture_of(const struct logic *logic)
-{
-    const struct node *item = node_at(logic->root, LOGIC_ARCHITECTURE);
-    const struct node *name = node_get(item, "Architecture");
-
-    return name && item->count == 2 ? name : item;
-}
-
-int logic_check_pair(const struct logic *first, const struct logic *other, struct error *err)
-{
-    static const struct {
-        size_t item;
-        const char *name, *usual;
-    } options[] = {
-        {LOGIC_METRIC, "the measure of performance", "DeviceEfficiency"},
-        {LOGIC_FP16_VARIANT, "the fp16 variant", ""},
-        {LOGIC_DISTANCE, "the distance between sizes", "Euclidean"},
-        {LOGIC_FP16_ROUNDING, "the fp16 rounding", ""},
-    };
-
-    if (!node_equal(architecture_of(first), architecture_of(other)))
-        return fail_unlike(first, other, "the architecture", architecture_of(first),
-                           architecture_of(other), err);
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        const struct node *a = node_at(first->root, options[i].item);
-        const struct node *b = node_at(other->root, options[i].item);
-        bool are_usual = (node_is_nothing(a) || node_is_text(a, options[i].usual)) &&
-                         (node_is_nothing(b) || node_is_text(b, options[i].usual));
-        if (!are_usual && !node_equal(a, b))
-            return fail_unlike(first, other, options[i].name, a, b, err);
-    }
-    return check_problem_types(first, other, err);
 }

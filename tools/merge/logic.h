@@ -1,14 +1,14 @@
-/* One of Tensile's logic files: which solution is the fastest for each size. */
+/* One of Tensile's logic files, as a list or as a mapping: its solutions, and when each is used. */
 #ifndef SMETER_TOOLS_MERGE_LOGIC_H
 #define SMETER_TOOLS_MERGE_LOGIC_H
 
 #include "tools/merge/tree.h"
 
-/* The items of the file's list. Those from LOGIC_TILES on may be absent. */
+/* Up to LOGIC_METRIC, these are also the positions in a file that is a list. */
 enum {
     LOGIC_VERSION,
     LOGIC_SCHEDULE,
-    LOGIC_ARCHITECTURE,
+    LOGIC_ARCHITECTURE, /* a name, or a mapping of it and such things as CUCount */
     LOGIC_DEVICES,
     LOGIC_PROBLEM_TYPE,
     LOGIC_SOLUTIONS,
@@ -17,23 +17,36 @@ enum {
     LOGIC_RANGES, /* [threshold, child], where a child is such a list or a position */
     LOGIC_TILES,  /* {LOGIC_TILES_KEY: [position, ...]} */
     LOGIC_METRIC,
+    LOGIC_TYPE,     /* TensileLite's library type, or Tensile's distance between sizes */
+    LOGIC_DEFAULTS, /* parameters for the solutions that lack them */
     LOGIC_FP16_VARIANT,
-    LOGIC_DISTANCE,
-    LOGIC_FP16_ROUNDING
+    LOGIC_FP16_ROUNDING,
+    LOGIC_UNKNOWN, /* a mapping of all else that the file holds */
+    LOGIC_ITEMS
 };
 
 #define LOGIC_TILES_KEY "TileSelectionIndices"
 
+/* How a library of some type chooses a solution. */
+enum selection {
+    SELECTION_UNKNOWN,
+    SELECTION_BY_SIZE,
+    SELECTION_BY_BOUNDS, /* an entry's size is the lowest and highest of each index */
+    SELECTION_FROM_ALL   /* without a table */
+};
+
 struct logic {
     const char *path;
     const struct node *root;
+    const struct node *items[LOGIC_ITEMS]; /* NULL where the file has none */
+    enum selection selection;
 };
 
-/* Whether the file has that shape, and each position names a solution. The rest relies on it. */
-int logic_check(const struct logic *logic, struct error *err);
+/* With `path` and `root` set, finds the rest. Fails if it is no logic file. */
+int logic_find_items(struct tree *tree, struct logic *logic, struct error *err);
 
-/* Whether two files are for one architecture and problem type, and measured alike. */
-int logic_check_pair(const struct logic *first, const struct logic *other, struct error *err);
+/* Makes a new `root` with the solutions, table, range logic, tiles and defaults of `items`. */
+void logic_store_items(struct tree *tree, struct logic *logic);
 
 /* An item that is a list, or an empty list. For LOGIC_TILES it is the list of positions. */
 const struct node *logic_list(const struct logic *logic, size_t item);

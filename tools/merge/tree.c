@@ -55,6 +55,12 @@ void nodes_add(struct nodes *nodes, const struct node *node)
     *APPEND(nodes->items, nodes->count) = node;
 }
 
+void nodes_add_pair(struct nodes *nodes, const struct node *key, const struct node *value)
+{
+    nodes_add(nodes, key);
+    nodes_add(nodes, value);
+}
+
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
     hash = (hash * 31 + value + 1) * 0x9e3779b97f4a7c15;
@@ -171,8 +177,7 @@ const struct node *tree_with_key(struct tree *tree, const struct node *map, cons
         return tree_with_item(tree, map, index, value);
     for (size_t i = 0; i < map->count; i++)
         nodes_add(&items, map->items[i]);
-    nodes_add(&items, tree_plain(tree, key));
-    nodes_add(&items, value);
+    nodes_add_pair(&items, tree_plain(tree, key), value);
     return tree_collect(tree, NODE_MAP, &items);
 }
 

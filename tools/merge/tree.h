@@ -46,6 +46,7 @@ struct nodes {
 };
 
 void nodes_add(struct nodes *nodes, const struct node *node);
+void nodes_add_pair(struct nodes *nodes, const struct node *key, const struct node *value);
 
 /* Owns nodes, of any number of documents. */
 struct tree;

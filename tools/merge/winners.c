@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "tools/memory.h"
+#include "tools/merge/check.h"
+#include "tools/merge/defaults.h"
 #include "tools/merge/node_set.h"
 
 enum {
@@ -13,6 +15,7 @@ enum {
 struct solution {
     const struct node *node;
     bool is_used;
+    size_t copies;   /* in all files */
     size_t position; /* in the result */
 };
 
@@ -30,7 +33,8 @@ struct joining {
     struct solution *solutions;
     struct choice *choices;
     size_t choice_count;
-    const struct node *ranges;
+    const struct node *ranges, *defaults;
+    struct merge_counts *counts;
 
     const struct logic *file; /* the one that is being added */
     size_t *numbers;          /* of its solutions, plus 1; 0 until one is needed */
@@ -52,26 +56,30 @@ static const struct node *without_labels(struct tree *tree, const struct node *s
 {
     struct nodes kept = {0};
 
-    for (size_t i = 0; i < solution->count; i += 2) {
-        if (node_is_text(solution->items[i], "SolutionIndex") ||
-            node_is_text(solution->items[i], "SolutionNameMin"))
-            continue;
-        nodes_add(&kept, solution->items[i]);
-        nodes_add(&kept, solution->items[i + 1]);
-    }
+    for (size_t i = 0; i < solution->count; i += 2)
+        if (!node_is_text(solution->items[i], "SolutionIndex") &&
+            !node_is_text(solution->items[i], "SolutionUID") &&
+            !node_is_text(solution->items[i], "SolutionNameMin"))
+            nodes_add_pair(&kept, solution->items[i], solution->items[i + 1]);
     return tree_collect(tree, NODE_MAP, &kept);
 }
 
 static size_t enlist(struct joining *joining, size_t position)
 {
+    const struct node *defaults = joining->file->items[LOGIC_DEFAULTS];
+    struct tree *tree = joining->tree;
     size_t number;
 
     if (joining->numbers[position])
         return joining->numbers[position] - 1;
     const struct node *solution =
         without_idle_stagger(joining, logic_list(joining->file, LOGIC_SOLUTIONS)->items[position]);
-    if (node_set_add(&joining->distinct, without_labels(joining->tree, solution), &number))
-        joining->solutions[number].node = solution;
+    const struct node *whole =
+        without_idle_stagger(joining, defaults_move(tree, solution, defaults, NULL));
+    if (node_set_add(&joining->distinct, without_labels(tree, whole), &number))
+        joining->solutions[number].node =
+            defaults_move(tree, solution, defaults, joining->defaults);
+    joining->solutions[number].copies++;
     joining->numbers[position] = number + 1;
     return number;
 }
@@ -118,11 +126,11 @@ static size_t position_in(const struct node *entry)
 /* A contraction may have eight indices of its own, which are no leading dimensions. */
 static const struct node *short_size(struct joining *joining, const struct node *size)
 {
-    const struct node *type = node_at(joining->file->root, LOGIC_PROBLEM_TYPE);
+    const struct node *type = joining->file->items[LOGIC_PROBLEM_TYPE];
     struct node form = *size;
     int64_t indices = 0;
 
-    if (size->count < SHORTEST_WITH_THEM)
+    if (size->count < SHORTEST_WITH_THEM || joining->file->selection == SELECTION_BY_BOUNDS)
         return size;
     form.count -= LEADING_DIMENSIONS;
     node_integer(node_get(type, "TotalIndices"), &indices);
@@ -135,13 +143,21 @@ static void add_table(struct joining *joining, size_t file)
 
     for (size_t i = 0; i < table->count; i++) {
         const struct node *entry = table->items[i];
+        const struct node *size = short_size(joining, entry->items[0]);
         size_t number;
 
-        if (node_set_add(&joining->sizes, short_size(joining, entry->items[0]), &number))
+        joining->counts->shortened += size != entry->items[0];
+        if (node_set_add(&joining->sizes, size, &number))
             APPEND(joining->choices, joining->choice_count)->first_file = file;
         struct choice *choice = &joining->choices[number];
-        if (choice->entry && logic_performance(entry) <= logic_performance(choice->entry))
-            continue;
+        if (choice->entry) {
+            double gain = logic_performance(entry) - logic_performance(choice->entry);
+
+            joining->counts->slower += gain != 0;
+            joining->counts->tied += gain == 0;
+            if (gain <= 0)
+                continue;
+        }
         choice->entry = entry;
         choice->file = file;
         choice->solution = enlist(joining, position_in(entry));
@@ -163,6 +179,12 @@ static void enlist_in_order(struct joining *joining)
     free(is_named);
 }
 
+static void keep_all_solutions(struct joining *joining)
+{
+    for (size_t i = 0; i < logic_list(joining->file, LOGIC_SOLUTIONS)->count; i++)
+        mark_used(joining, enlist(joining, i));
+}
+
 /* Range logic has no performance figures, so two cannot be weighed against each other. */
 static void add_ranges(struct joining *joining, const struct logic *first, struct words *losses)
 {
@@ -172,8 +194,7 @@ static void add_ranges(struct joining *joining, const struct logic *first, struc
     if (!ranges->count)
         return;
     ranges = renumber_ranges(joining, ranges, enlist);
-    if (!node_equal(node_at(first->root, LOGIC_INDEX_ORDER),
-                    node_at(file->root, LOGIC_INDEX_ORDER)))
+    if (!node_equal(first->items[LOGIC_INDEX_ORDER], file->items[LOGIC_INDEX_ORDER]))
         words_add_format(losses, "the range logic of '%s' is left out: its index order differs",
                          file->path);
     else if (!joining->ranges)
@@ -205,13 +226,15 @@ static const struct node *final_solutions(struct joining *joining)
         if (!solution->is_used)
             continue;
         solution->position = list.count;
+        joining->counts->repeated += solution->copies - 1;
+        joining->counts->unused -= solution->copies;
         nodes_add(&list, tree_with_key(joining->tree, solution->node, "SolutionIndex",
                                        tree_integer(joining->tree, (int64_t)list.count)));
     }
     return tree_collect(joining->tree, NODE_LIST, &list);
 }
 
-static const struct node *final_table(struct joining *joining, struct winners *winners)
+static const struct node *final_table(struct joining *joining)
 {
     struct tree *tree = joining->tree;
     struct nodes list = {0};
@@ -222,8 +245,8 @@ static const struct node *final_table(struct joining *joining, struct winners *w
             tree_integer(tree, (int64_t)final_position(joining, choice->solution));
         nodes_add(&list, tree_pair(tree, NODE_LIST, joining->sizes.members.items[i],
                                    tree_with_item(tree, choice->entry->items[1], 0, position)));
-        winners->added += choice->first_file > 0;
-        winners->improved += choice->first_file == 0 && choice->file > 0;
+        joining->counts->added += choice->first_file > 0;
+        joining->counts->improved += choice->first_file == 0 && choice->file > 0;
     }
     return tree_collect(tree, NODE_LIST, &list);
 }
@@ -239,51 +262,62 @@ static const struct node *final_tiles(struct joining *joining)
                      tree_collect(tree, NODE_LIST, &list));
 }
 
-static const struct node *final_root(struct joining *joining, const struct logic *first,
-                                     struct winners *winners)
+/* `merged` starts as the first file. */
+static void store_result(struct joining *joining, struct logic *merged)
 {
-    struct nodes root = {0};
+    const struct node **items = merged->items;
 
-    for (size_t i = 0; i < LOGIC_SOLUTIONS; i++)
-        nodes_add(&root, first->root->items[i]);
-    nodes_add(&root, final_solutions(joining));
-    nodes_add(&root, first->root->items[LOGIC_INDEX_ORDER]);
-    nodes_add(&root, final_table(joining, winners));
-    nodes_add(&root, joining->ranges ? renumber_ranges(joining, joining->ranges, final_position)
-                                     : tree_plain(joining->tree, "null"));
+    items[LOGIC_SOLUTIONS] = final_solutions(joining);
+    if (joining->choice_count || merged->selection != SELECTION_FROM_ALL)
+        items[LOGIC_TABLE] = final_table(joining);
+    if (joining->ranges)
+        items[LOGIC_RANGES] = renumber_ranges(joining, joining->ranges, final_position);
     if (joining->tiles.members.count)
-        nodes_add(&root, final_tiles(joining));
-    while (root.count < first->root->count)
-        nodes_add(&root, first->root->items[root.count]);
-    return tree_collect(joining->tree, NODE_LIST, &root);
+        items[LOGIC_TILES] = final_tiles(joining);
+    items[LOGIC_DEFAULTS] = joining->defaults;
+    logic_store_items(joining->tree, merged);
+}
+
+static int check_files(const struct logic *files, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (logic_check_understood(&files[i], err) < 0)
+            return -1;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (logic_check_pair(&files[earlier], &files[i], err) < 0)
+                return -1;
+    }
+    return 0;
 }
 
 int winners_choose(struct tree *tree, const struct logic *files, size_t count,
                    struct winners *winners, struct error *err)
 {
-    struct joining joining = {.tree = tree, .zero = tree_integer(tree, 0)};
-    size_t most = 1;
+    struct joining joining = {
+        .tree = tree, .zero = tree_integer(tree, 0), .counts = &winners->counts};
 
-    *winners = (struct winners){.merged.path = files[0].path};
-    for (size_t i = 1; i < count; i++)
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (logic_check_pair(&files[earlier], &files[i], err) < 0)
-                return -1;
+    *winners = (struct winners){.merged = files[0]};
+    if (check_files(files, count, err) < 0)
+        return -1;
+    /* Each counts as unused until it, or its equal, is in the result. */
     for (size_t i = 0; i < count; i++)
-        most += logic_list(&files[i], LOGIC_SOLUTIONS)->count;
-    joining.solutions = must_alloc(most, sizeof *joining.solutions);
+        winners->counts.unused += logic_list(&files[i], LOGIC_SOLUTIONS)->count;
+    joining.solutions = must_alloc(winners->counts.unused + 1, sizeof *joining.solutions);
+    joining.defaults = defaults_for_all(tree, files, count);
     for (size_t i = 0; i < count; i++) {
         joining.file = &files[i];
         joining.numbers =
             must_alloc(logic_list(&files[i], LOGIC_SOLUTIONS)->count + 1, sizeof(size_t));
-        if (i == 0)
+        if (files[i].selection == SELECTION_FROM_ALL)
+            keep_all_solutions(&joining);
+        else if (i == 0)
             enlist_in_order(&joining);
         add_table(&joining, i);
         add_ranges(&joining, files, &winners->losses);
         add_tiles(&joining);
         free(joining.numbers);
     }
-    winners->merged.root = final_root(&joining, files, winners);
+    store_result(&joining, &winners->merged);
     node_set_free(&joining.distinct);
     node_set_free(&joining.sizes);
     node_set_free(&joining.tiles);

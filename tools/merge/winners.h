@@ -5,10 +5,17 @@
 #include "tools/merge/logic.h"
 #include "tools/words.h"
 
+struct merge_counts {
+    size_t added, improved;  /* sizes, against the first file */
+    size_t slower, tied;     /* entries that were dropped for another of their size */
+    size_t shortened;        /* entries that lost their leading dimensions */
+    size_t unused, repeated; /* solutions that were dropped */
+};
+
 struct winners {
     struct logic merged;
-    size_t added, improved; /* sizes, against the first file */
-    struct words losses;    /* sentences on what later files have and the result has not */
+    struct merge_counts counts;
+    struct words losses; /* sentences on what later files have and the result has not */
 };
 
 /* The files have passed logic_check. On success the caller frees `losses`. */

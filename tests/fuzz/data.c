@@ -161,11 +161,14 @@ bool fuzz_profiler(struct text *input)
 {
     static reader_fn *const readers[] = {read_nsys, read_ncu, read_rocprof, read_nvprof};
     const char *path = fuzz_write("input", *input);
-    cJSON *object = values_find_object(input->data);
+    struct words remarks = {0};
+    cJSON *object = values_find_object(input->data, &remarks);
     cJSON *values = must(cJSON_CreateObject());
     struct error err = {""};
 
-    values_add_members(values, object);
+    values_add_members(values, object, &remarks);
+    values_add_match(values, "x=: ([0-9.]+)", input->data, &remarks);
+    words_free(&remarks);
     bool is_taken = values->child != NULL;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         struct kernels kernels = {0};

@@ -158,18 +158,47 @@ static void a_script_is_found_behind_named_options_of_its_shell(void **state UNU
     run_free(&run);
 }
 
+static void assert_remarked(struct words *remarks, const char *part)
+{
+    assert_int_equal(remarks->count, part != NULL);
+    if (part)
+        assert_contains(remarks->items[0], part);
+    words_free(remarks);
+}
+
 static void numbers_come_from_the_last_json_object(void **state UNUSED)
 {
-    cJSON *values = cJSON_CreateObject();
-    cJSON *object = values_find_object("{\"a\": 1}\r\nlog {\"b\": 2}\n {\n \"c\": {\n\"d\": 3},\n"
-                                       "\"e\": \"4\", \"f\": [\n{\"g\": 5}\n]}\n{broken\n");
+    static const struct {
+        const char *output, *values, *remark;
+    } cases[] = {
+        {"{\"a\": 1}\r\nlog {\"b\": 2}\n {\n \"c\": {\n\"d\": 3},\n"
+         "\"e\": \"4\", \"f\": [\n{\"g\": 5}\n]}\n{broken\n",
+         "{\"c.d\":3}", NULL},
+        {"[1]\n{", "{}", NULL},
+        {"{\"a\": 1}\r{\"a\": 2, \"b\": [1,2, NaN], \"c\": null, \"d\": \"x\\\": nan,\"}",
+         "{\"a\":2}", NULL},
+        {"{\"a\": 1, \"b\": 1}\n{\"a\": NaN, \"b\": 2}\n", "{\"b\":2}", "no number for a"},
+        {"{\"a\": 1}\n{\n\"b\":2,\n\"o\": {\"a\": -inf\n}}", "{\"b\":2}", "no number for o.a"},
+        {"{\"a\": 1}\n{\"a\":1,234,567.5,\"b\":2}", "{\"b\":2}", "no number for a"},
+        {"{\"a\": 1}\n{\"a\": , \"b\": 2}", "{\"b\":2}", "no number for a"},
+        {"{\"a\": 1}\n{\"a\": 2, \"b\": 3", "{}", "cut off"},
+        {"{\"a\": 1}\n{\"runs\": [\n{\"a\": 2},\n{\"a\": 3},\nKilled\n", "{}", "cut off"},
+        {"{\"a\": 1,\n{\"a\": 2}\n", "{\"a\":2}", NULL},
+    };
 
-    values_add_members(values, object);
-    assert_int_equal(cJSON_GetArraySize(values), 1);
-    assert_near(json_number(values, "c.d"), 3, 0);
-    assert_null(values_find_object("[1]\n{"));
-    cJSON_Delete(object);
-    cJSON_Delete(values);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct words remarks = {0};
+        cJSON *values = cJSON_CreateObject();
+        cJSON *object = values_find_object(cases[i].output, &remarks);
+
+        values_add_members(values, object, &remarks);
+        char *printed = cJSON_PrintUnformatted(values);
+        assert_string_equal(printed, cases[i].values);
+        assert_remarked(&remarks, cases[i].remark);
+        free(printed);
+        cJSON_Delete(object);
+        cJSON_Delete(values);
+    }
 }
 
 static void a_pattern_takes_the_last_whole_number_or_nothing(void **state UNUSED)
@@ -177,24 +206,37 @@ static void a_pattern_takes_the_last_whole_number_or_nothing(void **state UNUSED
     static const struct {
         const char *pattern, *output;
         double value;
+        const char *remark;
     } cases[] = {
-        {"x=t=(\\d+)", "t=1\nt=22\r\nend\n", 22},
-        {"x=^t ([\\d.]+)$", "t 0.5\nat 7", 0.5},
-        {"x=[0-9.]+", "took 2.5.", 2.5},
-        {"x=is (\\S+)", "is -1.5D+02", -150},
-        {"x=is (\\S+)", "is 3\nis unknown", 3},
-        {"x=is (\\S+)", "is 1,234", NAN},
-        {"x=is (\\S+)", "is nan\nis inf\n\n", NAN},
-        {"x=a(b)?", "a", NAN},
+        {"x=t=(\\d+)", "t=1\nt=22\r\nend\n", 22, NULL},
+        {"x=^t ([\\d.]+)$", "t 0.5\nat 7", 0.5, NULL},
+        {"x=[0-9.]+", "took 2.5.\ninf", 2.5, NULL},
+        {"x=is (\\S+)", "is -1.5D+02", -150, NULL},
+        {"x=^(\\d+),", "1,234,5", 1, NULL},
+        {"x=(\\d+) s", "run-5 s", 5, NULL},
+        {"x=is (\\d+)", "is 4\nis info", 4, NULL},
+        {"x=[(]\\((\\d+)\\)", "((7)", 7, NULL},
+        {"x=a(b)?", "a", NAN, NULL},
+        {"x=is (\\S+)", "is 3\nis unknown", NAN, "'unknown'"},
+        {"x=is (\\S+)", "is 950\nis 1,234", NAN, "'1,234'"},
+        {"x=is (\\S+)", "is 1\nis inf\n\n", NAN, "'inf'"},
+        {"x=is ([0-9.]+)", "is 1\nis -nan", NAN, "'-nan'"},
+        {"x=is ([0-9.]+)", "is 1\nis 1,234", NAN, "'1,234'"},
+        {"x=is ([0-9.]+)", "is 1\nis 1.5e-3", NAN, "'1.5e-3', which the pattern"},
+        {"x=is ([0-9.]+) s", "is 1 s\nis -2 s", NAN, "'-2', which the pattern"},
+        {"x=([0-9.]+) s", "1e-05 s", NAN, "'1e-05', which the pattern"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct words remarks = {0};
         cJSON *values = cJSON_CreateObject();
 
-        assert_int_equal(values_add_match(values, cases[i].pattern, cases[i].output),
-                         !isnan(cases[i].value));
+        assert_int_equal(values_add_match(values, cases[i].pattern, cases[i].output, &remarks),
+                         !isnan(cases[i].value) || cases[i].remark);
+        assert_int_equal(cJSON_GetArraySize(values), !isnan(cases[i].value));
         if (!isnan(cases[i].value))
             assert_near(json_number(values, "x"), cases[i].value, 0);
+        assert_remarked(&remarks, cases[i].remark);
         cJSON_Delete(values);
     }
 }

@@ -31,7 +31,7 @@ static int export_result(const char *try_dir, const char *dir, const char *stem,
     struct text output = {0};
 
     values_read_output(try_dir, OUTCOME_STDOUT, &output);
-    cJSON *result = values_find_object(text_str(&output));
+    cJSON *result = values_find_object(text_str(&output), NULL);
     if (!result)
         json_add_string(result = must(cJSON_CreateObject()), "stdout", text_str(&output));
     cJSON_DeleteItemFromObjectCaseSensitive(result, "smeter");

@@ -41,7 +41,8 @@ static bool take_run(struct pack *pack, const char *dir)
     struct error unused;
 
     values_read_output(dir, OUTCOME_STDOUT, &printed);
-    cJSON *outcome = outcome_load(dir, &unused), *facts = values_find_object(text_str(&printed));
+    cJSON *outcome = outcome_load(dir, &unused),
+          *facts = values_find_object(text_str(&printed), NULL);
     text_free(&printed);
     if (outcome && outcome_is(outcome, OUTCOME_DONE) && *json_string(facts, "host")) {
         *APPEND(pack->nodes, pack->node_count) = (struct node){must_copy(dir), outcome, facts};

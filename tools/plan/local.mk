@@ -11,10 +11,12 @@ libtools_a_SOURCES += \
 	tools/plan/options.c tools/plan/options.h \
 	tools/plan/outcome.c tools/plan/outcome.h \
 	tools/plan/parts.h \
+	tools/plan/patterns.c \
 	tools/plan/picks.c tools/plan/picks.h \
 	tools/plan/plan.c tools/plan/plan.h \
 	tools/plan/plan_json.c \
 	tools/plan/progress.c tools/plan/progress.h \
+	tools/plan/relay.c tools/plan/relay.h \
 	tools/plan/run_command.c \
 	tools/plan/serve.c \
 	tools/plan/settings.c tools/plan/settings.h \

@@ -1,6 +1,5 @@
 /* One try of a run: the rest, the hooks, the warm-ups, the command, and what it printed. */
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,6 +14,7 @@
 #include "lib/util/file.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
+#include "tools/plan/relay.h"
 #include "tools/plan/signals.h"
 #include "tools/plan/spawn.h"
 #include "tools/plan/values.h"
@@ -96,15 +96,6 @@ static int wait_for(struct attempt *a, pid_t pid, double limit_s)
     return was_stopped ? -1 : code;
 }
 
-static int open_log(const struct attempt *a, const char *name)
-{
-    char *path = must_format("%s/%s", a->claim->path, name);
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-
-    free(path);
-    return fd;
-}
-
 /* The program's own last words, rather than srun's account of them. */
 static void add_last_words(struct attempt *a)
 {
@@ -156,20 +147,25 @@ static bool step_was_lost(const struct attempt *a)
 static int execute(struct attempt *a, const struct words *argv, const char *out_name,
                    double limit_s, const char *what)
 {
+    struct relay out, errors = {.fd = -1, .control = -1};
+    bool is_one_log = strcmp(out_name, OUTCOME_STDERR) == 0;
+    bool has_logs = relay_start(&out, a->claim->path, out_name) == 0 &&
+                    (is_one_log || relay_start(&errors, a->claim->path, OUTCOME_STDERR) == 0);
     struct spawn spawn = {.argv = argv,
                           .environment = &a->environment,
                           .cwd = a->workplace->campaign->plan->cwd,
-                          .out_fd = open_log(a, out_name),
-                          .error_fd = open_log(a, OUTCOME_STDERR)};
-    pid_t pid = spawn.out_fd < 0 || spawn.error_fd < 0
-                    ? FAIL(&a->reason, "cannot write its log: %s", strerror(errno))
-                    : spawn_start(&spawn, &a->reason);
-
-    file_close(&spawn.out_fd);
-    file_close(&spawn.error_fd);
+                          .out_fd = out.fd,
+                          .error_fd = is_one_log ? out.fd : errors.fd};
+    pid_t pid = !has_logs ? FAIL(&a->reason, "cannot write its log: %s", strerror(errno))
+                          : spawn_start(&spawn, &a->reason);
     int code = pid < 0 ? -1 : wait_for(a, pid, limit_s);
+    int error_loss = relay_finish(&errors), out_loss = relay_finish(&out);
+
     if (pid > 0 && code != 0)
         explain(a, what, code);
+    else if (pid > 0 && (out_loss || error_loss))
+        error_set(&a->reason, "%spart of its %s could not be written: %s", what,
+                  out_loss ? out_name : OUTCOME_STDERR, strerror(out_loss ? out_loss : error_loss));
     return code;
 }
 
@@ -238,13 +234,14 @@ static void take_values(struct attempt *a, bool has_run, struct words *remarks)
     struct text errors = {0};
 
     values_read_output(a->claim->path, OUTCOME_STDOUT, &out);
-    cJSON *object = a->stage->shows_output ? NULL : values_find_object(text_str(&out));
-    values_add_members(values, object);
+    cJSON *object = a->stage->shows_output ? NULL : values_find_object(text_str(&out), remarks);
+    values_add_members(values, object, remarks);
     if (has_run && patterns->count)
         values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
     for (size_t i = 0; i < patterns->count; i++)
-        if (!values_add_match(values, patterns->items[i], text_str(&out)) &&
-            !values_add_match(values, patterns->items[i], text_str(&errors)) && !*a->reason.text)
+        if (!values_add_match(values, patterns->items[i], text_str(&out), remarks) &&
+            !values_add_match(values, patterns->items[i], text_str(&errors), remarks) &&
+            !*a->reason.text)
             words_add_format(remarks, "a run's output has no number for %s", patterns->items[i]);
     cJSON_Delete(object);
     text_free(&out);

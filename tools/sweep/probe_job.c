@@ -138,7 +138,7 @@ cJSON *probe_by_job(const struct probe *probe, struct error *err)
     words_free(&states);
     if (status == 0)
         status = slurm_ask(&argv, &answer, err);
-    cJSON *node = status < 0 ? NULL : values_find_object(text_str(&answer));
+    cJSON *node = status < 0 ? NULL : values_find_object(text_str(&answer), NULL);
     cJSON *records = outcome_load_records(dir);
     bool may_lack_gpus = status < 0 && words_value(&probe->options->stage.sbatch, "--gpus") &&
                          (strstr(err->text, "node configuration") || strstr(err->text, "gres"));

@@ -247,7 +247,7 @@ static void a_mapping_gets_its_table_where_it_had_it(void **state UNUSED)
 static void add_parameters(struct text *yaml, unsigned *seed)
 {
     text_add(yaml, "{");
-    for (char name = 'A'; name <= 'D'; name++)
+    for (int name = 'A'; name <= 'D'; name++)
         if (rand_r(seed) % 3)
             text_add(yaml, "%c: %d, ", name, rand_r(seed) % 2);
     text_add(yaml, "}");

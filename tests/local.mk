@@ -28,7 +28,8 @@ tests_fakes_localhost_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
 # tests/run runs every program named tests/unit/test_*.
 UNIT_LDADD = libunit.a $(LDADD) $(CMOCKA_LIBS)
 TOOLS_UNIT_LDADD = libunit.a $(TOOLS_LDADD) $(CMOCKA_LIBS)
-AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+# cmocka 2 deprecates macros whose successors cmocka 1 lacks.
+AM_CPPFLAGS += $(CMOCKA_CFLAGS) -DCMOCKA_DISABLE_DEPRECATION_WARNINGS
 
 if HAVE_CMOCKA
 check_LIBRARIES = libunit.a

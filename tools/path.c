@@ -35,6 +35,13 @@ static bool is_program(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
 }
 
+bool path_has_ending(const char *path, const char *ending)
+{
+    size_t length = strlen(path);
+
+    return length > strlen(ending) && strcasecmp(path + length - strlen(ending), ending) == 0;
+}
+
 char *path_find_program(const char *name)
 {
     const char *search = getenv("PATH");

@@ -2,11 +2,16 @@
 #ifndef SMETER_TOOLS_PATH_H
 #define SMETER_TOOLS_PATH_H
 
+#include <stdbool.h>
+
 /* Without links where it exists; else behind the working directory, as it was written. */
 char *path_absolute(const char *path);
 
 /* The last part, inside `path`. */
 const char *path_base(const char *path);
+
+/* In any case, and behind at least one character. */
+bool path_has_ending(const char *path, const char *ending);
 
 /* The file that execvp would run, or NULL. */
 char *path_find_program(const char *name);

@@ -49,6 +49,39 @@ load campaign_helpers
     [ "$(outcomes '"\(.tags.matrix):\(.tags.rows)"')" = "graph:null twin:2" ]
 }
 
+@test "SuiteSparse's downloads run while they are still packed" {
+    mkdir -p m/G src/sym
+    matrix m/G/open/open.mtx
+    printf '%s\n' '%%MatrixMarket matrix coordinate pattern symmetric' '3 3 2' '1 1' '3 1' >src/sym/sym.mtx
+    matrix src/sym/sym_b.mtx
+    tar -C src -czf m/G/sym.tar.gz sym/sym_b.mtx sym/sym.mtx
+    tar -C m/G -czf m/G/open.tar.gz open
+    tar -czf m/sources.tgz src
+    touch m/other.mtx.xz
+    capture user smeter batch m -o r --perf=faults --iterations=1
+    [[ $status == 0 && $(outcomes '"\(.tags.matrix):\(.tags.nnz):\(.values.nnz)"') == "open:2:2 sym:3:3" ]]
+    has "$errors" "skipped G/open.tar.gz: it is there unpacked too, as G/open/open.mtx"
+    has "$errors" "skipped sources.tgz: it holds no sources.mtx"
+    has "$errors" "skipped 1 file that may hold matrices in another form, such as other.mtx.xz"
+    eventually queue_is_empty
+    [[ -z $(find r -name '*.mtx') ]]
+    echo 'wc -l <"$1"' | program
+    user smeter batch m -o by-matrix --local --perf=faults --glob='G/s*.mtx' -- ./app
+    [[ $(cat by-matrix/*/*/try1/stdout) == 4 ]]
+    user smeter batch m -o by-archive --local --perf=faults --glob='sym.tar.gz' -- ./app
+    [[ $(starts) == "sym sym.tar.gz" ]]
+}
+
+@test "a download that is cut off fails its run" {
+    mkdir m big
+    { printf '%s\n' '%%MatrixMarket matrix coordinate pattern general' '90000 90000 90000' &&
+        seq 90000 | awk '{ print $1, $1 }'; } >big/big.mtx
+    tar -czf - big | head -c 200000 >m/big.tar.gz
+    capture user smeter batch m -o r --local --perf=faults -- true
+    [[ $status == 1 && -z $(find r -name '*.mtx') ]]
+    has "$errors" "cannot unpack '$WORK/m/big.tar.gz'"
+}
+
 @test "a large symmetric file is read through on its node, not at submission" {
     mkdir m
     { printf '%s\n' '%%MatrixMarket matrix coordinate pattern symmetric' '60000 60000 60000' &&

@@ -16,7 +16,10 @@ static void add_values(const struct batch_order *order, const struct matrix_file
 {
     const struct stage *stage = &order->profile.stage;
 
-    words_add_format(values, "matrix=%s", file->path);
+    if (file->member)
+        words_add_format(values, "matrix=" PLAN_TRY_DIR "/" HOOK_UNPACKED_DIR "/%s", file->member);
+    else
+        words_add_format(values, "matrix=%s", file->path);
     words_add_format(values, "name=%s", file->name);
     words_add_format(values, "iterations=%s", order->iterations ? order->iterations : "1");
     words_add_format(values, "arch=%s", order->profile_name ? order->profile_name : "");
@@ -36,7 +39,10 @@ static void add_tags(const struct matrix_file *file, struct run *run)
     words_add_format(&run->tags, "cols=%" PRIu64, file->shape.cols);
     if (file->shape.knows_nnz)
         words_add_format(&run->tags, "nnz=%" PRIu64, file->shape.nnz);
-    else
+    if (file->member)
+        words_add_list(&run->before,
+                       WORDS(PLAN_SMETER, "batch", HOOK_UNPACK_FLAG, file->path, PLAN_TRY_DIR));
+    else if (!file->shape.knows_nnz)
         words_add_list(&run->before, WORDS(PLAN_SMETER, "batch", HOOK_COUNT_FLAG, file->path));
 }
 
@@ -55,6 +61,8 @@ static int add_run(struct plan *plan, const struct batch_order *order,
         words_add_list(&run.after, WORDS(PLAN_SMETER, "batch", HOOK_EXPORT_FLAG, PLAN_TRY_DIR,
                                          export_dir, stem));
         free(stem);
+    } else if (file->member) {
+        words_add_list(&run.after, WORDS(PLAN_SMETER, "batch", HOOK_TIDY_FLAG, PLAN_TRY_DIR));
     }
     int status = plan_add_run(plan, &run, err);
     run_free(&run);
@@ -146,13 +154,18 @@ int command_batch(int argc, char **argv)
 
     if (argc == 3 && strcmp(argv[1], HOOK_COUNT_FLAG) == 0)
         return hook_count_nonzeros(argv[2]);
+    if (argc == 4 && strcmp(argv[1], HOOK_UNPACK_FLAG) == 0)
+        return hook_unpack(argv[2], argv[3]);
+    if (argc == 3 && strcmp(argv[1], HOOK_TIDY_FLAG) == 0)
+        return hook_tidy(argv[2]);
     if (argc == 5 && strcmp(argv[1], HOOK_EXPORT_FLAG) == 0)
         return hook_export_try(argv[2], argv[3], argv[4]);
     int status = batch_order_read(&order, argc, argv);
     if (status == EXIT_DONE)
-        status = matrices_find(&matrices, order.matrix_dir, &order.patterns, &err) < 0
-                     ? cli_error("%s", err.text)
-                     : plan_and_run(&order, &matrices);
+        status =
+            matrices_find(&matrices, order.matrix_dir, &order.patterns, order.runs_spmv, &err) < 0
+                ? cli_error("%s", err.text)
+                : plan_and_run(&order, &matrices);
     matrices_free(&matrices);
     batch_order_free(&order);
     return status == SHOWED_HELP ? EXIT_DONE : status;

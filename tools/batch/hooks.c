@@ -5,9 +5,11 @@
 #include <stdlib.h>
 
 #include "lib/util/file.h"
+#include "tools/batch/tarball.h"
 #include "tools/cli.h"
 #include "tools/matrix/market.h"
 #include "tools/memory.h"
+#include "tools/path.h"
 #include "tools/plan/document.h"
 #include "tools/plan/outcome.h"
 #include "tools/plan/values.h"
@@ -20,6 +22,34 @@ int hook_count_nonzeros(const char *matrix)
     if (market_check(matrix, &shape, &err) < 0)
         return cli_error("%s", err.text);
     printf("nnz=%" PRIu64 "\n", shape.nnz);
+    return EXIT_DONE;
+}
+
+int hook_unpack(const char *tarball, const char *try_dir)
+{
+    char *member = tarball_member(tarball);
+
+    if (!member)
+        return cli_error("'%s' is not named like a tar file", tarball);
+    char *dir = must_format("%s/" HOOK_UNPACKED_DIR, try_dir);
+    char *matrix = must_format("%s/%s", dir, member);
+    struct error err;
+
+    file_make_dirs(dir, 0777); /* if it cannot, the file's message says why */
+    int status = tarball_unpack(tarball, matrix, &err) < 0 ? cli_error("%s", err.text)
+                                                           : hook_count_nonzeros(matrix);
+    free(member);
+    free(dir);
+    free(matrix);
+    return status;
+}
+
+int hook_tidy(const char *try_dir)
+{
+    char *dir = must_format("%s/" HOOK_UNPACKED_DIR, try_dir);
+
+    path_remove_flat_dir(dir);
+    free(dir);
     return EXIT_DONE;
 }
 
@@ -62,6 +92,8 @@ static int export_errors(const char *try_dir, const char *dir, const char *stem,
 int hook_export_try(const char *try_dir, const char *dir, const char *stem)
 {
     struct error err;
+
+    hook_tidy(try_dir);
     cJSON *outcome = outcome_load(try_dir, &err);
     int status = outcome ? export_errors(try_dir, dir, stem, &err) : -1;
 

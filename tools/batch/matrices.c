@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "tools/batch/tarball.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
 #include "tools/path.h"
@@ -20,38 +21,63 @@ enum {
 struct search {
     const struct words *patterns;
     size_t root_length;
+    bool needs_market;
     struct words paths;
+    struct words unread; /* files that may hold matrices in another form */
 };
-
-static bool ends_like(const char *path, const char *ending)
-{
-    size_t length = strlen(path);
-
-    return length > strlen(ending) && strcasecmp(path + length - strlen(ending), ending) == 0;
-}
 
 static bool is_market_name(const char *path)
 {
-    return ends_like(path, ".mtx") || ends_like(path, ".mtx.gz");
+    return path_has_ending(path, ".mtx") || path_has_ending(path, ".mtx.gz");
 }
 
 /* The path's length without .gz and one ending more. */
 static int stem_length(const char *path)
 {
     const char *base = path_base(path);
-    size_t length = strlen(base) - (ends_like(base, ".gz") ? strlen(".gz") : 0);
+    size_t length = strlen(base) - (path_has_ending(base, ".gz") ? strlen(".gz") : 0);
     const char *dot = memrchr(base, '.', length);
 
     return (int)((dot && dot > base ? dot : base + length) - path);
 }
 
-static bool is_wanted(const struct search *search, const FTSENT *entry)
+static bool is_chosen(const struct search *search, const char *path)
 {
     for (size_t i = 0; i < search->patterns->count; i++)
-        if (fnmatch(search->patterns->items[i], entry->fts_name, 0) == 0 ||
-            fnmatch(search->patterns->items[i], entry->fts_path + search->root_length, 0) == 0)
+        if (fnmatch(search->patterns->items[i], path_base(path), 0) == 0 ||
+            fnmatch(search->patterns->items[i], path + search->root_length, 0) == 0)
             return true;
-    return !search->patterns->count && is_market_name(entry->fts_name);
+    return !search->patterns->count && is_market_name(path);
+}
+
+/* Whether it is a tar file whose matrix would be chosen, were it unpacked beside it. */
+static bool holds_chosen(const struct search *search, const char *path)
+{
+    char *member = tarball_member(path);
+
+    if (!member)
+        return false;
+    int dir = (int)(path_base(path) - path);
+    char *beside = must_format("%.*s%s", dir, path, member);
+    char *below = must_format("%.*s%.*s/%s", dir, path, stem_length(member), member, member);
+    bool is_held = is_chosen(search, beside) || is_chosen(search, below);
+    free(member);
+    free(beside);
+    free(below);
+    return is_held;
+}
+
+static void take_file(struct search *search, const char *path)
+{
+    const char *const *ending =
+        WORDS(".mtx.bz2", ".mtx.xz", ".mtx.zst", ".zip", ".mm", ".rb", ".mat");
+
+    while (*ending && !path_has_ending(path, *ending))
+        ending++;
+    if (is_chosen(search, path) || holds_chosen(search, path))
+        words_add(&search->paths, path);
+    else if (*ending && !search->patterns->count)
+        words_add(&search->unread, path + search->root_length);
 }
 
 static int walk(struct search *search, char *root, struct error *err)
@@ -70,8 +96,8 @@ static int walk(struct search *search, char *root, struct error *err)
             status = FAIL(err, "cannot read '%s': %s", root, strerror(entry->fts_errno));
         else if (is_unreadable)
             cli_say("skipped %s: %s", entry->fts_path, strerror(entry->fts_errno));
-        else if ((type == FTS_F || type == FTS_SLNONE) && is_wanted(search, entry))
-            words_add(&search->paths, entry->fts_path);
+        else if (type == FTS_F || type == FTS_SLNONE)
+            take_file(search, entry->fts_path);
         if (search->paths.count > PLAN_MAX_RUNS)
             status = FAIL(err, "'%s' holds more than the limit of %d files", root, PLAN_MAX_RUNS);
     }
@@ -118,16 +144,48 @@ static bool is_companion(const struct search *search, const char *path,
     return shape->cols == 1 && shape->rows > 1;
 }
 
+static bool is_unpacked_too(const struct search *search, const struct matrix_file *file,
+                            struct error *why)
+{
+    for (size_t i = 0; i < search->paths.count; i++) {
+        const char *other = search->paths.items[i];
+        struct market_shape shape;
+
+        if (str_starts(path_base(other), file->member) && is_market_name(other) &&
+            market_read_shape(other, &shape, why) == 0 && shape.rows == file->shape.rows &&
+            shape.cols == file->shape.cols && shape.nnz == file->shape.nnz) {
+            error_set(why, "%s: it is there unpacked too, as %s", file->path,
+                      other + search->root_length);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool inspect_tarball(const struct search *search, struct matrix_file *file,
+                            struct error *why)
+{
+    file->has_shape = tarball_read_shape(file->path, &file->shape, why) == 0;
+    if (file->has_shape && !is_unpacked_too(search, file, why))
+        return true;
+    must_replace(&file->member, NULL);
+    return !file->has_shape && !search->needs_market && is_chosen(search, file->path);
+}
+
 static bool inspect(const struct search *search, struct matrix_file *file, struct error *why)
 {
     const char *path = file->path;
     struct stat info;
     bool is_small = stat(path, &info) == 0 && info.st_size <= MAX_CHECKED_BYTES;
 
+    if ((search->needs_market || holds_chosen(search, path)) &&
+        (file->member = tarball_member(path)))
+        return inspect_tarball(search, file, why);
     file->has_shape = market_read_shape(path, &file->shape, why) == 0;
     if (!file->has_shape)
         return !is_market_name(path);
-    if (ends_like(path, ".gz") && has_file(search, path, (int)(strlen(path) - strlen(".gz")), "")) {
+    if (path_has_ending(path, ".gz") &&
+        has_file(search, path, (int)(strlen(path) - strlen(".gz")), "")) {
         error_set(why, "%s: it is there unpacked too", path);
         return false;
     }
@@ -143,9 +201,11 @@ static int compare_names(const void *a, const void *b)
 static void name_by_path(struct matrix_file *file, size_t root_length, bool with_ending)
 {
     const char *below = file->path + root_length;
+    int folders = (int)(path_base(below) - below);
+    int stem = folders + stem_length(file->member ? file->member : path_base(below));
 
     free(file->name);
-    file->name = must_format("%.*s", with_ending ? INT_MAX : stem_length(below), below);
+    file->name = must_format("%.*s", with_ending ? INT_MAX : stem, below);
     for (char *slash = file->name; (slash = strchr(slash, '/'));)
         *slash = with_ending ? '+' : '-';
 }
@@ -168,13 +228,14 @@ static void tell_namesakes_apart(struct matrices *matrices, size_t root_length, 
 }
 
 int matrices_find(struct matrices *matrices, const char *dir, const struct words *patterns,
-                  struct error *err)
+                  bool needs_market, struct error *err)
 {
     char *root = path_absolute(dir);
     struct stat info;
     bool is_one_file = stat(root, &info) == 0 && S_ISREG(info.st_mode);
     size_t root_length = is_one_file ? (size_t)(path_base(root) - root) : strlen(root) + !!root[1];
-    struct search search = {patterns, root_length, {0}};
+    struct search search = {
+        .patterns = patterns, .root_length = root_length, .needs_market = needs_market};
     int status = walk(&search, root, err);
 
     *matrices = (struct matrices){0};
@@ -189,10 +250,16 @@ int matrices_find(struct matrices *matrices, const char *dir, const struct words
             cli_say("skipped %s", why.text + (is_below ? root_length : 0));
             continue;
         }
-        file.name = must_format("%.*s", stem_length(base), base);
+        file.name = must_format("%.*s", stem_length(file.member ? file.member : base), base);
         file.path = must_copy(file.path);
         *APPEND(matrices->items, matrices->count) = file;
     }
+    words_sort(&search.unread);
+    if (search.unread.count)
+        cli_say(
+            "skipped %zu file%s that may hold matrices in another form, such as %s; unpack them "
+            "to .mtx, or choose them with --glob",
+            search.unread.count, search.unread.count == 1 ? "" : "s", search.unread.items[0]);
     tell_namesakes_apart(matrices, root_length, false);
     tell_namesakes_apart(matrices, root_length, true);
     if (status == 0 && !matrices->count)
@@ -200,6 +267,7 @@ int matrices_find(struct matrices *matrices, const char *dir, const struct words
                       patterns->count ? "check --glob"
                                       : "name a directory with .mtx files, or give --glob");
     words_free(&search.paths);
+    words_free(&search.unread);
     free(root);
     return status;
 }
@@ -209,6 +277,7 @@ void matrices_free(struct matrices *matrices)
     for (size_t i = 0; i < matrices->count; i++) {
         free(matrices->items[i].path);
         free(matrices->items[i].name);
+        free(matrices->items[i].member);
     }
     free(matrices->items);
 }

@@ -25,8 +25,8 @@ static void print_help(void)
     puts("Usage: smeter batch MATRIX_DIR -o DIR [OPTIONS] [-- COMMAND...]\n"
          "       smeter batch ARCH OUTPUT_DIR MATRIX_DIR ITERATIONS BASELINE_TIME_S\n"
          "                    BASELINE_DELAY_S [--perf] [--power] [--distribute]\n\n"
-         "Measures a run for each .mtx and .mtx.gz file below MATRIX_DIR. The program is\n"
-         "smeter-spmv, or COMMAND with {matrix} for the file's path and {name} for its stem.\n"
+         "Measures a run for each .mtx, .mtx.gz and SuiteSparse .tar.gz below MATRIX_DIR. The\n"
+         "program is smeter-spmv, or COMMAND with {matrix} for the path and {name} for the stem.\n"
          "Asked for nothing else, the first form takes --perf and --power. In the second, ARCH\n"
          "names a profile.\n");
     cli_print_option("--glob=PATTERN", "choose the files by name or path, such as 'HB/*.mtx'");
@@ -98,6 +98,7 @@ static void add_default_command(struct batch_order *order)
 
     install_path(SMETER_BIN_DIR "/smeter-spmv", spmv);
     words_add(command, spmv);
+    order->runs_spmv = true;
     if (order->min_time || !order->iterations)
         words_add_format(command, "--min-time=%s",
                          order->min_time ? order->min_time : DEFAULT_MIN_TIME);

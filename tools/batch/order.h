@@ -13,6 +13,7 @@ struct batch_order {
     const char *iterations, *min_time;
     const char *pool; /* NULL without --distribute; empty if it is bare */
     struct words patterns;
+    bool runs_spmv; /* as no command was given */
 
     /* The script's form only; otherwise NULL. */
     const char *script_dir, *baseline_time, *baseline_delay;

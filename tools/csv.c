@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <regex.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +11,10 @@
 #include <unistd.h>
 
 #include "lib/util/file.h"
+#include "tools/cli.h"
 #include "tools/csv/layout.h"
 #include "tools/csv/number.h"
+#include "tools/csv/units.h"
 #include "tools/memory.h"
 #include "tools/suggest.h"
 
@@ -23,6 +26,7 @@ struct csv {
     struct words header;
     struct csv_row row;
     size_t line, lines_read;
+    size_t commented_rows, first_commented_line;
 };
 
 int csv_fail(const struct csv *csv, struct error *err, const char *format, ...)
@@ -79,16 +83,35 @@ int csv_find(const struct csv *csv, const char *name)
     return column >= 0 ? column : find_from(csv, name, false, 0);
 }
 
+int csv_find_like(const struct csv *csv, const char *pattern, int first)
+{
+    regex_t regex;
+
+    must(regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0 ? &regex : NULL);
+    while (first < csv_column_count(csv) && regexec(&regex, csv->header.items[first], 0, NULL, 0))
+        first++;
+    regfree(&regex);
+    return first < csv_column_count(csv) ? first : -1;
+}
+
 int csv_need(const struct csv *csv, const char *name, struct error *err)
 {
     int column = csv_find(csv, name);
     struct text has = {0};
+    double factor;
 
     if (column >= 0)
         return column;
+    if ((column = csv_find_other_unit(csv, name, &factor)) >= 0)
+        return FAIL(err,
+                    "'%s' has no column '%s'; '%s' %s in another unit, so convert its values "
+                    "before you use it as that",
+                    csv->name, name, csv->header.items[column],
+                    isnan(factor) || factor == 1 ? "may be" : "is");
     words_join(&csv->header, ", ", &has);
+    const char *nearest = suggest_nearest(name, &csv->header);
     struct error hint = suggest(name, &csv->header);
-    if (!str_starts(hint.text, "did"))
+    if (!nearest || !csv_unit_fits(nearest, name))
         error_set(&hint, "its header has %.300s%s", text_str(&has), has.length > 300 ? "..." : "");
     text_free(&has);
     return FAIL(err, "'%s' has no column '%s'; %s", csv->name, name, hint.text);
@@ -105,6 +128,10 @@ static int read_header(struct csv *csv, const char *const *expected, struct erro
         return -1;
     if (csv->row.count == 0)
         return FAIL(err, "'%s' is empty; it needs a row of column names", csv->name);
+    if (csv->layout.data_in_title)
+        cli_say("warning: %s:%zu: this line looks like data, but all above the header in line %zu "
+                "is left out",
+                csv->name, csv->layout.data_in_title, csv->line);
     for (int i = 0; i < csv->row.count; i++)
         words_add(&csv->header, csv->row.cells[i]);
     for (; expected && *expected; expected++) {
@@ -186,28 +213,48 @@ const char *csv_column_name(const struct csv *csv, int column)
     return csv->header.items[column];
 }
 
-static bool is_data(const struct csv *csv)
+static bool repeats_header(const struct csv *csv)
+{
+    for (int i = 0; i < csv_column_count(csv); i++)
+        if (strcmp(csv_text(csv, i), csv->header.items[i]) != 0)
+            return false;
+    return csv->row.count == csv_column_count(csv);
+}
+
+/* 1 for a row of data, 0 for one to pass over, or -1. */
+static int check_row(struct csv *csv, struct error *err)
 {
     const struct csv_row *row = &csv->row;
 
-    bool is_comment =
-        row->starts_with_hash && (row->count == 1 || row->width != csv_column_count(csv));
-
-    if (row->count != csv_column_count(csv))
-        return row->count > 0 && !is_comment;
-    for (int i = 0; i < row->count; i++)
-        if (strcmp(row->cells[i], csv->header.items[i]) != 0)
-            return true;
-    return false;
+    if (row->count == 0 || repeats_header(csv))
+        return 0;
+    if (!row->starts_with_hash || (row->count > 1 && csv_is_missing(csv, 0)))
+        return 1;
+    if (row->count == 1 || row->width != csv_column_count(csv))
+        return 0;
+    const char *first = row->cells[0];
+    if (strchr(" \t#", first[1])) {
+        if (csv->commented_rows++ == 0)
+            csv->first_commented_line = csv->line;
+        return 0;
+    }
+    if (!csv->layout.has_rows_without_hash)
+        return 1;
+    return csv_fail(csv, err,
+                    "'%.64s' may be data or start a comment; put it in quotes, or write a space "
+                    "behind the # to leave the row out",
+                    first);
 }
 
 int csv_next(struct csv *csv, struct error *err)
 {
     int status;
 
-    do
-        status = read_row(csv, err);
-    while (status > 0 && !is_data(csv));
+    while ((status = read_row(csv, err)) > 0 && (status = check_row(csv, err)) == 0)
+        continue;
+    if (status == 0 && csv->commented_rows)
+        cli_say("%s: left out %zu commented-out row%s line %zu", csv->name, csv->commented_rows,
+                csv->commented_rows == 1 ? ", in" : "s, the first in", csv->first_commented_line);
     if (status > 0 && csv->row.count > csv_column_count(csv))
         return csv_fail(csv, err,
                         "%d cells, but the header has %d; name each column, and quote a cell that "

@@ -1,8 +1,8 @@
 /*
  * The one reader of CSV, as people save it: with commas, semicolons, tabs or bars; with decimal
  * commas and grouped digits; in UTF-8, UTF-16 or Windows-1252; with any line ends. Title rows, a
- * sep= line, blank rows, # comments and repeats of the header are passed over. It streams, and
- * every message names the file and, where there is one, the line.
+ * sep= line, blank rows, # comments and repeats of the header are passed over, with a warning if
+ * one looks like data. It streams, and every message names the file and any line.
  */
 #ifndef SMETER_TOOLS_CSV_H
 #define SMETER_TOOLS_CSV_H
@@ -43,7 +43,11 @@ const char *csv_column_name(const struct csv *csv, int column);
  */
 int csv_find(const struct csv *csv, const char *name);
 
-/* The same, with a message that suggests a name. */
+/* The first column whose name matches a POSIX extended pattern, in any case, from `first`; or -1.
+ */
+int csv_find_like(const struct csv *csv, const char *pattern, int first);
+
+/* As csv_find, with a message that suggests a name. */
 int csv_need(const struct csv *csv, const char *name, struct error *err);
 
 /* Moves to the next row: 1, or 0 at the end, or -1. A row with too many cells is an error. */

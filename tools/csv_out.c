@@ -21,9 +21,11 @@ static bool looks_like_formula(const char *text)
     return first && strchr("=+-@", first) && !number_parse(text, &unused);
 }
 
-/* Spreadsheets in much of Europe split at semicolons, so those are quoted too. */
+/* Spreadsheets in much of Europe split at semicolons, and a leading # may start a comment. */
 static bool is_plain(const char *text)
 {
+    if (text[strspn(text, " ")] == '#')
+        return false;
     for (; *text; text++)
         if (*text < ' ' || *text > '~' || *text == '"' || *text == ',' || *text == ';')
             return false;

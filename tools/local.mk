@@ -29,6 +29,7 @@ libtools_a_SOURCES = \
 	tools/csv/layout.c tools/csv/layout.h \
 	tools/csv/number.c tools/csv/number.h \
 	tools/csv/split.c tools/csv/split.h \
+	tools/csv/units.c tools/csv/units.h \
 	tools/csv_out.c tools/csv_out.h \
 	tools/decimal.c tools/decimal.h \
 	tools/list/events.c \

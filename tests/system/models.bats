@@ -266,3 +266,42 @@ refused() {
     [[ $(grep -c ,measured, <<<"$output") == 20 ]]
     has "$output" BlackScholes,input000,,945,877,,0.000955452,142.863,
 }
+
+@test "a column in another unit is converted or named, and never taken by its name alone" {
+    { echo "$HEADER" && seven a 900; } >base.csv
+    awk -F, -v OFS=, 'NR == 1 { print "app,Core (GHz),mem_mhz,time_ms,power_w"; next }
+        { $2 /= 1000; $4 *= 1000; print }' base.csv >units.csv
+    [[ $(smeter advise units.csv) == "$(smeter advise base.csv)" ]]
+    [[ $(smeter advise units.csv --format csv | cut -d, -f7) == "$(smeter advise base.csv --format csv | cut -d, -f7)" ]]
+    sed 1s/power_w/power_mw/ base.csv >milli.csv
+    refused "'power_mw' may be in another unit" advise milli.csv
+    refused "'time_ms' is in another unit" model fit 'power_w ~ time_s' units.csv m.yaml
+}
+
+@test "rows that differ in a column that is not used are not averaged in silence" {
+    { echo "$HEADER,size,repeat" && seven a 900 | sed 's/$/,1,1/'; } >one.csv
+    { sed 1s/mem_mhz/memory_mhz/ one.csv && seven a 900 | sed 's/877/500/; s/$/,1,2/'; } >memory.csv
+    refused "rows that differ in 'memory_mhz' would be averaged as repeats; name that column 'mem_mhz'" advise memory.csv
+    { cat one.csv && seven a 900 | sed 's/$/,2,2/'; } >size.csv
+    capture smeter advise size.csv
+    has "$errors" "although they differ in size;"
+    { cat one.csv && seven a 900 | sed 's/$/,1,2/'; } >repeats.csv
+    capture smeter model dvfs repeats.csv m.yaml
+    lacks "$errors" averaged
+    printf 'core_mhz,memory_mhz\n700,877\n' >points.csv
+    refused "if 'memory_mhz' is the memory clock" advise m.yaml --clocks points.csv
+    capture smeter model predict m.yaml points.csv
+    has "$errors" "the column 'memory_mhz' is not used; the model takes mem_mhz"
+}
+
+@test "notes are kept however they are parted, and rows that are left out are named" {
+    for notes in 'shared-gpu;noisy' 'shared-gpu, noisy' 'Shared-GPU | noisy; ran on a Monday'; do
+        { echo "$HEADER,notes" && seven a 900 | sed "s/\$/,\"$notes\"/"; } >noted.csv
+        has "$(smeter advise noted.csv --format csv)" '"shared-gpu;noisy"'
+    done
+    printf '%s\n' 9,1 x,y 1,2.1 2,3.9 '# 3,99' 4,8.1 5,9.9 >rows.csv
+    capture smeter model fit 'y ~ x' rows.csv m.yaml
+    has "$output" "4 rows"
+    has "$errors" "rows.csv: left out 1 commented-out row, in line 5"
+    has "$errors" "rows.csv:1: this line looks like data"
+}

@@ -64,6 +64,7 @@ static void every_way_to_save_a_table_reads_the_same(void **state UNUSED)
         "\"name\",\"time_s\"\n\"é\",\"1.5\"\n\"b\",\"1,234\"\n",
         "name,time_s\né,\"1,5\"\nb,1234\n",
         "Times, in s, of 5\" disks,,\n\n,,\nname, time_s\n é , 1.5\n\n,\nb,\xc2\xa0+1234 \n",
+        "# time_s,name\nname,time_s\n# a,7\né,1.5\n  # c,8\n##d,9\nb,1234\n",
         ",time_s,name\n0,1.5,é\n# a remark\n,time_s,name\n1,1234,b\n",
     };
 
@@ -88,6 +89,22 @@ static void utf16_is_read_across_chunks(void **state UNUSED)
     }
 }
 
+static void accents_are_read_alike_wherever_a_chunk_ends(void **state UNUSED)
+{
+    const char *const *rows = WORDS("caf\xe9,1\ncaf\xe8\xa0,2\n\x80,3", "café,1\ncafè,2\n€,3");
+
+    for (; *rows; rows++) {
+        for (int blanks = (128 << 10) - 36; blanks < (128 << 10); blanks++) {
+            struct text content = {0};
+
+            text_add(&content, "name,time_s\n%*s\n%s", blanks, "", *rows);
+            assert_string_equal(digest(content.data), "café=1 cafè=2 €=3 ");
+            text_free(&content);
+        }
+    }
+    assert_string_equal(digest("time_s,name\n1,caf\xe9"), "café=1 ");
+}
+
 static void what_is_unclear_is_refused_with_its_line(void **state UNUSED)
 {
     static const char *const cases[][2] = {
@@ -101,7 +118,11 @@ static void what_is_unclear_is_refused_with_its_line(void **state UNUSED)
         {"name,time_s\na,inf\n", "not a number"},
         {"name,time_s\n\"a,1\nb,2\n", "f:2: a quote is never closed"},
         {"time_s,name,time_s\n", "f:1: columns 1 and 3 are both 'time_s'"},
-        {"name,time_ms\n", "no column 'time_s'; did you mean 'time_ms'?"},
+        {"name,time_ms\n", "no column 'time_s'; 'time_ms' is in another unit"},
+        {"name,Time\n", "'Time' may be in another unit"},
+        {"name,tim_ms\n", "its header has name, tim_ms"},
+        {"name,tim_s\n", "did you mean 'tim_s'?"},
+        {"name,time_s\na,1\n#b,2\n", "f:3: '#b' may be data or start a comment"},
         {"\n\n", "is empty"},
         {"", "is empty"},
     };
@@ -116,6 +137,7 @@ static void cells_may_be_missing_or_guarded(void **state UNUSED)
     assert_string_equal(digest("name,time_s\n'=a,NaN\n'b\nc,-\nd,-2\n"),
                         "=a=nan 'b=nan c=nan d=-2 ");
     assert_string_equal(digest("name,time_s,x\n#1,2,\n# no row,,\n"), "#1=2 ");
+    assert_string_equal(digest("name,time_s\na,1\n\"# b\",2\n#N/A,3\n"), "a=1 # b=2 #N/A=3 ");
     assert_string_equal(digest("time_s\n1,5\n2\n"), "=1.5 =2 ");
     assert_string_equal(digest("name,time_s\na,1.234\n"), "a=1.234 ");
     assert_string_equal(digest("name;time_s\na;1,234\n"), "a=1.234 ");
@@ -174,7 +196,7 @@ static void any_text_and_number_comes_back(void **state UNUSED)
 
 static void our_own_csv_comes_back(void **state UNUSED)
 {
-    const char *const *texts = WORDS("=1+1", " @a", "-x", "a;b", "a,\"b\"\nc", "-5", "é");
+    const char *const *texts = WORDS("=1+1", " @a", "-x", "a;b", "a,\"b\"\nc", "-5", "é", "# a");
     struct csv_out out = {.stream = fopen(scratch_path("own.csv"), "w")};
     struct error err;
 
@@ -206,6 +228,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(every_way_to_save_a_table_reads_the_same),
         TEST(utf16_is_read_across_chunks),
+        TEST(accents_are_read_alike_wherever_a_chunk_ends),
         TEST(what_is_unclear_is_refused_with_its_line),
         TEST(cells_may_be_missing_or_guarded),
         TEST(limits_are_stated),

@@ -64,7 +64,7 @@ static struct dvfs_program *add_program(struct dvfs_model *model)
 static void add_point(struct dvfs_program *program, struct clocks at, double time_s, double power_w)
 {
     *APPEND(program->points.items, program->points.count) =
-        (struct dvfs_point){at, {time_s, power_w}, {NAN, NAN}, 1};
+        (struct dvfs_point){at, {time_s, power_w}, {NAN, NAN}, 1, 0};
 }
 
 static void measure(struct dvfs_model *model, struct card card, struct kernel kernel,

@@ -13,90 +13,79 @@ enum {
     MAX_GROWTH = 3 /* from any encoding to UTF-8 */
 };
 
-/* Fills up to a chunk, unless the source ends. */
-static int read_chunk(struct csv_input *input, char *chunk, size_t *length, struct error *err)
+/* Fills `raw` up to a chunk, unless the source ends. */
+static int read_chunk(struct csv_input *input, struct error *err)
 {
-    while (!input->is_drained && *length < CHUNK_BYTES) {
-        ssize_t got = input->read(input->source, chunk + *length, CHUNK_BYTES - *length, err);
+    while (!input->is_drained && input->raw_length < CHUNK_BYTES) {
+        ssize_t got = input->read(input->source, input->raw + input->raw_length,
+                                  CHUNK_BYTES - input->raw_length, err);
         if (got < 0)
             return -1;
-        *length += (size_t)got;
+        input->raw_length += (size_t)got;
         input->is_drained = got == 0;
     }
     return 0;
 }
 
-static int fail_as_binary(const struct csv_input *input, struct error *err)
+/* NULL where the C library lacks it, as in a small container. */
+static iconv_t open_decoder(const char *encoding)
 {
-    return FAIL(err, "'%s' is not text, or is damaged; save it as CSV in UTF-8", input->name);
+    iconv_t decoder = iconv_open("UTF-8", encoding);
+
+    return (intptr_t)decoder == -1 ? NULL : decoder;
 }
 
-static int decode(struct csv_input *input, struct error *err)
+/* Adds to the window, and moves `from` behind what it has decoded. */
+static bool convert(struct csv_input *input, iconv_t decoder, char **from, const char *end)
 {
-    char *rest = input->raw;
-    size_t room = (size_t)MAX_GROWTH * CHUNK_BYTES;
+    size_t length = (size_t)(end - *from), room = MAX_GROWTH * length;
 
-    if (iconv(input->decoder, &rest, &input->raw_length, &input->window.end, &room) == (size_t)-1 &&
-        (errno != EINVAL || input->is_drained))
-        return fail_as_binary(input, err);
-    memmove(input->raw, rest, input->raw_length);
-    return 0;
+    errno = EILSEQ;
+    return decoder && iconv(decoder, from, &length, &input->window.end, &room) != (size_t)-1;
 }
 
-/* Looks at whole lines only, as a chunk may end within a character. */
-static bool is_utf8(const char *bytes, size_t length, bool is_whole)
+/* Copies ASCII, which is nearly all of a table, and decodes what lies between. */
+static bool convert_bytes(struct csv_input *input, char **from, const char *end)
 {
-    const char *last = is_whole ? bytes + length : memrchr(bytes, '\n', length);
-    char *lines = must(strndup(bytes, last ? (size_t)(last - bytes) : 0));
-    struct text valid = {0};
+    while (*from < end) {
+        char *start = *from, *stop;
 
-    text_add_utf8(&valid, lines);
-    bool is_same = strcmp(lines, text_str(&valid)) == 0;
-    text_free(&valid);
-    free(lines);
-    return is_same;
-}
-
-/* NULL for UTF-8. */
-static const char *guess_encoding(const char *bytes, size_t length, bool is_whole)
-{
-    if (length < 2 || str_starts(bytes, "\xef\xbb\xbf"))
-        return NULL;
-    if (str_starts(bytes, "\xff\xfe") || (bytes[0] && !bytes[1]))
-        return "UTF-16LE";
-    if (str_starts(bytes, "\xfe\xff") || (!bytes[0] && bytes[1]))
-        return "UTF-16BE";
-    return is_utf8(bytes, length, is_whole) ? NULL : "WINDOWS-1252";
-}
-
-static int check_window(struct csv_input *input, struct error *err)
-{
-    struct csv_window *window = &input->window;
-
-    window->is_last = input->is_drained;
-    if (memchr(window->next, '\0', (size_t)(window->end - window->next)))
-        return fail_as_binary(input, err);
-    return 0;
+        while (start < end && (unsigned char)*start < 0x80)
+            start++;
+        char *copied = mempcpy(input->window.end, *from, (size_t)(start - *from));
+        for (stop = start; stop < end && (unsigned char)*stop >= 0x80;)
+            stop++;
+        input->window.end = copied;
+        *from = start;
+        /* The chunk may end within a character. */
+        if (start == end || (stop == end && !input->is_drained && start > input->raw))
+            break;
+        if (convert(input, input->decoder, from, stop))
+            continue;
+        input->window.end = copied;
+        *from = start;
+        if (!convert(input, input->legacy_decoder, from, stop))
+            return false;
+    }
+    return true;
 }
 
 int csv_input_start(struct csv_input *input, struct error *err)
 {
-    size_t length = 0;
+    const char *encoding = "UTF-8";
+    const char *bytes = input->raw = must_alloc(CHUNK_BYTES, 1);
 
     input->buffer = must_alloc(CSV_MAX_ROW_BYTES + MAX_GROWTH * CHUNK_BYTES + 1, 1);
     input->window.next = input->window.end = input->buffer;
-    if (read_chunk(input, input->buffer, &length, err) < 0)
+    if (read_chunk(input, err) < 0)
         return -1;
-    const char *encoding = guess_encoding(input->buffer, length, input->is_drained);
-    if (!encoding) {
-        input->window.end += length;
-        return check_window(input, err);
-    }
-    input->decoder = iconv_open("UTF-8", encoding);
-    if ((intptr_t)input->decoder == -1)
-        return FAIL(err, "cannot read '%s' as %s; save it as UTF-8", input->name, encoding);
-    input->raw = memcpy(must_alloc(CHUNK_BYTES, 1), input->buffer, length);
-    input->raw_length = length;
+    if (input->raw_length >= 2 && (str_starts(bytes, "\xff\xfe") || (bytes[0] && !bytes[1])))
+        encoding = "UTF-16LE";
+    else if (str_starts(bytes, "\xfe\xff") || (!bytes[0] && bytes[1]))
+        encoding = "UTF-16BE";
+    input->is_utf16 = str_starts(encoding, "UTF-16");
+    input->decoder = open_decoder(encoding);
+    input->legacy_decoder = open_decoder("WINDOWS-1252");
     return csv_input_more(input, err);
 }
 
@@ -104,24 +93,30 @@ int csv_input_more(struct csv_input *input, struct error *err)
 {
     struct csv_window *window = &input->window;
     size_t kept = (size_t)(window->end - window->next);
-    size_t added = 0;
+    char *rest = input->raw;
 
     window->next = memmove(input->buffer, window->next, kept);
     window->end = window->next + kept;
-    if (input->raw) {
-        if (read_chunk(input, input->raw, &input->raw_length, err) < 0 || decode(input, err) < 0)
-            return -1;
-    } else if (read_chunk(input, window->end, &added, err) < 0) {
+    if (read_chunk(input, err) < 0)
         return -1;
-    }
-    window->end += added;
-    return check_window(input, err);
+    const char *end = input->raw + input->raw_length;
+    bool is_text = input->is_utf16 ? convert(input, input->decoder, &rest, end) ||
+                                         (errno == EINVAL && !input->is_drained)
+                                   : convert_bytes(input, &rest, end);
+    if (!is_text || memchr(window->next, '\0', (size_t)(window->end - window->next)))
+        return FAIL(err, "'%s' is not text, or is damaged; save it as CSV in UTF-8", input->name);
+    input->raw_length = (size_t)(end - rest);
+    memmove(input->raw, rest, input->raw_length);
+    window->is_last = input->is_drained;
+    return 0;
 }
 
 void csv_input_free(struct csv_input *input)
 {
-    if (input->raw)
+    if (input->decoder)
         iconv_close(input->decoder);
+    if (input->legacy_decoder)
+        iconv_close(input->legacy_decoder);
     free(input->raw);
     free(input->buffer);
 }

@@ -18,8 +18,9 @@ struct csv_input {
     void *source;
     struct csv_window window;
     char *buffer;
-    iconv_t decoder;
-    char *raw; /* what is yet to be decoded; NULL for UTF-8 */
+    bool is_utf16;
+    iconv_t decoder, legacy_decoder; /* the second for bytes that are not UTF-8 */
+    char *raw;                       /* what is yet to be decoded */
     size_t raw_length;
     bool is_drained;
 };

@@ -31,7 +31,7 @@ static struct csv_window copy_window(const struct csv_window *window, size_t ski
     return (struct csv_window){.next = copy, .end = copy + length, .is_last = window->is_last};
 }
 
-/* One expected name outweighs any number of other cells. */
+/* One expected name outweighs any number of other cells. At a tie, a comment loses. */
 static size_t score_as_header(const struct csv_row *row, const char *const *expected)
 {
     size_t filled = 0, found = 0;
@@ -44,7 +44,7 @@ static size_t score_as_header(const struct csv_row *row, const char *const *expe
             i++;
         found += i < row->count;
     }
-    return found * (CSV_MAX_COLUMNS + 1) + filled;
+    return 2 * (found * (CSV_MAX_COLUMNS + 1) + filled) + (filled && !row->starts_with_hash);
 }
 
 static void try_dialect(const struct csv_window *window, struct csv_dialect dialect,
@@ -77,13 +77,18 @@ static void try_dialect(const struct csv_window *window, struct csv_dialect dial
     free(start);
 }
 
-static void find_marks(const struct csv_window *window, struct csv_row *row,
+static void study_rows(const struct csv_window *window, struct csv_row *row,
                        struct csv_layout *layout)
 {
     struct csv_window rest = copy_window(window, layout->title_bytes);
     char *start = rest.next;
 
-    while (csv_split(&rest, layout->dialect, row) == CSV_ROW) {
+    for (bool is_header = true; csv_split(&rest, layout->dialect, row) == CSV_ROW;
+         is_header = false) {
+        if (is_header)
+            layout->column_count = row->count;
+        else
+            layout->has_rows_without_hash |= row->count && !row->starts_with_hash;
         for (int i = 0; i < row->count; i++) {
             unsigned marks = strpbrk(row->cells[i], ".,") ? csv_possible_marks(row->cells[i]) : 0;
             if (marks != MARK_EITHER) {
@@ -92,6 +97,24 @@ static void find_marks(const struct csv_window *window, struct csv_row *row,
             }
         }
     }
+    free(start);
+}
+
+/* Sorting a table's lines puts rows above its header. */
+static void find_data_in_title(const struct csv_window *window, struct csv_row *row,
+                               struct csv_layout *layout)
+{
+    struct csv_window title = {window->next, window->next + layout->title_bytes, true};
+    struct csv_window rest = copy_window(&title, 0);
+    char *start = rest.next;
+
+    for (size_t line = 1;
+         !layout->data_in_title && csv_split(&rest, layout->dialect, row) == CSV_ROW;
+         line += row->lines)
+        if (row->count == layout->column_count && !row->starts_with_hash)
+            for (int i = 0; i < row->count; i++)
+                if (csv_possible_marks(row->cells[i]))
+                    layout->data_in_title = line;
     free(start);
 }
 
@@ -119,5 +142,6 @@ void csv_find_layout(const struct csv_window *window, const char *const *expecte
     for (size_t i = 0; i < COUNT_OF(separators); i++)
         try_dialect(window, (struct csv_dialect){separators[i], line_end}, expected, row, layout,
                     &best);
-    find_marks(window, row, layout);
+    study_rows(window, row, layout);
+    find_data_in_title(window, row, layout);
 }

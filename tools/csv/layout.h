@@ -9,6 +9,9 @@ struct csv_layout {
     size_t title_bytes, title_lines;
     unsigned char marks[CSV_MAX_COLUMNS]; /* those that a number of the column must have */
     unsigned all_marks;
+    int column_count;
+    bool has_rows_without_hash;
+    size_t data_in_title; /* the first line above the header that looks like data, or 0 */
 };
 
 /* Leaves the window as it is. `layout` starts as {0}, and `row` is room to work in. */

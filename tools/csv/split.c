@@ -127,7 +127,7 @@ enum csv_split csv_split(struct csv_window *window, struct csv_dialect dialect, 
         return CSV_OPEN_QUOTE;
     window->next = end + (end < window->end);
     row->length = (size_t)(window->next - next);
-    row->starts_with_hash = *next == '#';
+    row->starts_with_hash = *skip_blanks(next, end, dialect.separator) == '#';
     row->count = 0;
     *end = dialect.separator;
     for (int column = 0; next <= end; column++) {

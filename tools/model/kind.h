@@ -17,6 +17,7 @@ struct model_input {
     const char *name;
     bool is_text;     /* else each cell is a number */
     bool is_optional; /* the column may be absent, and a cell empty */
+    const char *like; /* for csv_find_like: other names that people give it; may be NULL */
 };
 
 /* A loaded model. The names live as long as `state` and the file's tree. */

@@ -33,6 +33,7 @@ libtools_a_SOURCES += \
 	tools/model/dvfs/read.c tools/model/dvfs/read.h \
 	tools/model/dvfs/store.c tools/model/dvfs/store.h \
 	tools/model/dvfs/surface.c tools/model/dvfs/surface.h \
+	tools/model/dvfs/unused.c tools/model/dvfs/unused.h \
 	tools/model/file.c tools/model/file.h \
 	tools/model/fit/equation.c tools/model/fit/equation.h \
 	tools/model/fit/fit.c tools/model/fit/fit.h \

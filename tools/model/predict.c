@@ -60,8 +60,15 @@ static int open_points(struct predictor *p, const char *path, struct error *err)
         return -1;
     for (size_t i = 0; i < p->model.input_count; i++) {
         p->columns[i] = csv_need(p->points, names[i], err);
-        if (p->columns[i] < 0 && !p->model.inputs[i].is_optional)
+        if (p->columns[i] >= 0)
+            continue;
+        if (!p->model.inputs[i].is_optional)
             return -1;
+        const char *like = p->model.inputs[i].like;
+        int misnamed = like ? csv_find_like(p->points, like, 0) : -1;
+        if (misnamed >= 0)
+            cli_say("warning: the column '%s' is not used; the model takes %s",
+                    csv_column_name(p->points, misnamed), names[i]);
     }
     return 0;
 }

@@ -1,5 +1,8 @@
 #include "tools/model/source.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "lib/result/notes.h"
 
 enum {
@@ -22,11 +25,37 @@ const char *left_out_key(enum left_out reason)
     return reasons[reason].key;
 }
 
+/* People part codes with commas or spaces too. Of a remark in words, only what has a code's form.
+ */
+static void split_notes(const char *notes, struct words *codes)
+{
+    struct words pieces = {0};
+
+    words_split(&pieces, notes, ";,|\n");
+    for (size_t i = 0; i < pieces.count; i++) {
+        struct words words = {0};
+
+        for (char *c = pieces.items[i]; *c; c++)
+            *c = (char)tolower((unsigned char)*c);
+        words_split(&words, pieces.items[i], " \t\r");
+        for (size_t k = 0; k < words.count; k++) {
+            const char *word = words.items[k];
+
+            bool has_code =
+                words.count == 1 || strchr(word, '-') || strcmp(word, NOTE_ESTIMATED) == 0;
+            if (has_code && isalnum((unsigned char)*word) && str_is_word(word, "-_"))
+                words_add(codes, word);
+        }
+        words_free(&words);
+    }
+    words_free(&pieces);
+}
+
 bool model_source_admits(struct model_source *source, const char *notes)
 {
     struct words codes = {0};
 
-    words_split(&codes, source->keeps_noted ? "" : notes, ";, ");
+    split_notes(source->keeps_noted ? "" : notes, &codes);
     bool is_estimated = words_have(&codes, NOTE_ESTIMATED);
     bool is_admitted = !is_estimated && !words_have(&codes, NOTE_CLOCK_NOT_HELD);
     if (!is_admitted)
@@ -39,12 +68,9 @@ void model_keep_notes(struct words *codes, const char *notes)
 {
     struct words more = {0};
 
-    words_split(&more, notes, ";");
-    for (size_t i = 0; i < more.count && codes->count < MAX_KEPT_CODES; i++) {
-        const char *code = str_trim(more.items[i]);
-        if (str_is_word(code, "-"))
-            words_add_once(codes, code);
-    }
+    split_notes(notes, &more);
+    for (size_t i = 0; i < more.count && codes->count < MAX_KEPT_CODES; i++)
+        words_add_once(codes, more.items[i]);
     words_free(&more);
 }
 

@@ -29,7 +29,7 @@ struct model_source {
     size_t left_out[LEFT_OUT_REASONS];
 };
 
-/* Whether a row with these note codes, joined by ';', may be used. If not, it is counted. */
+/* Whether a row with this cell of notes may be used. If not, it is counted. */
 bool model_source_admits(struct model_source *source, const char *notes);
 
 /* Adds the codes of a row that is used to `codes`, each once. */

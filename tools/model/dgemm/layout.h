@@ -10,4 +10,8 @@
 /* In info.yaml of an archive that smeter calibrate made without some of its nodes. */
 #define ARCHIVE_MISSING_KEY "nodes_missing"
 
+/* What people call the columns that tell nodes and sockets apart, for csv_find_like. */
+#define LIKE_HOST "^(host|machine|server|node.?(name|id))s?$"
+#define LIKE_SOCKET "^(socket|package)s?(.?id)?$"
+
 #endif

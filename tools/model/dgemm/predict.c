@@ -8,6 +8,7 @@
 #include "lib/util/parse.h"
 #include "tools/memory.h"
 #include "tools/model/dgemm/formula.h"
+#include "tools/model/dgemm/layout.h"
 #include "tools/model/file.h"
 
 enum {
@@ -85,8 +86,11 @@ int dgemm_load(struct model *model, const cJSON *file, struct error *err)
     *model = (struct model){
         .state = entries,
         .inputs = {[IN_NODE] = {.name = "node", .is_text = true, .is_optional = true},
-                   [IN_HOSTNAME] = {.name = "hostname", .is_text = true, .is_optional = true},
-                   [IN_CPU] = {.name = "cpu", .is_optional = true}},
+                   [IN_HOSTNAME] = {.name = "hostname",
+                                    .is_text = true,
+                                    .is_optional = true,
+                                    .like = LIKE_HOST},
+                   [IN_CPU] = {.name = "cpu", .is_optional = true, .like = LIKE_SOCKET}},
         .input_count = INPUTS,
         .outputs = {"duration_s", "noise_s", "gflop_per_s"},
         .output_count = OUTPUTS};

@@ -6,6 +6,7 @@
 
 #include "tools/memory.h"
 #include "tools/model/dgemm/calibration.h"
+#include "tools/model/dgemm/layout.h"
 
 /* All but the last three are peanut's; those are in the tables that cashew makes of them. */
 static const char *const COLUMNS[] = {"function", "m",    "n",         "k",        "lda",
@@ -30,6 +31,17 @@ struct reader {
     struct omission incomplete, foreign;
 };
 
+static void note_misnamed(struct reader *reader, const char *like, const char *name)
+{
+    int column = csv_find_like(reader->csv, like, 0);
+
+    if (column >= 0)
+        words_add_format(&reader->calibration->notes,
+                         "the column '%.64s' is not used, so rows that differ in it are fitted "
+                         "together; name it '%s' to tell them apart",
+                         csv_column_name(reader->csv, column), name);
+}
+
 static int find_columns(struct reader *reader, struct error *err)
 {
     struct csv *csv = reader->csv;
@@ -43,6 +55,12 @@ static int find_columns(struct reader *reader, struct error *err)
     reader->core = csv_find(csv, "core");
     reader->cpu = csv_find(csv, "cpu");
     reader->host = csv_find(csv, csv_find(csv, "hostname") >= 0 ? "hostname" : "node");
+    if (reader->host < 0)
+        note_misnamed(reader, LIKE_HOST, "hostname");
+    if (reader->cpu < 0 && reader->core < 0)
+        note_misnamed(reader, LIKE_SOCKET, "cpu");
+    if (reader->function < 0)
+        note_misnamed(reader, "^(func|routine|kernel)", "function");
     /* A table that went through a spreadsheet may have a column of remarks, mostly empty. */
     for (int i = 0; i < csv_column_count(csv); i++) {
         bool is_needed = !archive_is_bare(reader->archive) && *csv_column_name(csv, i);

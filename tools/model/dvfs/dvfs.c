@@ -10,6 +10,7 @@
 #include "tools/model/dvfs/page.h"
 #include "tools/model/dvfs/read.h"
 #include "tools/model/dvfs/store.h"
+#include "tools/model/dvfs/unused.h"
 #include "tools/model/save.h"
 #include "tools/table.h"
 
@@ -185,16 +186,17 @@ static int load(struct model *model, const cJSON *file, struct error *err)
 {
     struct dvfs_model *dvfs = must_alloc(1, sizeof *dvfs);
 
-    *model = (struct model){.state = dvfs,
-                            .inputs = {[INPUT_CORE] = {"core_mhz", false, true},
-                                       [INPUT_MEM] = {"mem_mhz", false, true},
-                                       [INPUT_APP] = {"app", true, true},
-                                       [INPUT_ARGS] = {"args", true, true},
-                                       [INPUT_CAP] = {"cap_w", false, true},
-                                       [INPUT_CPU] = {"cpu_mhz", false, true}},
-                            .input_count = INPUTS,
-                            .outputs = {"time_s", "power_w", "energy_j"},
-                            .output_count = 3};
+    *model =
+        (struct model){.state = dvfs,
+                       .inputs = {[INPUT_CORE] = {"core_mhz", false, true, "^core|graphics|sclk"},
+                                  [INPUT_MEM] = {"mem_mhz", false, true, LIKE_MEM_MHZ},
+                                  [INPUT_APP] = {"app", true, true, "^(app|program|benchmark)"},
+                                  [INPUT_ARGS] = {"args", true, true, "^arg"},
+                                  [INPUT_CAP] = {"cap_w", false, true, LIKE_CAP_W},
+                                  [INPUT_CPU] = {"cpu_mhz", false, true, LIKE_CPU_MHZ}},
+                       .input_count = INPUTS,
+                       .outputs = {"time_s", "power_w", "energy_j"},
+                       .output_count = 3};
     if (dvfs_load(dvfs, file, err) < 0)
         return -1;
     for (size_t i = 0; i < dvfs->count; i++) {

@@ -34,6 +34,7 @@ struct dvfs_point {
     double value[DVFS_FIGURES];    /* the mean of its rows */
     double held_out[DVFS_FIGURES]; /* as predicted from other points alone, or NAN */
     size_t rows;
+    size_t place; /* among the points of the table that is being read, from 1; else 0 */
 };
 
 struct dvfs_points {

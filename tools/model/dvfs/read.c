@@ -8,8 +8,10 @@
 
 #include "lib/util/parse.h"
 #include "tools/csv.h"
+#include "tools/csv/units.h"
 #include "tools/memory.h"
 #include "tools/model/dvfs/card_clocks.h"
+#include "tools/model/dvfs/unused.h"
 #include "tools/sweep/trial.h"
 
 enum column {
@@ -47,6 +49,8 @@ struct reader {
     struct csv *csv;
     const struct layout *layout;
     int columns[COLUMNS];
+    double factors[COLUMNS]; /* to the units of the layout's names */
+    struct unused_columns *unused;
     size_t without_time, unlike_repeats;
     bool is_untimed_sweep;
 };
@@ -68,6 +72,23 @@ static int find_column(const struct csv *csv, const char *name)
     return name ? csv_find(csv, name) : -1;
 }
 
+/* Also the column that has the same in another unit, if its name says which. */
+static int find_in_any_unit(const struct csv *csv, const char *name, double *factor)
+{
+    int column = find_column(csv, name);
+
+    *factor = 1;
+    if (column >= 0 || !name)
+        return column;
+    column = csv_find_other_unit(csv, name, factor);
+    return isnan(*factor) ? -1 : column;
+}
+
+static int need_column(struct reader *r, enum column column, struct error *err)
+{
+    return r->columns[column] >= 0 ? 0 : csv_need(r->csv, r->layout->names[column], err);
+}
+
 static int find_layout(struct reader *r, struct error *err)
 {
     int most_found = -1;
@@ -82,10 +103,11 @@ static int find_layout(struct reader *r, struct error *err)
         most_found = found > most_found ? found : most_found;
     }
     for (int column = 0; column < COLUMNS; column++)
-        r->columns[column] = find_column(r->csv, r->layout->names[column]);
-    if (csv_need(r->csv, r->layout->names[CORE], err) < 0 ||
-        csv_need(r->csv, r->layout->names[TIME], err) < 0 ||
-        (r->columns[ENERGY] < 0 && csv_need(r->csv, r->layout->names[POWER], err) < 0))
+        r->columns[column] =
+            find_in_any_unit(r->csv, r->layout->names[column], &r->factors[column]);
+    r->unused = unused_create(r->csv, r->columns, COLUMNS);
+    if (need_column(r, CORE, err) < 0 || need_column(r, TIME, err) < 0 ||
+        (r->columns[ENERGY] < 0 && need_column(r, POWER, err) < 0))
         return FAIL(err, "%s (a table has app,core_mhz,mem_mhz,time_s,power_w)", err->text);
     return 0;
 }
@@ -111,12 +133,15 @@ static int open_table(struct reader *r, struct error *err)
 }
 
 /* 0 if it is missing. */
-static int read_clock(struct csv *csv, int column, double *mhz, struct error *err)
+static int read_clock(struct csv *csv, int column, double factor, double *mhz, struct error *err)
 {
     const char *unit = scan_decimal(csv_text(csv, column), mhz);
 
-    if ((!unit || strcmp(unit, " MHz") != 0) && csv_number(csv, column, mhz, err) < 0)
-        return -1;
+    if (!unit || strcmp(unit, " MHz") != 0) {
+        if (csv_number(csv, column, mhz, err) < 0)
+            return -1;
+        *mhz *= factor;
+    }
     if (!isnan(*mhz) && !clock_is_plausible(*mhz))
         return csv_fail(csv, err, "%s is %g; give the clock itself, in MHz",
                         csv_column_name(csv, column), *mhz);
@@ -128,6 +153,7 @@ static int read_amount(struct reader *r, enum column column, double *value, stru
 {
     if (csv_number(r->csv, r->columns[column], value, err) < 0)
         return -1;
+    *value *= r->factors[column];
     if (*value < 1e-15 || *value > 1e15)
         return csv_fail(r->csv, err,
                         "%s is %g, which cannot have been measured; correct or empty the cell",
@@ -186,6 +212,7 @@ static int add_row(struct reader *r, struct clocks at, const double *cells, stru
         *APPEND(r->model->clocks.items, r->model->clocks.count) = at;
     }
     point->rows++;
+    unused_add_row(r->unused, point);
     for (int figure = 0; figure < DVFS_FIGURES; figure++)
         point->value[figure] += (values[figure] - point->value[figure]) / (double)point->rows;
     model_keep_notes(&program->notes, csv_text(r->csv, r->columns[NOTES]));
@@ -211,7 +238,8 @@ static int read_row(struct reader *r, struct error *err)
     if (!model_source_admits(r->source, csv_text(r->csv, r->columns[NOTES])))
         return 0;
     for (int axis = 0; axis < CLOCK_AXES; axis++)
-        if (read_clock(r->csv, r->columns[CORE + axis], &at.mhz[axis], err) < 0)
+        if (read_clock(r->csv, r->columns[CORE + axis], r->factors[CORE + axis], &at.mhz[axis],
+                       err) < 0)
             return -1;
     for (int column = TIME; column <= CPU; column++)
         if (read_amount(r, column, &cells[column], err) < 0)
@@ -226,6 +254,36 @@ static int read_row(struct reader *r, struct error *err)
     r->without_time += isnan(cells[TIME]) != 0;
     r->is_untimed_sweep |= is_noted_untimed(csv_text(r->csv, r->columns[NOTES]));
     r->source->left_out[LEFT_OUT_MISSING]++;
+    return 0;
+}
+
+/* Rows that were averaged must not differ in a setting whose column has another name than ours. */
+static int check_repeats(struct reader *r, struct error *err)
+{
+    static const char *const likes[COLUMNS] = {
+        [MEM] = LIKE_MEM_MHZ, [CAP] = LIKE_CAP_W, [CPU] = LIKE_CPU_MHZ};
+    struct text settings = {0};
+
+    for (int i = 0; i < COLUMNS; i++) {
+        int column =
+            likes[i] && r->columns[i] < 0 ? unused_find_differing(r->unused, likes[i]) : -1;
+
+        if (column >= 0 && r->layout->names[i])
+            return FAIL(
+                err,
+                "%s: rows that differ in '%s' would be averaged as repeats; name that column "
+                "'%s', with its values in %s, or remove it",
+                r->source->path, csv_column_name(r->csv, column), r->layout->names[i],
+                i == CAP ? "W" : "MHz");
+    }
+    unused_list_settings(r->unused, &settings);
+    if (settings.length)
+        words_add_format(
+            &r->model->warnings,
+            "%s: rows were averaged as repeats although they differ in %.200s; to keep "
+            "them apart, put that into the column %s",
+            r->source->path, settings.data, r->layout->names[ARGS]);
+    text_free(&settings);
     return 0;
 }
 
@@ -247,6 +305,8 @@ static int finish(struct reader *r, struct error *err)
                     r->without_time ? "; clocks can only be compared by the time for a fixed "
                                       "amount of work, in time_s"
                                     : "");
+    if (check_repeats(r, err) < 0)
+        return -1;
     if (*losses.text)
         words_add(&model->warnings, losses.text);
     if (r->columns[APP] < 0 && r->source->rows > model->clocks.count)
@@ -258,9 +318,13 @@ static int finish(struct reader *r, struct error *err)
                          "%s: %zu rows were averaged with others of their program and clocks whose "
                          "time is far from theirs; if they did other work, give them other args",
                          r->source->path, r->unlike_repeats);
-    for (size_t i = 0; i < model->count; i++)
-        qsort(model->programs[i].points.items, model->programs[i].points.count,
-              sizeof(struct dvfs_point), clocks_compare);
+    for (size_t i = 0; i < model->count; i++) {
+        struct dvfs_points *points = &model->programs[i].points;
+
+        qsort(points->items, points->count, sizeof *points->items, clocks_compare);
+        for (size_t k = 0; k < points->count; k++)
+            points->items[k].place = 0;
+    }
     model->has_all_clocks |= add_card_clocks(&model->clocks, r->source->path);
     clock_list_tidy(&model->clocks);
     return 0;
@@ -273,8 +337,10 @@ int dvfs_read(struct dvfs_model *model, struct model_source *source, struct erro
 
     while (status == 0 && (status = csv_next(r.csv, err)) > 0)
         status = read_row(&r, err);
+    status = status < 0 ? -1 : finish(&r, err);
+    unused_destroy(r.unused);
     csv_close(r.csv);
-    return status < 0 ? -1 : finish(&r, err);
+    return status;
 }
 
 int dvfs_read_clocks(struct clock_list *clocks, const char *path, struct error *err)
@@ -286,11 +352,20 @@ int dvfs_read_clocks(struct clock_list *clocks, const char *path, struct error *
     if (!csv)
         return -1;
     const char *const *own = csv_find(csv, names[CLOCK_AXES]) >= 0 ? names + CLOCK_AXES : names;
-    int status = csv_need(csv, own[CLOCK_CORE], err);
+    int columns[CLOCK_AXES];
+    double factors[CLOCK_AXES];
+
+    for (int axis = 0; axis < CLOCK_AXES; axis++)
+        columns[axis] = find_in_any_unit(csv, own[axis], &factors[axis]);
+    int status = columns[CLOCK_CORE] < 0 ? csv_need(csv, own[CLOCK_CORE], err) : 0;
+    int misnamed = columns[CLOCK_MEM] < 0 ? csv_find_like(csv, LIKE_MEM_MHZ, 0) : -1;
+    if (status == 0 && misnamed >= 0)
+        status = FAIL(err, "%s: if '%s' is the memory clock in MHz, name it '%s'; else remove it",
+                      path, csv_column_name(csv, misnamed), own[CLOCK_MEM]);
     while (status >= 0 && (status = csv_next(csv, err)) > 0) {
         struct clocks *at = APPEND(clocks->items, clocks->count);
         for (int axis = 0; axis < CLOCK_AXES && status >= 0; axis++)
-            status = read_clock(csv, csv_find(csv, own[axis]), &at->mhz[axis], err);
+            status = read_clock(csv, columns[axis], factors[axis], &at->mhz[axis], err);
     }
     csv_close(csv);
     clock_list_tidy(clocks);

@@ -1,0 +1,107 @@
+#include "tools/model/dvfs/unused.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "tools/memory.h"
+
+#define LIKE_COUNTER "^(rep(eat|etition)?|run|trial|try|sample|round|index|id)([^a-z].*)?$|^$"
+#define LIKE_READING "observed|measured|actual"
+
+enum {
+    MAX_LEVELS = 32
+};
+
+/* Cells are compared by their checksums. */
+struct column {
+    bool is_watched, differs;
+    uint32_t levels[MAX_LEVELS + 1];
+    size_t level_count;
+};
+
+struct unused_columns {
+    const struct csv *csv;
+    struct column *columns;
+    size_t width;
+    uint32_t *first_rows; /* of each point */
+    size_t point_count, most_rows;
+};
+
+struct unused_columns *unused_create(const struct csv *csv, const int *used, size_t count)
+{
+    struct unused_columns *unused = must_alloc(1, sizeof *unused);
+
+    unused->csv = csv;
+    unused->width = (size_t)csv_column_count(csv);
+    unused->columns = must_alloc(unused->width, sizeof *unused->columns);
+    for (size_t i = 0; i < unused->width; i++)
+        unused->columns[i].is_watched = true;
+    for (size_t i = 0; i < count; i++)
+        if (used[i] >= 0)
+            unused->columns[used[i]].is_watched = false;
+    for (int i = -1; (i = csv_find_like(csv, LIKE_COUNTER "|" LIKE_READING, i + 1)) >= 0;)
+        unused->columns[i].is_watched = false;
+    return unused;
+}
+
+void unused_destroy(struct unused_columns *unused)
+{
+    if (!unused)
+        return;
+    free(unused->columns);
+    free(unused->first_rows);
+    free(unused);
+}
+
+static void add_level(struct column *column, uint32_t cell)
+{
+    for (size_t i = 0; i < column->level_count; i++)
+        if (column->levels[i] == cell)
+            return;
+    if (column->level_count <= MAX_LEVELS)
+        column->levels[column->level_count++] = cell;
+}
+
+void unused_add_row(struct unused_columns *unused, struct dvfs_point *point)
+{
+    bool is_first = point->place == 0;
+
+    if (is_first) {
+        unused->first_rows =
+            must_grow(unused->first_rows, unused->point_count, unused->width * sizeof(uint32_t));
+        point->place = ++unused->point_count;
+    }
+    uint32_t *first = unused->first_rows + (point->place - 1) * unused->width;
+    for (size_t i = 0; i < unused->width; i++) {
+        const char *text = csv_text(unused->csv, (int)i);
+        uint32_t cell = (uint32_t)crc32(0, (const Bytef *)text, (uInt)strlen(text));
+
+        first[i] = is_first ? cell : first[i];
+        unused->columns[i].differs |= unused->columns[i].is_watched && cell != first[i];
+        add_level(&unused->columns[i], cell);
+    }
+    if (point->rows > unused->most_rows)
+        unused->most_rows = point->rows;
+}
+
+int unused_find_differing(const struct unused_columns *unused, const char *pattern)
+{
+    int column = csv_find_like(unused->csv, pattern, 0);
+
+    while (column >= 0 && !unused->columns[column].differs)
+        column = csv_find_like(unused->csv, pattern, column + 1);
+    return column;
+}
+
+void unused_list_settings(const struct unused_columns *unused, struct text *names)
+{
+    for (size_t i = 0; i < unused->width; i++) {
+        const struct column *column = &unused->columns[i];
+
+        if (column->differs && column->level_count <= unused->most_rows &&
+            column->level_count <= MAX_LEVELS)
+            text_join(names, ", ", csv_column_name(unused->csv, (int)i));
+    }
+}

@@ -1,0 +1,32 @@
+/*
+ * The columns of a table that the model does not use. Rows at the same clocks are averaged as
+ * repeats, and such a column may show that they are none.
+ */
+#ifndef SMETER_MODEL_DVFS_UNUSED_H
+#define SMETER_MODEL_DVFS_UNUSED_H
+
+#include "tools/csv.h"
+#include "tools/model/dvfs/points.h"
+#include "tools/words.h"
+
+/* What people call the columns that tell rows apart, for csv_find_like. */
+#define LIKE_MEM_MHZ "^mem(ory|f)?$|mclk|(mem|ram|hbm).*(hz|clk|clock|freq)|(clk|clock|freq).*mem"
+#define LIKE_CAP_W "(^|[^a-z])(cap|tdp|limit)($|[^a-z])|power.?(cap|lim)"
+#define LIKE_CPU_MHZ "cpu.*(hz|clk|clock|freq)"
+
+struct unused_columns;
+
+/* `used` has columns of `csv`, or -1. */
+struct unused_columns *unused_create(const struct csv *csv, const int *used, size_t count);
+void unused_destroy(struct unused_columns *unused);
+
+/* Takes the current row, which `point` has just counted. */
+void unused_add_row(struct unused_columns *unused, struct dvfs_point *point);
+
+/* A column with such a name that differs between rows of a point; or -1. */
+int unused_find_differing(const struct unused_columns *unused, const char *pattern);
+
+/* The names of those that differ so, and have as few values as a setting has. */
+void unused_list_settings(const struct unused_columns *unused, struct text *names);
+
+#endif

@@ -233,3 +233,15 @@ needs_samples() {
     ((status == 2))
     has "$errors" "entry 1 of 'model' has no number 'mk'"
 }
+
+@test "dgemm: a spread that the fit makes negative is not shown as a figure" {
+    # Small calls vary more than large ones.
+    awk 'BEGIN {
+        print "m,n,k,duration"
+        for (m = 100; m <= 900; m += 400) for (n = 100; n <= 900; n += 400) for (k = 100; k <= 900; k += 400)
+            for (sign = -1; sign <= 1; sign += 2)
+                print m "," n "," k "," 0.01 + m * n * k * 1e-10 + sign * (1e-3 - m * n * k * 1e-12)
+    }' >calls.csv
+    capture smeter model dgemm calls.csv model.yaml
+    has "$output" 'variability not known'
+}

@@ -55,6 +55,15 @@ static void print_slow(const struct calibration *calibration, FILE *out)
         fprintf(out, "  %-15sno node stands out\n", "slow");
 }
 
+/* Both spreads are ratios of fitted terms, which noise can make negative. */
+static void print_spread(const char *label, double ratio, const char *between, FILE *out)
+{
+    if (ratio >= 0)
+        fprintf(out, "  %-15s%.1f%% between %s\n", label, 100 * ratio, between);
+    else
+        fprintf(out, "  %-15snot known: the calls are too few or too noisy\n", label);
+}
+
 void calibration_print_summary(const struct calibration *calibration, FILE *out)
 {
     size_t nodes = calibration->host_count, sockets = calibration->socket_count;
@@ -65,11 +74,9 @@ void calibration_print_summary(const struct calibration *calibration, FILE *out)
             show_number(calibration->gflops > 0 ? calibration->gflops : NAN).text,
             show_seconds(calibration->latency_s).text);
     if (sockets > 1)
-        fprintf(out, "  %-15s%.1f%% between sockets\n", "heterogeneity",
-                100 * calibration->heterogeneity);
+        print_spread("heterogeneity", calibration->heterogeneity, "sockets", out);
     if (isfinite(calibration->variability))
-        fprintf(out, "  %-15s%.1f%% between large calls\n", "variability",
-                100 * calibration->variability);
+        print_spread("variability", calibration->variability, "large calls", out);
     if (isfinite(calibration->miss.time_percent))
         fprintf(out, "  %-15s%.1f%% of the time of sizes that were not fitted (median %.1f%%)\n",
                 "error", calibration->miss.time_percent, calibration->miss.median_percent);

@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/cluster tests/run tests/system tests/bench tests/data tests/fakes/nvml_h_check.c
 EXTRA_DIST += tests/fakes/gpu_program tests/fakes/profiler
-EXTRA_DIST += tests/fakes/tensile.py tests/packages tests/replay tests/user
+EXTRA_DIST += tests/fakes/tensile.py tests/packages tests/release tests/replay tests/user
 
 check_PROGRAMS = tests/fakes/workload
 tests_fakes_workload_SOURCES = tests/fakes/workload.c lib/session/mark_file.c lib/util/clock.c \

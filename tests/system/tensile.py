@@ -42,7 +42,9 @@ def resolved(rules, solutions):
 
 
 def leaves(rules):
-    return [leaf for _, child in rules for leaf in leaves(child)] if isinstance(rules, list) else [rules]
+    if not isinstance(rules, list):
+        return [rules]
+    return [leaf for _, child in rules for leaf in leaves(child)]
 
 
 def fastest(*files):
@@ -76,7 +78,8 @@ def merged(*dirs):
 
 def series(item):
     value, step, growth, last = {1: lambda a: (a, 1, 0, a), 2: lambda a, b: (a, a, 0, b),
-                                 3: lambda a, s, b: (a, s, 0, b), 4: lambda *all: all}[len(item)](*item)
+                                 3: lambda a, s, b: (a, s, 0, b),
+                                 4: lambda *all: all}[len(item)](*item)
     while value <= last:
         yield value
         value, step = value + step, step + growth
@@ -109,7 +112,8 @@ def tasks_of(config):
 def split(config_path, output):
     config = load(config_path)
     parts = [load(path) for path in glob.glob(f"{output}/0_SplitConfigYaml/*/*.yaml")]
-    assert sorted(task for part in parts for task in tasks_of(part)) == sorted(set(tasks_of(config)))
+    assert sorted(task for part in parts for task in tasks_of(part)) == \
+        sorted(set(tasks_of(config)))
     for part in parts:
         assert typed({**part, "BenchmarkProblems": 0}) == typed({**config, "BenchmarkProblems": 0})
     loads = [sum(cost for _, _, cost in tasks_of(part)) for part in parts]
@@ -124,7 +128,8 @@ def tuned(config_path, output):
     for path in glob.glob(f"{output}/3_LibraryLogic/final/*"):
         found.update(fastest(load(path)))
     assert found.keys() == wanted
-    assert all(choice == (typed({"Tile": size[0] % 3}), size[0] / 2) for size, choice in found.items())
+    assert all(choice == (typed({"Tile": size[0] % 3}), size[0] / 2)
+               for size, choice in found.items())
 
 
 def same(path, item, expected):

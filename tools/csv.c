@@ -26,6 +26,7 @@ struct csv {
     struct words header;
     struct csv_row row;
     size_t line, lines_read;
+    size_t total_line; /* of the last row, if it looks like a spreadsheet's total */
     size_t commented_rows, first_commented_line;
 };
 
@@ -246,12 +247,28 @@ static int check_row(struct csv *csv, struct error *err)
                     first);
 }
 
+static bool is_word_for_total(const char *text)
+{
+    for (const char *const *word = WORDS("total", "totals", "grand total", "sum", "average"); *word;
+         word++)
+        if (strcasecmp(text, *word) == 0)
+            return true;
+    return false;
+}
+
 int csv_next(struct csv *csv, struct error *err)
 {
     int status;
 
     while ((status = read_row(csv, err)) > 0 && (status = check_row(csv, err)) == 0)
         continue;
+    if (status > 0)
+        csv->total_line =
+            *csv_text(csv, 0) > '9' && is_word_for_total(csv_text(csv, 0)) ? csv->line : 0;
+    if (status == 0 && csv->total_line)
+        cli_say("warning: %s:%zu: this row looks like a total, and is read as data; if it is one, "
+                "remove it",
+                csv->name, csv->total_line);
     if (status == 0 && csv->commented_rows)
         cli_say("%s: left out %zu commented-out row%s line %zu", csv->name, csv->commented_rows,
                 csv->commented_rows == 1 ? ", in" : "s, the first in", csv->first_commented_line);

@@ -72,6 +72,12 @@ load campaign_helpers
     [[ $(starts) == "sym sym.tar.gz" ]]
 }
 
+@test "names that are not UTF-8 stay apart" {
+    matrices $'caf\xe8' $'caf\xe9'
+    user smeter batch m -o r --local --perf=faults -- test -f
+    [[ $(outcomes .tags.matrix) == "caf%E8 caf%E9" ]]
+}
+
 @test "a download that is cut off fails its run" {
     mkdir m big
     { printf '%s\n' '%%MatrixMarket matrix coordinate pattern general' '90000 90000 90000' &&

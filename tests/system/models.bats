@@ -304,4 +304,7 @@ refused() {
     has "$output" "4 rows"
     has "$errors" "rows.csv: left out 1 commented-out row, in line 5"
     has "$errors" "rows.csv:1: this line looks like data"
+    printf '%s\n' name,x,y a,1,2.1 b,2,3.9 c,3,6.1 Total,6,12.1 >total.csv
+    capture smeter model fit 'y ~ x' total.csv m.yaml
+    has "$errors" "total.csv:5: this row looks like a total"
 }

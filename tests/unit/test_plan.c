@@ -183,6 +183,7 @@ static void numbers_come_from_the_last_json_object(void **state UNUSED)
         {"{\"a\": 1}\n{\"a\": , \"b\": 2}", "{\"b\":2}", "no number for a"},
         {"{\"a\": 1}\n{\"a\": 2, \"b\": 3", "{}", "cut off"},
         {"{\"a\": 1}\n{\"runs\": [\n{\"a\": 2},\n{\"a\": 3},\nKilled\n", "{}", "cut off"},
+        {"{\"runs\": [\n  {\"a\": 2},\n", "{}", "cut off"},
         {"{\"a\": 1,\n{\"a\": 2}\n", "{\"a\":2}", NULL},
     };
 
@@ -198,6 +199,22 @@ static void numbers_come_from_the_last_json_object(void **state UNUSED)
         free(printed);
         cJSON_Delete(object);
         cJSON_Delete(values);
+    }
+}
+
+static void a_later_object_counts_whatever_noise_comes_before(void **state UNUSED)
+{
+    for (int i = 0; i < 2000; i++) {
+        char noise[40], output[80];
+        struct words remarks = {0};
+
+        random_string(noise, sizeof noise, "{}[]\"\"::,, \n\r\\1an");
+        cJSON_Delete(values_find_object(noise, &remarks));
+        str_format(output, sizeof output, "%s\nend\nend\n{\"last\": 7}\n", noise);
+        cJSON *object = values_find_object(output, &remarks);
+        assert_near(json_number(object, "last"), 7, 0);
+        cJSON_Delete(object);
+        words_free(&remarks);
     }
 }
 
@@ -284,6 +301,7 @@ int main(void)
         TEST(a_real_shell_gets_any_value_unchanged),
         TEST(a_script_is_found_behind_named_options_of_its_shell),
         TEST(numbers_come_from_the_last_json_object),
+        TEST(a_later_object_counts_whatever_noise_comes_before),
         TEST(a_pattern_takes_the_last_whole_number_or_nothing),
         TEST(a_submit_limit_is_told_from_a_mistake),
         TEST(a_later_sbatch_option_replaces_an_earlier_one_in_any_spelling),

@@ -227,6 +227,21 @@ static void tell_namesakes_apart(struct matrices *matrices, size_t root_length, 
     free(sorted);
 }
 
+/* Records are UTF-8, in which all other bytes would be one character, and two names one. */
+static void escape_name(struct matrix_file *file)
+{
+    struct text valid = {0}, escaped = {0};
+
+    text_add_utf8(&valid, file->name);
+    if (strcmp(text_str(&valid), file->name) != 0) {
+        for (const unsigned char *c = (unsigned char *)file->name; *c; c++)
+            text_add(&escaped, *c < 0x80 ? "%c" : "%%%02X", *c);
+        must_replace(&file->name, text_str(&escaped));
+    }
+    text_free(&valid);
+    text_free(&escaped);
+}
+
 int matrices_find(struct matrices *matrices, const char *dir, const struct words *patterns,
                   bool needs_market, struct error *err)
 {
@@ -262,6 +277,8 @@ int matrices_find(struct matrices *matrices, const char *dir, const struct words
             search.unread.count, search.unread.count == 1 ? "" : "s", search.unread.items[0]);
     tell_namesakes_apart(matrices, root_length, false);
     tell_namesakes_apart(matrices, root_length, true);
+    for (size_t i = 0; i < matrices->count; i++)
+        escape_name(&matrices->items[i]);
     if (status == 0 && !matrices->count)
         status = FAIL(err, "no matrix to run in '%s'; %s", dir,
                       patterns->count ? "check --glob"

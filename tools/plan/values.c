@@ -78,6 +78,15 @@ static void replace_non_json(const char *next, struct text *out)
     }
 }
 
+/* Where an object breaks off, another may have begun: the last line above with an open brace. */
+static const char *open_object_before(const char *stop, const char *first)
+{
+    for (const char *at = stop; at > first && *at != '}'; at--)
+        if (strchr("\r\n", at[-1]) && at[strspn(at, " \t")] == '{')
+            return at;
+    return NULL;
+}
+
 static cJSON *find_last_object(const char *next, const char *end, bool *is_broken)
 {
     cJSON *last = NULL;
@@ -92,9 +101,8 @@ static cJSON *find_last_object(const char *next, const char *end, bool *is_broke
             last = object;
             *is_broken = !object;
         }
-        /* The line at which an object breaks off may start another. */
-        const char *line = object ? NULL : memrchr(next, '\n', (size_t)(stop - next));
-        next = line ? line : stop + strcspn(stop, "\r\n");
+        const char *anew = object ? NULL : open_object_before(stop, next);
+        next = anew ? anew : stop + strcspn(stop, "\r\n");
     }
     return last;
 }

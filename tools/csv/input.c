@@ -44,16 +44,26 @@ static bool convert(struct csv_input *input, iconv_t decoder, char **from, const
     return decoder && iconv(decoder, from, &length, &input->window.end, &room) != (size_t)-1;
 }
 
+static char *skip_ascii(char *next, const char *end)
+{
+    for (uint64_t eight; end - next >= 8; next += 8) {
+        memcpy(&eight, next, sizeof eight);
+        if (eight & 0x8080808080808080)
+            break;
+    }
+    while (next < end && (unsigned char)*next < 0x80)
+        next++;
+    return next;
+}
+
 /* Copies ASCII, which is nearly all of a table, and decodes what lies between. */
 static bool convert_bytes(struct csv_input *input, char **from, const char *end)
 {
     while (*from < end) {
-        char *start = *from, *stop;
-
-        while (start < end && (unsigned char)*start < 0x80)
-            start++;
+        char *start = skip_ascii(*from, end), *stop = start;
         char *copied = mempcpy(input->window.end, *from, (size_t)(start - *from));
-        for (stop = start; stop < end && (unsigned char)*stop >= 0x80;)
+
+        while (stop < end && (unsigned char)*stop >= 0x80)
             stop++;
         input->window.end = copied;
         *from = start;

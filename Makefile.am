@@ -30,6 +30,7 @@ endif
 thin_sources = \
 	lib/config/access.c lib/config/access.h \
 	lib/config/config.c lib/config/config.h \
+	lib/config/keys.c lib/config/keys.h \
 	lib/config/state_dir.c lib/config/state_dir.h \
 	lib/counters/formula.c lib/counters/formula.h \
 	lib/counters/generic.c lib/counters/generic.h \
@@ -48,6 +49,7 @@ thin_sources = \
 	lib/util/file.c lib/util/file.h \
 	lib/util/install.c lib/util/install.h \
 	lib/util/parse.c lib/util/parse.h \
+	lib/util/process.c lib/util/process.h \
 	lib/util/socket.c lib/util/socket.h \
 	lib/util/sysroot.c lib/util/sysroot.h \
 	lib/util/text.c lib/util/text.h \
@@ -112,8 +114,7 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/session/regions.c lib/session/regions.h \
 	lib/session/session.c lib/session/session.h lib/session/state.h \
 	lib/session/strict.c \
-	lib/session/task.c lib/session/task.h \
-	lib/util/process.c lib/util/process.h
+	lib/session/task.c lib/session/task.h
 LDADD = libsmeter.a $(YAML_LIBS) $(CJSON_LIBS) -lm
 
 pkglibexec_PROGRAMS =

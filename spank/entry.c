@@ -25,6 +25,8 @@ HOOK(init)
 
 HOOK(init_post_opt)
 {
+    if (spank_context() == S_CTX_LOCAL)
+        srun_options_read();
     if (spank_remote(spank))
         step_begin(spank);
     else

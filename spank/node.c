@@ -46,13 +46,8 @@ static void restore_or_log(const char *job)
 void node_starting(void)
 {
     char pattern[NAME_MAX];
-    struct error err;
-    const struct config *config = settings_config(&err);
 
-    if (!config)
-        slurm_error("smeter: nothing will be measured: %s", err.text);
-    else if (config->warnings.length)
-        slurm_error("smeter: %.*s", (int)config->warnings.length - 1, config->warnings.data);
+    settings_log_at_start();
     str_format(pattern, sizeof pattern, STATE_CORES_FILE, "*");
     state_dir_remove(settings_state_dir(), pattern);
     restore_or_log("");

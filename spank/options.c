@@ -166,6 +166,11 @@ const struct request *options_request(void)
     return &request;
 }
 
+void options_silence(void)
+{
+    receive(OPTION_QUIET, NULL);
+}
+
 const char *options_problem(void)
 {
     return *problem.text ? problem.text : NULL;

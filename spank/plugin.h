@@ -14,6 +14,9 @@
 /* Where Slurm puts the value of its own --gpu-freq. */
 #define GPU_FREQ_VARIABLE "SLURM_GPU_FREQ"
 
+/* 0 for a step that srun only submits, as with --async. */
+#define SRUN_WAITS_VARIABLE "SLURM_SMETER_SRUN_WAITS"
+
 /* Slurm's own limit. */
 enum {
     MAX_HETEROGENEOUS_PARTS = 128
@@ -24,6 +27,10 @@ void settings_init(int argc, char **argv);
 const char *settings_config_path(void);
 const struct config *settings_config(struct error *err);
 
+/* To slurmd's log: what keeps settings from working, and when slurmd starts also lesser doubts. */
+void settings_log_problems(void);
+void settings_log_at_start(void);
+
 /* The best that is known, even if the config is broken: GPUs must still be put back. */
 const char *settings_state_dir(void);
 
@@ -32,6 +39,9 @@ void options_register(spank_t spank);
 void options_forward(spank_t spank);
 void options_receive(spank_t spank);
 const struct request *options_request(void);
+
+/* As if --meter-quiet had been given. */
+void options_silence(void);
 
 /* On a node: what was wrong with an option that got past submission, or NULL. */
 const char *options_problem(void);
@@ -46,6 +56,7 @@ int command_line(char ***argv);
 void legacy_power_rewrite(void);
 
 /* srun.c */
+void srun_options_read(void);
 void srun_step_launching(spank_t spank);
 void srun_exiting(void);
 

@@ -1,9 +1,13 @@
 /* The administrator's side: the plugstack line and smeter.yaml. */
 #include <string.h>
 
+#include "lib/util/install.h"
+#include "spank/message.h"
 #include "spank/plugin.h"
 
 #define CONFIG_ARGUMENT "config="
+
+static const double CHECK_WAIT_S = 3;
 
 static char config_path[PATH_MAX];
 static struct config config;
@@ -40,6 +44,43 @@ const struct config *settings_config(struct error *err)
     is_read = true;
     *err = failure;
     return *failure.text ? NULL : &config;
+}
+
+static void log_lines(const struct text *lines)
+{
+    for (const char *line = text_str(lines), *end; (end = strchr(line, '\n')); line = end + 1)
+        slurm_error("smeter: %.*s", (int)(end - line), line);
+}
+
+void settings_log_problems(void)
+{
+    struct error err;
+
+    if (settings_config(&err)) {
+        log_lines(&config.problems);
+        return;
+    }
+    struct text line = {0};
+    text_add_printable(&line, err.text);
+    slurm_error("smeter: nothing will be measured: %s", text_str(&line));
+    text_free(&line);
+}
+
+void settings_log_at_start(void)
+{
+    char monitor[PATH_MAX];
+    const char *const argv[] = {monitor, "check-dir", config.record_all_dir, NULL};
+    struct text lines = {0};
+    struct error err;
+
+    settings_log_problems();
+    log_lines(&config.warnings);
+    install_path(MONITOR_PROGRAM, monitor);
+    /* In a child, since the directory's file system may hang. */
+    if (*config.record_all_dir && child_capture(argv, CHECK_WAIT_S, &lines, &err) != 0)
+        slurm_error("smeter: no job can be recorded in record_all.dir '%s': %s",
+                    config.record_all_dir, lines.length ? lines.data : err.text);
+    text_free(&lines);
 }
 
 const char *settings_state_dir(void)

@@ -12,6 +12,8 @@
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "lib/util/install.h"
+#include "lib/util/parse.h"
+#include "lib/util/process.h"
 #include "spank/link.h"
 #include "spank/plugin.h"
 
@@ -29,15 +31,16 @@ static const double GPU_PATIENCE_S = 40;
 static struct link monitor = LINK_CLOSED;
 
 static struct {
-    bool has_monitor, was_asked;
+    bool has_monitor, was_asked, is_for_site;
     bool is_strict, may_have_gpus, has_sent_cwd;
     struct job ids;
-    bool reports_itself, may_complain, is_first_node;
+    bool reports_itself, may_complain, is_first_node, lacks_srun;
     uint32_t tasks_left;
     struct mark_path marks_dir; /* empty unless figures are asked for */
     char uid[16], gid[16];
     struct rusage children;
-    struct error failure; /* why nothing is measured */
+    struct error failure;      /* why nothing is measured */
+    struct error site_failure; /* why the site's record may be missing */
 } step;
 
 /*
@@ -56,6 +59,15 @@ static void add_usage(struct text *message)
         message_add_number(message, "cpu_us", (uint64_t)(cpu_s * 1e6));
 }
 
+/* Slurm sets the submitter's limit only after the last hook. "U" marks one from --propagate. */
+static uint64_t tasks_file_limit(spank_t spank)
+{
+    const char *value = step_getenv(spank, "SLURM_RLIMIT_FSIZE");
+    uint64_t bytes;
+
+    return value && parse_unsigned(value + (*value == 'U'), &bytes) ? bytes : process_file_limit(0);
+}
+
 static void start_monitor(spank_t spank)
 {
     struct text facts;
@@ -68,6 +80,7 @@ static void start_monitor(spank_t spank)
     if (request_wants_figures(options_request()))
         step.marks_dir = mark_dir_choose();
     message_add(&facts, "marks_dir", step.marks_dir.text);
+    message_add_number(&facts, "max_file_bytes", tasks_file_limit(spank));
     STR_COPY(step.uid, message_string(&facts, "uid"));
     STR_COPY(step.gid, message_string(&facts, "gid"));
     link_send(&monitor, &facts, -1);
@@ -85,18 +98,23 @@ void step_begin(spank_t spank)
     spank_get_item(spank, S_JOB_NNODES, &node_count);
     spank_get_item(spank, S_JOB_NODEID, &node_index);
     step.reports_itself = step_reports_itself(step_id, node_count);
+    const char *waits = step_getenv(spank, SRUN_WAITS_VARIABLE);
+    step.lacks_srun = waits && strcmp(waits, "0") == 0;
+    spank_unsetenv(spank, SRUN_WAITS_VARIABLE);
     step.may_complain = node_index < NODES_THAT_COMPLAIN;
     step.is_first_node = node_index == 0;
     step.may_have_gpus = step_gpu_hint(spank);
     job_set_ids(&step.ids, job_id, step_id);
     step.was_asked = request_wants_anything(request) || options_problem();
     step.is_strict = step.was_asked && request->given[OPTION_STRICT];
+    settings_log_problems();
     const struct config *config = settings_config(&step.failure);
     if (!config)
         return;
+    step.is_for_site = *config->record_all_dir && !request->given[OPTION_OPT_OUT];
     if (options_problem())
         error_set(&step.failure, "%s", options_problem());
-    else if (step.was_asked || (*config->record_all_dir && !request->given[OPTION_OPT_OUT]))
+    else if (step.was_asked || step.is_for_site)
         start_monitor(spank);
 }
 
@@ -209,6 +227,19 @@ static void tell_failure(const char *consequence)
     text_free(&line);
 }
 
+static void tell_where(const char *dir)
+{
+    const struct request *request = options_request();
+    struct text line = {0};
+
+    text_add(&line, "smeter: no summary, as srun does not wait for this step; run `smeter report ");
+    text_add_printable(&line, dir);
+    text_add(&line, "`");
+    if (*dir && request_wants_figures(request) && !request->given[OPTION_QUIET])
+        tell_user(text_str(&line));
+    text_free(&line);
+}
+
 static void pass_on(const struct text *reply)
 {
     const char *problem = message_string(reply, "problem");
@@ -218,6 +249,8 @@ static void pass_on(const struct text *reply)
     if (step.reports_itself || (*problem && step.may_complain) ||
         (is_one_line && (step.is_first_node || message_number(reply, "has_gpu_fault"))))
         tell_user(message_string(reply, "summary"));
+    if (step.lacks_srun && !step.reports_itself && step.is_first_node)
+        tell_where(message_string(reply, "dir"));
     if (step.was_asked && step.may_complain)
         tell_user(problem);
     if (step.is_strict && step.may_complain && message_number(reply, "gave_up"))
@@ -265,6 +298,8 @@ static void finish(void)
     }
     if (step.has_monitor && changes_gpus)
         release_gpus();
+    error_set(&step.site_failure, "%s",
+              reply.length ? message_string(&reply, "site_problem") : step.failure.text);
     text_free(&reply);
 }
 
@@ -285,7 +320,30 @@ void step_task_exited(spank_t spank)
         finish();
 }
 
+/* By now slurmstepd copies its errors to stderr, which is the job's. This one is not for the user.
+ */
+static void log_site_failure(void)
+{
+    int jobs_fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    struct text why = {0};
+
+    text_add_printable(&why, step.site_failure.text);
+    if (jobs_fd >= 0 && null_fd >= 0 && dup2(null_fd, STDERR_FILENO) >= 0) {
+        slurm_error("smeter: this step may be missing from record_all.dir: %s", text_str(&why));
+        dup2(jobs_fd, STDERR_FILENO);
+    }
+    text_free(&why);
+    file_close(&null_fd);
+    file_close(&jobs_fd);
+}
+
 void step_end(void)
 {
+    /* A launch that fails skips task_exit. */
+    if (step.tasks_left)
+        finish();
+    if (step.is_for_site && *step.site_failure.text)
+        log_site_failure();
     link_close(&monitor);
 }

@@ -101,11 +101,10 @@ void cli_print_option(const char *form, const char *help)
     }
 }
 
-int cli_load_config(struct config *config, const char *path)
+int cli_read_config(struct config *config, const char *path, struct error *err)
 {
     struct slurm_files files = {0};
     char installed[PATH_MAX];
-    struct error err;
 
     install_path(SMETER_CONFIG_FILE, installed);
     if ((!path || !*path) && access(installed, F_OK) < 0)
@@ -114,9 +113,16 @@ int cli_load_config(struct config *config, const char *path)
     const char *plugins = slurm_files_config(&files);
     if (plugins && access(plugins, R_OK) == 0)
         path = plugins;
-    int status = config_load(config, path, CONFIG_ANY_OWNER, &err);
+    int status = config_load(config, path, CONFIG_ANY_OWNER, err);
     slurm_files_free(&files);
-    return status < 0 ? cli_error("%s", err.text) : EXIT_DONE;
+    return status;
+}
+
+int cli_load_config(struct config *config, const char *path)
+{
+    struct error err;
+
+    return cli_read_config(config, path, &err) < 0 ? cli_error("%s", err.text) : EXIT_DONE;
 }
 
 int cli_check_config(const char *path)

@@ -34,6 +34,9 @@ void cli_print_option(const char *form, const char *help);
 /* Loads `path`, else the installed file, else the plugstack line's. Returns an exit status. */
 int cli_load_config(struct config *config, const char *path);
 
+/* The same, but the caller gets the message. */
+int cli_read_config(struct config *config, const char *path, struct error *err);
+
 /* For a command that uses no setting: it still refuses a file that the others would. */
 int cli_check_config(const char *path);
 

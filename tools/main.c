@@ -1,4 +1,5 @@
 /* smeter: finds the command. */
+#include <signal.h>
 #include <string.h>
 
 #include "tools/cli.h"
@@ -37,5 +38,8 @@ int main(int argc, char **argv)
     }
     struct error err;
     const struct command_info *command = command_find(argv[1], &err);
+    /* Ignored, it makes the kernel discard a child's status. `run` hands it on to its command. */
+    if (strcmp(argv[1], "run") != 0)
+        signal(SIGCHLD, SIG_DFL);
     return command ? cli_flush(command->run(argc - 1, argv + 1)) : cli_error("%s", err.text);
 }

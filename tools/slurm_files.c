@@ -1,5 +1,6 @@
 #include "tools/slurm_files.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -8,8 +9,12 @@
 #include <unistd.h>
 
 #include "lib/util/file.h"
+#include "lib/util/parse.h"
 #include "tools/memory.h"
 #include "tools/path.h"
+#include "tools/plan/slurm.h"
+
+#define BLANKS " \t\r"
 
 enum {
     MAX_FILE_BYTES = 64 << 20,
@@ -19,7 +24,9 @@ enum {
 
 struct reader {
     struct slurm_files *files;
-    void (*take)(struct slurm_files *files, const struct words *words, const char *place);
+    void (*take)(struct reader *reader, char *line, const char *path, unsigned number);
+    bool joins_lines; /* that end with a backslash */
+    unsigned depth;
     unsigned files_read;
 };
 
@@ -30,86 +37,142 @@ static char *beside(const char *file, const char *name)
     return must_format("%.*s%s", dir_length, file, name);
 }
 
-static void read_file(struct reader *reader, const char *path, unsigned depth);
-
-static void read_included(struct reader *reader, const char *from, const char *name, unsigned depth)
+uint32_t slurm_files_version(void)
 {
-    char *pattern = beside(from, name);
-    glob_t found = {0};
+    static const char *const programs[] = {"scontrol", "slurmd", "/usr/sbin/slurmd"};
+    uint32_t version = 0;
 
-    if (depth < MAX_INCLUDE_DEPTH && glob(pattern, 0, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            read_file(reader, found.gl_pathv[i], depth + 1);
-    globfree(&found);
-    free(pattern);
+    for (size_t i = 0; !version && i < COUNT_OF(programs); i++) {
+        struct text answer = {0};
+        struct error unused;
+        uint64_t part;
+
+        slurm_ask_list(WORDS(programs[i], "-V"), &answer, &unused);
+        const char *next = strchr(text_str(&answer), ' ');
+        for (int shift = 16; shift >= 0 && next && *next; shift -= 8)
+            if ((next = scan_unsigned(next + 1, &part)))
+                version |= (uint32_t)(part & 0xff) << shift;
+        text_free(&answer);
+    }
+    return version;
 }
 
-/* Both files have words, comments behind a '#', and lines that include others. */
-static void read_file(struct reader *reader, const char *path, unsigned depth)
+/* Both files have comments behind a '#', and lines that include others. */
+static void read_file(struct reader *reader, const char *path)
 {
-    struct text content = {0};
+    struct text content = {0}, whole = {0};
     unsigned number = 0;
 
-    if (++reader->files_read > MAX_FILES)
+    if (++reader->files_read > MAX_FILES || reader->depth > MAX_INCLUDE_DEPTH)
         return;
     if (file_load(path, MAX_FILE_BYTES, &content) < 0) {
         if (errno != ENOENT && !*reader->files->unreadable.text)
             error_set(&reader->files->unreadable, "cannot read '%s': %s", path, strerror(errno));
         text_free(&content);
     }
+    reader->depth++;
     for (char *rest = content.data, *line; (line = strsep(&rest, "\n"));) {
-        struct words words = {0};
-
         number++;
         line[strcspn(line, "#")] = '\0';
-        words_split(&words, line, " \t\r");
-        if (words.count > 1 && strcasecmp(words.items[0], "include") == 0) {
-            read_included(reader, path, words.items[1], depth);
-        } else if (words.count) {
-            char *place = must_format("%s:%u", path, number);
-            reader->take(reader->files, &words, place);
-            free(place);
-        }
-        words_free(&words);
+        line = str_trim(line);
+        bool goes_on = reader->joins_lines && str_ends(line, "\\");
+        text_add_bytes(&whole, line, strlen(line) - goes_on);
+        if (goes_on)
+            continue;
+        if (whole.length)
+            reader->take(reader, whole.data, path, number);
+        text_free(&whole);
     }
+    reader->depth--;
+    text_free(&whole);
     text_free(&content);
 }
 
-/* Slurm takes a key in any case, spaces around the '=', and quotes around the value. */
-static void take_value(const struct words *words, const char *key, char **value)
+/* %c stands for the cluster's name in lower case. */
+static void expand_name(const char *name, const char *cluster, struct text *out)
 {
-    struct text line = {0};
-
-    if (strncasecmp(words->items[0], key, strlen(key)) != 0)
-        return;
-    words_join(words, " ", &line);
-    const char *rest = text_str(&line) + strlen(key);
-    rest += strspn(rest, " ");
-    if (*rest == '=') {
-        rest += strspn(rest, "= \"");
-        free(*value);
-        *value = must(strndup(rest, strcspn(rest, " \"")));
+    for (const char *mark; cluster && (mark = strstr(name, "%c")); name = mark + 2) {
+        text_add_bytes(out, name, (size_t)(mark - name));
+        for (const char *letter = cluster; *letter; letter++)
+            text_add(out, "%c", tolower((unsigned char)*letter));
     }
-    text_free(&line);
+    text_add(out, "%s", name);
 }
 
-static void take_setting(struct slurm_files *files, const struct words *words, const char *place)
+/* A relative name is beside slurm.conf, but before Slurm 23.02 beside the file that has it. */
+static void include_settings(struct reader *reader, const char *from, const char *name)
 {
-    (void)place;
-    take_value(words, "PlugStackConfig", &files->plugstack);
-    take_value(words, "PluginDir", &files->plugin_dir);
+    const uint32_t slurm_23_02 = 23 << 16 | 2 << 8;
+    struct text expanded = {0};
+
+    expand_name(name, reader->files->cluster_name, &expanded);
+    char *later = beside(reader->files->slurm_conf, text_str(&expanded));
+    char *earlier = beside(from, text_str(&expanded));
+    bool is_earlier = strcmp(later, earlier) != 0 && access(earlier, F_OK) == 0 &&
+                      (access(later, F_OK) < 0 || slurm_files_version() < slurm_23_02);
+    read_file(reader, is_earlier ? earlier : later);
+    free(earlier);
+    free(later);
+    text_free(&expanded);
 }
 
-static void take_plugin(struct slurm_files *files, const struct words *words, const char *place)
+/* Slurm takes a key in any case, spaces around the '=', and a value in quotes. */
+static void take_settings(struct reader *reader, char *line, const char *path, unsigned number)
 {
-    for (size_t i = 0; i < words->count && i < 2; i++) {
-        if (strcmp(path_base(words->items[i]), "smeter.so") == 0) {
-            struct plugstack_line *line = APPEND(files->lines, files->line_count);
-            line->place = must_copy(place);
-            words_add_all(&line->words, words);
-            return;
+    struct slurm_files *files = reader->files;
+    const struct {
+        const char *key;
+        char **value;
+    } wanted[] = {{"ClusterName", &files->cluster_name},
+                  {"PlugStackConfig", &files->plugstack},
+                  {"PluginDir", &files->plugin_dir}};
+    char *key_end = line + strcspn(line, BLANKS "=");
+    char *value = key_end + strspn(key_end, BLANKS "=\"");
+
+    (void)number;
+    value[strcspn(value, value > line && value[-1] == '"' ? "\"" : BLANKS)] = '\0';
+    *key_end = '\0';
+    if (strcasecmp(line, "include") == 0)
+        include_settings(reader, path, value);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        if (strcasecmp(line, wanted[i].key) == 0) {
+            free(*wanted[i].value);
+            *wanted[i].value = must_copy(value);
         }
     }
+}
+
+static void include_plugins(struct reader *reader, const char *from, const char *name)
+{
+    char *pattern = beside(from, name);
+    glob_t found = {0};
+
+    if (reader->files_read < MAX_FILES && glob(pattern, 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            read_file(reader, found.gl_pathv[i]);
+    globfree(&found);
+    free(pattern);
+}
+
+static void take_plugin(struct reader *reader, char *text, const char *path, unsigned number)
+{
+    struct words words = {0};
+
+    words_split(&words, text, BLANKS);
+    /* Here Slurm knows the word in lower case only. */
+    if (words.count > 1 && strcmp(words.items[0], "include") == 0) {
+        include_plugins(reader, path, words.items[1]);
+        words_free(&words);
+    }
+    for (size_t i = 0; i < words.count && i < 2; i++) {
+        if (strcmp(path_base(words.items[i]), "smeter.so") == 0) {
+            struct plugstack_line *line = APPEND(reader->files->lines, reader->files->line_count);
+            line->place = must_format("%s:%u", path, number);
+            words_add_all(&line->words, &words);
+            break;
+        }
+    }
+    words_free(&words);
 }
 
 static char *find_slurm_conf(void)
@@ -143,11 +206,11 @@ void slurm_files_read(struct slurm_files *files)
     if (access(files->slurm_conf, F_OK) < 0)
         error_set(&files->unreadable, "cannot read SLURM_CONF '%s': %s", files->slurm_conf,
                   strerror(errno));
-    read_file(&(struct reader){files, take_setting, 0}, files->slurm_conf, 0);
+    read_file(&(struct reader){files, take_settings, .joins_lines = true}, files->slurm_conf);
     char *named = files->plugstack;
     files->plugstack = beside(files->slurm_conf, named && *named ? named : "plugstack.conf");
     free(named);
-    read_file(&(struct reader){files, take_plugin, 0}, files->plugstack, 0);
+    read_file(&(struct reader){files, take_plugin, .joins_lines = false}, files->plugstack);
 }
 
 const char *slurm_files_config(const struct slurm_files *files)
@@ -165,6 +228,7 @@ void slurm_files_free(struct slurm_files *files)
     }
     free(files->lines);
     free(files->slurm_conf);
+    free(files->cluster_name);
     free(files->plugstack);
     free(files->plugin_dir);
 }

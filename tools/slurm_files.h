@@ -2,6 +2,8 @@
 #ifndef SMETER_TOOLS_SLURM_FILES_H
 #define SMETER_TOOLS_SLURM_FILES_H
 
+#include <stdint.h>
+
 #include "tools/words.h"
 
 struct plugstack_line {
@@ -10,7 +12,8 @@ struct plugstack_line {
 };
 
 struct slurm_files {
-    char *slurm_conf; /* NULL if there is none */
+    char *slurm_conf;   /* NULL if there is none */
+    char *cluster_name; /* NULL if it is not given */
     char *plugstack;
     char *plugin_dir;             /* NULL unless slurm.conf sets it */
     struct error unreadable;      /* the first file that is there but cannot be read */
@@ -19,6 +22,9 @@ struct slurm_files {
 };
 
 void slurm_files_read(struct slurm_files *files);
+
+/* Of the installed programs, packed as a plugin's is; or 0. None loads plugins for this. */
+uint32_t slurm_files_version(void);
 
 /* The file that the first line names with config=, or NULL. */
 const char *slurm_files_config(const struct slurm_files *files);

@@ -15,11 +15,9 @@ static int add_name(const char *name, void *list, struct error *err)
     return ((struct text *)list)->length > YAML_MAX_BYTES ? FAIL(err, "too many names") : 0;
 }
 
-static int read_list(struct yaml_file *file, const yaml_node_t *key, const yaml_node_t *value,
-                     void *context, struct error *err)
+int access_rule_read_list(struct access_rule *rule, struct yaml_file *file, const yaml_node_t *key,
+                          const char *name, const yaml_node_t *value, struct error *err)
 {
-    struct access_rule *rule = context;
-    const char *name = yaml_scalar(key);
     bool is_users = strcasecmp(name, "users") == 0;
 
     if (is_users || strcasecmp(name, "groups") == 0) {
@@ -33,8 +31,14 @@ static int read_list(struct yaml_file *file, const yaml_node_t *key, const yaml_
     return yaml_each_word(file, value, add_name, &rule->partitions, err);
 }
 
+static int read_list(struct yaml_file *file, const yaml_node_t *key, const yaml_node_t *value,
+                     void *rule, struct error *err)
+{
+    return access_rule_read_list(rule, file, key, yaml_scalar(key), value, err);
+}
+
 int access_rule_read(struct access_rule *rule, struct yaml_file *file, const yaml_node_t *node,
-                     bool takes_partitions, struct error *err)
+                     struct error *err)
 {
     const char *word = yaml_scalar(node);
 
@@ -42,7 +46,6 @@ int access_rule_read(struct access_rule *rule, struct yaml_file *file, const yam
         return 0;
     if (node->type != YAML_MAPPING_NODE && !(word && strcasecmp(word, "none") == 0))
         return yaml_fail(file, node, err, "expected all, none, or {users: [...], groups: [...]}");
-    rule->takes_partitions = takes_partitions;
     int status = word ? 0 : yaml_each_entry(file, node, read_list, rule, err);
     rule->limits_users |= !rule->limits_partitions;
     return status;

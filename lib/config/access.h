@@ -26,7 +26,11 @@ struct identity {
 
 /* Reads `all`, `none`, or a mapping with `users`, `groups` and perhaps `partitions`. */
 int access_rule_read(struct access_rule *rule, struct yaml_file *file, const yaml_node_t *node,
-                     bool takes_partitions, struct error *err);
+                     struct error *err);
+
+/* Reads the one of those three lists that `name` names. */
+int access_rule_read_list(struct access_rule *rule, struct yaml_file *file, const yaml_node_t *key,
+                          const char *name, const yaml_node_t *value, struct error *err);
 void access_rule_free(struct access_rule *rule);
 
 /* A listed user, or a member of a listed group. A rule with only partitions admits anyone. */

@@ -2,77 +2,28 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stddef.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include "lib/config/keys.h"
 #include "lib/config/state_dir.h"
 #include "lib/util/install.h"
 #include "lib/util/parse.h"
 #include "lib/util/trust.h"
 
-enum value_type {
-    SECTION,
-    ABSOLUTE_PATH,
-    STRING,
-    WORDS,
-    DURATION,
-    NUMBER,
-    BOOLEAN,
-    ACCESS_RULE
-};
-
-#define AT(field) offsetof(struct config, field)
-
-static const struct key {
-    const char *section;
-    const char *name;
-    enum value_type type;
-    size_t offset;
-} keys[] = {
-    {"", "fs_root", ABSOLUTE_PATH, AT(fs_root)},
-    {"", "nvml_library", STRING, AT(nvml_library)},
-    {"", "state_dir", ABSOLUTE_PATH, AT(state_dir)},
-    {"", "groups_dir", ABSOLUTE_PATH, AT(groups_dir)},
-    {"", "min_interval", DURATION, AT(min_interval_s)},
-    {"", "legacy_power_option", BOOLEAN, AT(legacy_power_option)},
-    {"", "estimate", SECTION, 0},
-    {"estimate", "idle_w", NUMBER, AT(estimate.idle_w)},
-    {"estimate", "peak_w", NUMBER, AT(estimate.peak_w)},
-    {"", "defaults", SECTION, 0},
-    {"defaults", "perf", WORDS, AT(defaults.perf)},
-    {"defaults", "dir", STRING, AT(defaults.dir)},
-    {"defaults", "interval", DURATION, AT(defaults.interval_s)},
-    {"", "allow", SECTION, 0},
-    {"allow", "perf", ACCESS_RULE, AT(allow.perf)},
-    {"allow", "power", ACCESS_RULE, AT(allow.power)},
-    {"allow", "gpu_control", ACCESS_RULE, AT(allow.gpu_control)},
-    {"", "gpu", SECTION, 0},
-    {"gpu", "slurm_sets_clocks", BOOLEAN, AT(gpu.slurm_sets_clocks)},
-    {"gpu", "min_core_mhz", NUMBER, AT(gpu.core_mhz.min)},
-    {"gpu", "max_core_mhz", NUMBER, AT(gpu.core_mhz.max)},
-    {"gpu", "min_memory_mhz", NUMBER, AT(gpu.memory_mhz.min)},
-    {"gpu", "max_memory_mhz", NUMBER, AT(gpu.memory_mhz.max)},
-    {"gpu", "min_power_cap_w", NUMBER, AT(gpu.min_power_cap_w)},
-    {"gpu", "restore_core_mhz", NUMBER, AT(gpu.restore_core_mhz)},
-    {"gpu", "restore_memory_mhz", NUMBER, AT(gpu.restore_memory_mhz)},
-    {"", "record_all", SECTION, 0},
-    {"record_all", "dir", ABSOLUTE_PATH, AT(record_all_dir)},
-    {"", "site", SECTION, 0},
-    {"site", "price_per_kwh", NUMBER, AT(site.price_per_kwh)},
-    {"site", "currency", STRING, AT(site.currency)},
-    {"site", "co2_g_per_kwh", NUMBER, AT(site.co2_g_per_kwh)},
-    {"site", "pue", NUMBER, AT(site.pue)},
-};
-
 enum {
-    MAX_WARNING_BYTES = 2048
+    MAX_WARNING_BYTES = 2048,
+    MAX_UNKNOWN_KEYS = 64
 };
 
-struct position {
+struct reader {
     struct config *config;
     const char *section;
+    const yaml_node_t *given[MAX_KEYS]; /* each key's name, or its first part's, in the file */
+    struct text paths;                  /* of the values so far, each between two spaces */
+    unsigned unknown_count;
+    struct error failure; /* the first */
 };
 
 static bool parse_boolean(const char *text, bool *value)
@@ -118,78 +69,175 @@ static int append_word(const char *word, void *field, struct error *err)
     return 0;
 }
 
-static int unknown_key(struct yaml_file *file, const yaml_node_t *key, struct position *at,
-                       struct error *err)
+static int add_line(struct text *lines, const struct error *line)
 {
-    struct text known = {0};
-
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(keys[i].section, at->section) == 0)
-            text_join(&known, ", ", keys[i].name);
-    yaml_fail(file, key, err, "unknown key '%.64s'; the keys here are %s", yaml_scalar(key),
-              text_str(&known));
-    text_free(&known);
-    /* A slip in a limit must not lift the limit. */
-    if (strcmp(at->section, "allow") == 0 || strcmp(at->section, "gpu") == 0)
-        return -1;
-    if (at->config->warnings.length < MAX_WARNING_BYTES) {
-        text_add_printable(&at->config->warnings, err->text);
-        text_add(&at->config->warnings, "\n");
+    if (lines->length < MAX_WARNING_BYTES) {
+        text_add_printable(lines, line->text);
+        text_add(lines, "\n");
     }
     return 0;
 }
 
-static const struct key *find_key(const char *section, const char *name)
+static const yaml_node_t *given(const struct reader *r, const char *path)
 {
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(keys[i].section, section) == 0 && strcasecmp(keys[i].name, name) == 0)
-            return &keys[i];
-    return NULL;
+    return r->given[key_find(path) - config_keys];
 }
 
-static int check_section(struct yaml_file *file, const yaml_node_t *node, const char *section,
-                         const struct config *config, struct error *err)
+/* A list that has lost its indentation no longer belongs to the rule above it. */
+static bool is_stray_list(const struct reader *r, const char *path)
 {
-    bool has_estimate =
-        config->estimate.peak_w > 0 && config->estimate.peak_w >= config->estimate.idle_w;
+    return given(r, "allow") && (strcmp(path, "users") == 0 || strcmp(path, "partitions") == 0);
+}
 
-    if (strcmp(section, "estimate") == 0 && !has_estimate)
-        return yaml_fail(file, node, err, "estimate needs idle_w, and a peak_w that is no lower");
-    if (config->gpu.core_mhz.min > config->gpu.core_mhz.max ||
-        config->gpu.memory_mhz.min > config->gpu.memory_mhz.max)
-        return yaml_fail(file, node, err, "a clock's min is above its max; swap them");
+static int unknown_key(struct reader *r, struct yaml_file *file, const char *path,
+                       const yaml_node_t *name, const yaml_node_t *value, struct error *err)
+{
+    if (++r->unknown_count > MAX_UNKNOWN_KEYS)
+        return yaml_fail(file, name, err, "more than %d unknown keys", MAX_UNKNOWN_KEYS);
+    const struct key *section = key_section(path);
+    const struct key *meant = key_meant(file, path, name, value);
+    enum stake stake = is_stray_list(r, path) ? STAKE_LIMIT : meant ? meant->stake : STAKE_NONE;
+    struct text advice = {0};
+
+    if (meant) {
+        text_add(&advice, "did you mean %s? Check its spelling and indentation", meant->path);
+    } else {
+        struct text names = {0};
+        key_list(section, &names);
+        text_add(&advice, "the keys here are %s", text_str(&names));
+        text_free(&names);
+    }
+    yaml_fail(file, name, err, "unknown key '%.64s'; %s", yaml_scalar(name), text_str(&advice));
+    text_free(&advice);
+    stake = section && section->stake > stake ? section->stake : stake;
+    /* A slip in a limit must not lift the limit. */
+    if (stake == STAKE_LIMIT)
+        return -1;
+    return add_line(stake == STAKE_RECORDS ? &r->config->problems : &r->config->warnings, err);
+}
+
+/* Within one mapping YAML's reader sees to this, but a key can also be spelled with dots. */
+static int claim_path(struct reader *r, const struct key *key, const char *path)
+{
+    char whole[KEY_PATH_SIZE + 2], same[KEY_PATH_SIZE + 2];
+    bool is_whole = strcmp(path, key->path) == 0;
+
+    str_format(whole, sizeof whole, " %s ", key->path);
+    str_format(same, sizeof same, " %s ", path);
+    if (is_whole ? r->given[key - config_keys] != NULL
+                 : strstr(text_str(&r->paths), whole) || strstr(text_str(&r->paths), same))
+        return -1;
+    if (r->paths.length < MAX_WARNING_BYTES)
+        text_add(&r->paths, "%s", same);
     return 0;
 }
 
-static int read_entry(struct yaml_file *file, const yaml_node_t *name, const yaml_node_t *value,
-                      void *context, struct error *err)
+static int read_value(struct reader *r, struct yaml_file *file, const struct key *key,
+                      const yaml_node_t *value, struct error *err)
 {
-    struct position *at = context;
-    const struct key *key = find_key(at->section, yaml_scalar(name));
+    void *field = (char *)r->config + key->offset;
+    const char *text = yaml_scalar(value) ? yaml_scalar(value) : "";
 
-    if (!key)
-        return unknown_key(file, name, at, err);
-    void *field = (char *)at->config + key->offset;
     if (key->type == ACCESS_RULE)
-        return access_rule_read(field, file, value, field == &at->config->allow.gpu_control, err);
-    if (yaml_is_null(value))
-        return 0;
-    if (key->type == SECTION) {
-        struct position inside = {at->config, key->name};
-        if (yaml_each_entry(file, value, read_entry, &inside, err) < 0)
-            return -1;
-        return check_section(file, name, key->name, at->config, err);
+        return access_rule_read(field, file, value, err);
+    if (yaml_is_null(value)) {
+        yaml_fail(file, value, err, "%s has no value; give it one, or write null", key->path);
+        return *text || key->stake == STAKE_NONE ? 0 : add_line(&r->config->problems, err);
     }
     if (key->type == WORDS) {
         *(char *)field = '\0';
         return yaml_each_word(file, value, append_word, field, err);
     }
-    const char *text = yaml_scalar(value) ? yaml_scalar(value) : "";
     const char *expected = store_scalar(key->type, text, field);
     if (expected)
-        return yaml_fail(file, value, err, "%s is '%.64s', but must be %s", key->name, text,
+        return yaml_fail(file, value, err, "%s is '%.64s', but must be %s", key->path, text,
                          expected);
     return 0;
+}
+
+static yaml_entry_fn take_entry;
+
+static int read_entry(struct reader *r, struct yaml_file *file, const yaml_node_t *name,
+                      const yaml_node_t *value, struct error *err)
+{
+    char path[KEY_PATH_SIZE];
+
+    key_path(r->section, yaml_scalar(name), path);
+    const struct key *key = key_find(path), *section = key_section(path);
+    if (!key)
+        return unknown_key(r, file, path, name, value, err);
+    if (key->type != SECTION && claim_path(r, key, path) < 0)
+        return yaml_fail(file, name, err, "%s is given twice; keep one", key->path);
+    if (key->type == SECTION && yaml_is_null(value) &&
+        (key->stake != STAKE_RECORDS || *yaml_scalar(value)))
+        return 0;
+    r->given[key - config_keys] = name;
+    if (section)
+        r->given[section - config_keys] = name;
+    if (key->type == SECTION) {
+        r->section = key->path;
+        int status = yaml_each_entry(file, value, take_entry, r, err);
+        r->section = "";
+        return status;
+    }
+    const char *rest = path + strlen(key->path);
+    return *rest ? access_rule_read_list((void *)((char *)r->config + key->offset), file, name,
+                                         rest + 1, value, err)
+                 : read_value(r, file, key, value, err);
+}
+
+/* It goes on after a mistake, since state_dir is needed to put GPUs back. */
+static int take_entry(struct yaml_file *file, const yaml_node_t *name, const yaml_node_t *value,
+                      void *reader, struct error *err)
+{
+    struct reader *r = reader;
+
+    if (read_entry(r, file, name, value, err) < 0 && !*r->failure.text)
+        r->failure = *err;
+    return 0;
+}
+
+static int check_sections(const struct reader *r, struct yaml_file *file, struct error *err)
+{
+    struct config *config = r->config;
+    bool has_estimate =
+        config->estimate.peak_w > 0 && config->estimate.peak_w >= config->estimate.idle_w;
+
+    if (given(r, "estimate") && !has_estimate)
+        return yaml_fail(file, given(r, "estimate"), err,
+                         "estimate needs idle_w, and a peak_w that is no lower");
+    if (config->gpu.core_mhz.min > config->gpu.core_mhz.max ||
+        config->gpu.memory_mhz.min > config->gpu.memory_mhz.max)
+        return yaml_fail(file, given(r, "gpu"), err, "a clock's min is above its max; swap them");
+    if (!given(r, "record_all") || given(r, "record_all.dir"))
+        return 0;
+    yaml_fail(file, given(r, "record_all"), err,
+              "record_all has no dir, so no job is recorded; indent `dir: PATH` below it");
+    return add_line(&config->problems, err);
+}
+
+static int read_file(struct config *config, struct yaml_file *file, struct error *err)
+{
+    struct reader r = {.config = config, .section = ""};
+    int status = yaml_each_entry(file, yaml_file_root(file), take_entry, &r, err);
+
+    text_free(&r.paths);
+    if (*r.failure.text)
+        return FAIL(err, "%s", r.failure.text);
+    return status < 0 ? -1 : check_sections(&r, file, err);
+}
+
+/* Having no file is fine, but not having one under a name that is never read. */
+static int check_other_ending(const char *installed, struct error *err)
+{
+    char other[PATH_MAX];
+    struct stat info;
+
+    str_format(other, sizeof other, "%.*syml", (int)(strlen(installed) - strlen("yaml")),
+               installed);
+    return lstat(other, &info) < 0
+               ? 0
+               : FAIL(err, "'%s' is not read; rename it to '%s'", other, installed);
 }
 
 static void set_defaults(struct config *config)
@@ -199,6 +247,7 @@ static void set_defaults(struct config *config)
         .state_dir = STATE_DIR_DEFAULT,
         .min_interval_s = 0.01,
         .legacy_power_option = true,
+        .allow.gpu_control.takes_partitions = true,
         .estimate = {NAN, NAN},
         .site = {.price_per_kwh = NAN, .co2_g_per_kwh = NAN, .pue = NAN},
         .gpu = {.core_mhz.max = INFINITY, .memory_mhz.max = INFINITY},
@@ -210,21 +259,21 @@ int config_load(struct config *config, const char *path, enum config_trust trust
 {
     char installed[PATH_MAX];
     struct yaml_file file;
+    struct stat info;
 
     set_defaults(config);
     config->needs_trust = trust == CONFIG_TRUSTED_OWNER;
     if (!path || !*path) {
         install_path(SMETER_CONFIG_FILE, installed);
-        if (access(installed, F_OK) < 0 && errno == ENOENT)
-            return 0;
+        if (lstat(installed, &info) < 0 && errno == ENOENT)
+            return check_other_ending(installed, err);
         path = installed;
     }
     if (trust == CONFIG_TRUSTED_OWNER && trust_check(path, err) < 0)
         return FAIL(err, "cannot read '%s': %s", path, err->text);
     if (yaml_file_open(&file, path, err) < 0)
         return -1;
-    struct position top = {config, ""};
-    int status = yaml_each_entry(&file, yaml_file_root(&file), read_entry, &top, err);
+    int status = read_file(config, &file, err);
     yaml_file_close(&file);
     return status;
 }
@@ -240,4 +289,5 @@ void config_free(struct config *config)
     access_rule_free(&config->allow.power);
     access_rule_free(&config->allow.gpu_control);
     text_free(&config->warnings);
+    text_free(&config->problems);
 }

@@ -49,6 +49,7 @@ struct config {
     char record_all_dir[PATH_MAX]; /* empty unless every job is recorded */
     bool needs_trust;     /* loaded as CONFIG_TRUSTED_OWNER, which goes for its groups too */
     struct text warnings; /* a line for each unknown key */
+    struct text problems; /* one for each slip that stops record_all, or leaves a limit empty */
 };
 
 enum config_trust {

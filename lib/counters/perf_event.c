@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/util/process.h"
 #include "lib/util/sysroot.h"
 
 int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
@@ -70,9 +71,11 @@ static void explain_refusal(const char *fs_root, struct error *why)
 
     sysroot_read_proc(fs_root, "sys/kernel/perf_event_paranoid", level, sizeof level);
     error_set(why,
-              "not permitted, as kernel.perf_event_paranoid is %s; use srun --perf, or have an "
+              "not permitted, as kernel.perf_event_paranoid is %s%s have an "
               "administrator run `sysctl kernel.perf_event_paranoid=1`",
-              *level ? level : "unknown");
+              *level ? level : "unknown",
+              process_is_in_user_namespace() ? " and " USER_NAMESPACE_CAUSE ";"
+                                             : "; use srun --perf, or");
 }
 
 void perf_event_explain(int cause, const char *fs_root, struct error *why)

@@ -6,6 +6,15 @@
 #include "lib/result/record.h"
 #include "lib/session/state.h"
 
+/* The step is over, though no task was let go and none was seen to end. */
+static bool was_not_launched(const struct session *s)
+{
+    for (size_t i = 0; i < s->task_count; i++)
+        if (s->tasks[i].has_status)
+            return false;
+    return s->has_ended && !s->has_started;
+}
+
 static const char *state_of(const struct session *s)
 {
     bool signalled = false;
@@ -14,7 +23,7 @@ static const char *state_of(const struct session *s)
     for (size_t i = 0; i < s->task_count; i++) {
         const struct task *task = &s->tasks[i];
         if (!task->has_status)
-            return s->is_refused ? "failed" : "incomplete";
+            return s->is_refused || was_not_launched(s) ? "failed" : "incomplete";
         signalled |= WIFSIGNALED(task->status);
         failed |= task->status != 0;
     }
@@ -129,6 +138,10 @@ cJSON *describe_session(const struct session *s, enum audience audience)
         notes_add(
             &notes, NOTE_INCOMPLETE, ABOUT_RUN,
             "the step is still running, or its end was not seen: the figures are those so far");
+    if (was_not_launched(s))
+        notes_add(&notes, NOTE_NOT_MEASURED, ABOUT_RUN,
+                  "Slurm could not start the tasks, as when their output file cannot be opened; "
+                  "slurmd's log has the reason");
     disturbance_note(s, &notes);
     json_add_string(record, "schema", RECORD_SCHEMA);
     describe_job(s->spec.job, cJSON_AddObjectToObject(record, "job"));

@@ -74,42 +74,47 @@ bool mark_name_is_valid(const char *name)
     return str_is_word(name, "_-.:/+=") && strlen(name) < MARK_NAME_SIZE;
 }
 
-static void await_receipt(const char *marks, off_t written)
+static bool has_been_read(int fd, int receipt_fd, off_t written)
 {
+    struct stat marks, receipt;
+
+    if (fstat(receipt_fd, &receipt) < 0 || fstat(fd, &marks) < 0 || marks.st_nlink == 0)
+        return true;
+    /* A longer receipt is still that of the file which this one has replaced. */
+    return receipt.st_size >= written && receipt.st_size <= marks.st_size;
+}
+
+static void await_receipt(const char *marks, int fd)
+{
+    off_t written = lseek(fd, 0, SEEK_CUR);
     double began = clock_now();
     char path[PATH_MAX];
-    struct stat receipt;
 
     str_format(path, sizeof path, "%s" MARK_RECEIPT_SUFFIX, marks);
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    while (fd >= 0 && fstat(fd, &receipt) == 0 && receipt.st_size < written) {
+    int receipt_fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    while (receipt_fd >= 0 && !has_been_read(fd, receipt_fd, written)) {
         double waited_s = clock_now() - began;
-        if (waited_s > RECEIPT_WAIT_S || flock(fd, LOCK_SH | LOCK_NB) == 0)
+        if (waited_s > RECEIPT_WAIT_S || flock(receipt_fd, LOCK_SH | LOCK_NB) == 0)
             break;
         clock_sleep(waited_s / 8);
     }
-    file_close(&fd);
-}
-
-/* Past `ulimit -f`, a write would kill the program. */
-static bool has_room(int fd, size_t bytes)
-{
-    struct rlimit limit;
-    struct stat info;
-
-    return fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-           (rlim_t)info.st_size + bytes <= limit.rlim_cur;
+    file_close(&receipt_fd);
 }
 
 void mark_write(const char *verb, const char *name)
 {
     const char *path = getenv(MARKS_VARIABLE);
     char line[2 * MARK_NAME_SIZE];
+    struct stat info;
 
     if (!path || !str_format(line, sizeof line, "%s %s\n", verb, name))
         return;
     int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd >= 0 && has_room(fd, strlen(line)) && file_write_all(fd, line, strlen(line)) == 0)
-        await_receipt(path, lseek(fd, 0, SEEK_CUR));
+    if (fd >= 0 && fstat(fd, &info) == 0 && S_ISREG(info.st_mode)) {
+        if (file_has_room(fd, strlen(line)) && file_write_all(fd, line, strlen(line)) == 0)
+            await_receipt(path, fd);
+        else
+            fchmod(fd, info.st_mode | MARK_DROPPED_MODE);
+    }
     file_close(&fd);
 }

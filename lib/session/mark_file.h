@@ -2,6 +2,7 @@
  * How a task marks regions: it appends "begin NAME" or "end NAME" to the regular file that
  * $SMETER_MARKS names, so that a dead reader can never block or signal it. While the reader lives
  * it holds a lock on the receipt beside that file, whose size says how much has been read.
+ * To stay within a task's `ulimit -f`, the reader may put a new file in the old one's place.
  */
 #ifndef SMETER_SESSION_MARK_FILE_H
 #define SMETER_SESSION_MARK_FILE_H
@@ -16,7 +17,9 @@
 #define MARK_NAME_FORM "1 to 63 letters, digits or any of _-.:/+="
 
 enum {
-    MARK_NAME_SIZE = 64
+    MARK_NAME_SIZE = 64,
+    /* A writer that has no room for a mark says so with this bit of the file's mode. */
+    MARK_DROPPED_MODE = 0100
 };
 
 struct mark_path {

@@ -2,6 +2,8 @@
 #ifndef SMETER_SESSION_MARK_READER_H
 #define SMETER_SESSION_MARK_READER_H
 
+#include <stdint.h>
+
 #include "lib/result/notes.h"
 
 struct mark_reader;
@@ -29,8 +31,15 @@ bool mark_reader_read(struct mark_reader *reader, size_t task, bool is_last,
 /* Lets a task go on that waits for what was read. */
 void mark_reader_confirm(struct mark_reader *reader, size_t task);
 
-/* After a flood, the files are only kept empty. */
-bool mark_reader_is_flooded(const struct mark_reader *reader);
+/*
+ * A write that does not fit would fail or kill the task. So whenever a file has grown, call
+ * make_room with the task's `ulimit -f` in bytes.
+ */
+bool mark_reader_has_grown(const struct mark_reader *reader, size_t task);
+void mark_reader_make_room(struct mark_reader *reader, size_t task, uint64_t limit);
+
+/* After a flood, or with no room left. Marks then lead to /dev/null. */
+bool mark_reader_has_given_up(const struct mark_reader *reader);
 
 void mark_reader_note(const struct mark_reader *reader, struct notes *notes);
 

@@ -2,13 +2,22 @@
 #include "lib/session/state.h"
 #include "lib/util/clock.h"
 
+/* A task could fill a smaller file before the reader has had its turn. */
+enum {
+    MIN_FILE_LIMIT_KIB = 32
+};
+
 void marks_open(struct session *s)
 {
     struct error err;
 
     if (!*s->spec.marks_dir)
         return;
-    s->mark_reader = mark_reader_create(s->spec.marks_dir, s->task_count, &err);
+    if (s->spec.max_file_bytes < MIN_FILE_LIMIT_KIB << 10)
+        error_set(&err, "`ulimit -f` is below %d KiB, so a mark could kill the job",
+                  MIN_FILE_LIMIT_KIB);
+    else
+        s->mark_reader = mark_reader_create(s->spec.marks_dir, s->task_count, &err);
     if (!s->mark_reader)
         notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_REGIONS, "no region can be marked: %s",
                   err.text);
@@ -82,8 +91,10 @@ void marks_read(struct session *s)
             regions_take_marks(&s->regions, task, lines.text, &moment);
         }
         mark_reader_confirm(s->mark_reader, task);
+        if (mark_reader_has_grown(s->mark_reader, task))
+            mark_reader_make_room(s->mark_reader, task, task_file_limit(&s->tasks[task]));
     }
-    if (mark_reader_is_flooded(s->mark_reader) && regions_any_is_open(&s->regions))
+    if (mark_reader_has_given_up(s->mark_reader) && regions_any_is_open(&s->regions))
         marks_end_all(s, clock_now());
 }
 

@@ -113,7 +113,8 @@ void session_finish(struct session *s, struct session_result *result)
     if (s->store)
         store_wait(s->store, deadline, &result->failure);
     if (s->site_store)
-        store_wait(s->site_store, fmin(deadline, clock_now() + SITE_WAIT_S), &unused);
+        store_wait(s->site_store, fmin(deadline, clock_now() + SITE_WAIT_S), &result->site_failure);
+    result->dir = s->dir;
     if (record && !request->given[OPTION_QUIET] && !s->is_refused)
         summary_of_record(record, *result->failure.text ? NULL : s->dir,
                           request_wants_figures(request) ? SUMMARY_FULL : SUMMARY_GPU_SETTINGS,

@@ -43,9 +43,9 @@ static void open_sensors(struct session *s)
         notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, "out of memory");
 }
 
-static void note_config_warnings(struct session *s)
+static void note_config(struct session *s, const struct text *lines)
 {
-    const char *line = text_str(&s->spec.config->warnings);
+    const char *line = text_str(lines);
 
     for (const char *end; (end = strchr(line, '\n')); line = end + 1)
         notes_add(&s->notes, NOTE_CONFIG, ABOUT_RUN, "%.*s", (int)(end - line), line);
@@ -67,7 +67,8 @@ struct session *session_create(const struct session_spec *spec)
     s->task_count = s->tasks_running = spec->job->local_task_count;
     for (size_t i = 0; i < s->task_count; i++)
         task_init(&s->tasks[i]);
-    note_config_warnings(s);
+    note_config(s, &spec->config->problems);
+    note_config(s, &spec->config->warnings);
     if (spec->counts)
         open_counters(s);
     if (spec->shows_energy || spec->site_dir || spec->keeper_fd >= 0)

@@ -5,6 +5,8 @@
 #ifndef SMETER_SESSION_SESSION_H
 #define SMETER_SESSION_SESSION_H
 
+#include <stdint.h>
+
 #include "lib/gpu/claim.h"
 #include "lib/result/notes.h"
 #include "lib/session/job.h"
@@ -23,7 +25,8 @@ struct session_spec {
     const char *site_dir; /* where the site's copy of the energy goes; NULL for nowhere */
     int site_dir_fd;      /* that directory, or -1 to make it as the user */
 
-    const char *marks_dir; /* from mark_dir_choose, for the session to make; or empty */
+    const char *marks_dir;   /* from mark_dir_choose, for the session to make; or empty */
+    uint64_t max_file_bytes; /* the `ulimit -f` with which the tasks will start */
 
     int baseline_fd; /* where the job's steps share a baseline; -1 if this step wants its own */
 
@@ -71,9 +74,11 @@ void session_task_exited(struct session *session, size_t index, int status,
 
 /* The caller frees `summary`. */
 struct session_result {
-    struct text summary;  /* empty if the user wants none */
-    bool has_gpu_fault;   /* which even a node that usually keeps quiet should say */
-    struct error failure; /* why the record is not on disk; empty if it is */
+    struct text summary;       /* empty if the user wants none */
+    bool has_gpu_fault;        /* which even a node that usually keeps quiet should say */
+    struct error failure;      /* why the record is not on disk; empty if it is */
+    struct error site_failure; /* the same for the site's */
+    const char *dir;           /* of the user's record; the session owns it */
 };
 
 /* Writes the last record. Tasks without an exit status make it `incomplete`. */

@@ -67,29 +67,51 @@ void task_inspect(struct task *task)
     task->launcher_rss_kib = fmax(0, peak_kib(status));
 }
 
+/* The task's process first. */
+static size_t list_processes(const struct task *task, pid_t pids[MAX_DESCENDANTS])
+{
+    size_t count = 0;
+
+    pids[count++] = task->pid;
+    for (size_t i = 0; i < count && count < MAX_DESCENDANTS; i++) {
+        char children[STATUS_BYTES];
+        char name[48];
+        uint64_t child;
+
+        str_format(name, sizeof name, "task/%d/children", (int)pids[i]);
+        process_file(pids[i], name, children, sizeof children);
+        for (const char *next = children;
+             count < MAX_DESCENDANTS && (next = scan_unsigned(next + strspn(next, " "), &child));)
+            pids[count++] = (pid_t)child;
+    }
+    return count;
+}
+
 void task_sample_memory(struct task *task)
 {
-    pid_t queue[MAX_DESCENDANTS] = {task->pid};
-    size_t count = 1;
+    pid_t pids[MAX_DESCENDANTS];
+    char status[STATUS_BYTES];
     struct process process;
 
     if (!task->has_execed)
         task->has_execed = process_read(task->pid, &process) && process.has_execed;
     if (!task->has_execed)
         return;
-    for (size_t i = 0; i < count; i++) {
-        char content[STATUS_BYTES];
-        char name[48];
-        uint64_t child;
+    for (size_t i = 0, count = list_processes(task, pids); i < count; i++)
+        if (process_file(pids[i], "status", status, sizeof status))
+            task->peak_rss_kib = fmax(task->peak_rss_kib, peak_kib(status));
+}
 
-        if (process_file(queue[i], "status", content, sizeof content))
-            task->peak_rss_kib = fmax(task->peak_rss_kib, peak_kib(content));
-        str_format(name, sizeof name, "task/%d/children", (int)queue[i]);
-        process_file(queue[i], name, content, sizeof content);
-        for (const char *next = content;
-             count < MAX_DESCENDANTS && (next = scan_unsigned(next + strspn(next, " "), &child));)
-            queue[count++] = (pid_t)child;
+uint64_t task_file_limit(const struct task *task)
+{
+    pid_t pids[MAX_DESCENDANTS];
+    uint64_t lowest = UINT64_MAX;
+
+    for (size_t i = 0, count = list_processes(task, pids); i < count; i++) {
+        uint64_t limit = process_file_limit(pids[i]);
+        lowest = limit < lowest ? limit : lowest;
     }
+    return lowest;
 }
 
 void task_set_status(struct task *task, int status, struct task_usage usage)

@@ -3,6 +3,7 @@
 #define SMETER_SESSION_TASK_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "lib/util/text.h"
@@ -40,6 +41,9 @@ void task_inspect(struct task *task);
 
 /* Looks at the peak of the task and its descendants, for where the kernel's figure is hidden. */
 void task_sample_memory(struct task *task);
+
+/* The lowest `ulimit -f` among the task and its descendants, in bytes. */
+uint64_t task_file_limit(const struct task *task);
 
 void task_set_status(struct task *task, int status, struct task_usage usage);
 

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -88,6 +89,15 @@ int file_write_all(int fd, const void *data, size_t size)
         size -= (size_t)written;
     }
     return 0;
+}
+
+bool file_has_room(int fd, size_t bytes)
+{
+    struct rlimit limit;
+    struct stat info;
+
+    return fstat(fd, &info) < 0 || !S_ISREG(info.st_mode) || getrlimit(RLIMIT_FSIZE, &limit) < 0 ||
+           (rlim_t)info.st_size + bytes <= limit.rlim_cur;
 }
 
 int file_replace(int dir_fd, const char *name, const struct text *content, bool durable)

@@ -20,6 +20,9 @@ int file_load(const char *path, size_t limit, struct text *out);
 
 int file_write_all(int fd, const void *data, size_t size);
 
+/* Whether so much can be appended within `ulimit -f`, past which a write kills the process. */
+bool file_has_room(int fd, size_t bytes);
+
 /* Puts `content` at `name` whole or not at all; `durable` waits until the disk has it. */
 int file_replace(int dir_fd, const char *name, const struct text *content, bool durable);
 

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "lib/util/sysroot.h"
 #include "lib/util/text.h"
@@ -74,4 +76,21 @@ bool process_is_suspended(pid_t pid, const char *fs_root)
         if (is_frozen(line, fs_root))
             return true;
     return false;
+}
+
+uint64_t process_file_limit(pid_t pid)
+{
+    struct rlimit limit;
+
+    return prlimit(pid, RLIMIT_FSIZE, NULL, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+/* Slurm maps every id to itself, so uid_map does not tell. The first namespace has a fixed inode.
+ */
+bool process_is_in_user_namespace(void)
+{
+    const ino_t first = 0xEFFFFFFD;
+    struct stat info;
+
+    return stat("/proc/self/ns/user", &info) == 0 && info.st_ino != first;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct process {
@@ -16,6 +17,15 @@ bool process_read(pid_t pid, struct process *process);
 
 /* Stopped by a signal, or frozen in a cgroup below `fs_root`: Slurm suspends in either way. */
 bool process_is_suspended(pid_t pid, const char *fs_root);
+
+/* Its `ulimit -f` in bytes, or with 0 this process's; UINT64_MAX if there is none to be seen. */
+uint64_t process_file_limit(pid_t pid);
+
+/* Where even root has no privilege over the kernel's counters or over devices. */
+bool process_is_in_user_namespace(void);
+#define USER_NAMESPACE_CAUSE                                                                       \
+    "root has no privilege in this user namespace (a container, or CLONE_NEWUSER in Slurm's "      \
+    "namespace.yaml)"
 
 /* The text of /proc/PID/NAME. */
 bool process_file(pid_t pid, const char *name, char *out, size_t size);

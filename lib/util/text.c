@@ -1,5 +1,6 @@
 #include "lib/util/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -161,4 +162,37 @@ char *str_trim(char *string)
     for (size_t end = strlen(string); end > 0 && strchr(blank, string[end - 1]); end--)
         string[end - 1] = '\0';
     return string;
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_alike(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+size_t str_distance(const char *a, const char *b)
+{
+    enum {
+        MAX_COMPARED = 64
+    };
+    size_t cost[MAX_COMPARED + 1][MAX_COMPARED + 1];
+    size_t rows = strnlen(a, MAX_COMPARED);
+    size_t columns = strnlen(b, MAX_COMPARED);
+
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            size_t best = i + j;
+            if (i && j)
+                best = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
+                             cost[i - 1][j - 1] + !is_alike(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && is_alike(a[i - 1], b[j - 2]) && is_alike(a[i - 2], b[j - 1]))
+                best = least(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[rows][columns];
 }

@@ -41,6 +41,9 @@ bool str_ends(const char *string, const char *suffix);
 /* Whether the string is not empty and holds only ASCII letters, digits and `extra`. */
 bool str_is_word(const char *string, const char *extra);
 
+/* How many characters are added, dropped, changed or swapped with a neighbour, in any case. */
+size_t str_distance(const char *a, const char *b);
+
 /* Strips white space at both ends, in place. */
 char *str_trim(char *string);
 

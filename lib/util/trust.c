@@ -1,9 +1,13 @@
 #include "lib/util/trust.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -53,11 +57,13 @@ static int follow_link(char path[PATH_MAX], size_t length, const char *link, str
     return 0;
 }
 
-/* From the root down. With a `mode` other than 0, what is missing is made a directory. */
-static int walk(const char *path, mode_t mode, struct error *err)
+/*
+ * From the root down. With a `mode` other than 0, what is missing is made a directory. `part` is
+ * how far it came.
+ */
+static int walk(const char *path, mode_t mode, char part[PATH_MAX], struct error *err)
 {
     char full[PATH_MAX];
-    char part[PATH_MAX];
     int links = 0;
 
     if (path[0] != '/' || !STR_COPY(full, path))
@@ -66,7 +72,7 @@ static int walk(const char *path, mode_t mode, struct error *err)
         struct stat info;
         bool is_last = !full[length + strspn(full + length, "/")];
 
-        str_format(part, sizeof part, "%.*s", (int)length, full);
+        str_format(part, PATH_MAX, "%.*s", (int)length, full);
         if (mode && lstat(part, &info) < 0 && errno == ENOENT && mkdir(part, mode) < 0 &&
             errno != EEXIST)
             return FAIL(err, "cannot make '%s': %s", part, strerror(errno));
@@ -91,12 +97,51 @@ static int walk(const char *path, mode_t mode, struct error *err)
 
 int trust_check(const char *path, struct error *err)
 {
-    return walk(path, 0, err);
+    char part[PATH_MAX];
+
+    return walk(path, 0, part, err);
 }
 
 int trust_make_dirs(const char *path, mode_t mode, struct error *err)
 {
-    return walk(path, mode, err);
+    char part[PATH_MAX];
+
+    return walk(path, mode, part, err);
+}
+
+static int check_takes_files(const char *dir, struct error *err)
+{
+    struct statfs system;
+    struct stat info;
+
+    if (stat(dir, &info) < 0 || statfs(dir, &system) < 0)
+        return 0;
+    if (!S_ISDIR(info.st_mode))
+        return FAIL(err, "'%s' is not a directory", dir);
+    if ((system.f_flags & ST_RDONLY) || system.f_type == PROC_SUPER_MAGIC ||
+        system.f_type == SYSFS_MAGIC)
+        return FAIL(err, "no file can be made in '%s'", dir);
+    if ((system.f_blocks && !system.f_bavail) || (system.f_files && !system.f_ffree))
+        return FAIL(err, "the file system of '%s' is full", dir);
+    /* As with root_squash. A user cannot tell. */
+    if (geteuid() == 0 && access(dir, W_OK | X_OK) < 0)
+        return FAIL(err, "root cannot write in '%s': %s", dir, strerror(errno));
+    return 0;
+}
+
+int trust_check_output_dir(const char *path, struct error *err)
+{
+    char part[PATH_MAX] = "";
+    struct stat info;
+
+    if (stat(path, &info) == 0 && (info.st_mode & S_IWOTH))
+        return check_takes_files(path, err);
+    if (walk(path, 0, part, err) == 0)
+        return check_takes_files(path, err);
+    if (!*part || lstat(part, &info) == 0)
+        return -1;
+    /* It is missing, or closed to this user. */
+    return check_takes_files(dirname(part), err);
 }
 
 int trust_check_if_root(const char *name, struct error *err)

@@ -8,6 +8,7 @@
 #include "lib/result/summary.h"
 #include "lib/session/mark_file.h"
 #include "lib/util/file.h"
+#include "lib/util/trust.h"
 #include "spank/monitor/monitor.h"
 #include "spank/monitor/privilege.h"
 
@@ -19,6 +20,16 @@ static int print_summary(const char *dir)
     int status = file_write_all(STDOUT_FILENO, text_str(&summary), summary.length);
     text_free(&summary);
     return status < 0;
+}
+
+static int check_dir(const char *dir)
+{
+    struct error why;
+
+    if (trust_check_output_dir(dir, &why) == 0)
+        return 0;
+    fputs(why.text, stdout);
+    return 1;
 }
 
 static int tidy_marks(const char *uid_text, const char *gid_text, const char *dir)
@@ -74,6 +85,8 @@ int main(int argc, char **argv)
         return start_orphan();
     if (argc == 3 && strcmp(argv[1], "summary") == 0)
         return print_summary(argv[2]);
+    if (argc == 3 && strcmp(argv[1], "check-dir") == 0)
+        return check_dir(argv[2]);
     if (argc == 5 && strcmp(argv[1], "restore") == 0)
         return restore_gpus(argv[2], argv[3], argv[4]);
     if (argc == 5 && strcmp(argv[1], "tidy") == 0)

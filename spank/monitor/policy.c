@@ -105,6 +105,7 @@ struct session *policy_open_session(struct order *order)
         .tasks_parent = order->stepd,
         .site_dir_fd = -1,
         .marks_dir = message_string(&order->message, "marks_dir"),
+        .max_file_bytes = message_number(&order->message, "max_file_bytes"),
         .baseline_fd = -1,
         .gpu_claim = &order->gpus,
         .keeper_fd = -1,

@@ -149,6 +149,8 @@ static void reply(const struct session_result *result, const char *lead, const c
     message_add(&message, "summary", result ? text_str(&result->summary) : "");
     message_add_number(&message, "has_gpu_fault", result && result->has_gpu_fault);
     message_add_number(&message, "gave_up", !result);
+    message_add(&message, "dir", result ? result->dir : "");
+    message_add(&message, "site_problem", result ? result->site_failure.text : problem);
     message_add(&message, "problem", text_str(&line));
     message_send(MONITOR_CONTROL_FD, &message, -1);
     text_free(&line);

@@ -92,3 +92,58 @@ load helpers
     user srun --perf=ours true
     check 'count("minor-faults") > 0'
 }
+
+# Runs a job on n1 that asks for nothing, and must notice nothing; slurmd's log then gains TEXT.
+a_job_logs() {
+    LOGGED=$(wc -l <"$CLUSTER/slurmd-n1.log")
+    batch -w n1 --wrap 'echo ran'
+    [ "$(cat out)" = ran ]
+    eventually log_has "$1"
+}
+
+log_has() {
+    tail -n "+$((LOGGED + 1))" "$CLUSTER/slurmd-n1.log" | grep -qF "$1"
+}
+
+@test "a dotted key limits, and a slip in a limit lifts none and fails no job" {
+    steady_meter 100
+    configure 'allow.power: none'
+    has "$(user srun --power true 2>&1)" "does not let you use --power"
+    rm -r smeter-*
+    configure 'alow: {power: none}'
+    capture user srun --power echo ran
+    [[ $status == 0 && $output == ran ]]
+    has "$errors" "unknown key 'alow'; did you mean allow"
+    a_job_logs "nothing will be measured: $CLUSTER/smeter.yaml:3: unknown key 'alow'"
+    capture user smeter run sh -c 'exit 7'
+    ((status == 7))
+    has "$errors" "nothing was measured: $CLUSTER/smeter.yaml:3"
+    capture user smeter run --meter-strict touch ran
+    [[ $status == 1 && ! -e ran ]]
+    no_record
+}
+
+@test "whatever stops the site's records is in slurmd's log" {
+    configure "recordall: {dir: $ROOT/site}"
+    a_job_logs "unknown key 'recordall'; did you mean record_all"
+    touch "$ROOT/file"
+    configure "record_all: {dir: $ROOT/file/site}"
+    a_job_logs "missing from record_all.dir: cannot write to '$ROOT/file/site/"
+    "$SOURCE/tests/cluster" restart-node "$CLUSTER" n1
+    eventually log_has "no job can be recorded in record_all.dir '$ROOT/file/site'"
+    user srun -w n1 true
+}
+
+@test "a launch that fails is recorded as failed" {
+    steady_meter 100
+    configure "record_all: {dir: $ROOT/site}"
+    batch -o /nonexistent/x --power --meter-dir="$WORK/mine" --wrap true
+    batch -i /nonexistent/x --wrap true
+    eventually no_monitor_runs
+    mapfile -t records < <(find "$ROOT/site" mine -name '*.json')
+    ((${#records[@]} == 3))
+    check '.state == "failed" and .energy.total_j == null and (noted("incomplete") | not)' "${records[@]}"
+    check 'note("not-measured") | contains("could not start the tasks")'
+    follows_schema
+    has "$(smeter report mine --format csv)" failed
+}

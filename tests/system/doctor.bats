@@ -94,8 +94,10 @@ use_copy() {
 }
 
 @test "faults of smeter.yaml and of a group are named, and the rest is still checked" {
+    configure 'colour: blue'
+    finds warning config colour
     configure 'min_intervall: 1s'
-    finds warning config min_intervall
+    finds problem config 'did you mean min_interval'
     configure 'min_interval: soon'
     finds problem config smeter.yaml:3
     has "$output" '"settings"'
@@ -105,6 +107,48 @@ use_copy() {
     mkdir "$ROOT/groups" && echo 'events: {' >"$ROOT/groups/ours.yaml"
     configure "groups_dir: $ROOT/groups"
     finds problem config ours.yaml --perf=ours
+}
+
+@test "whatever stops the site's records is a problem" {
+    configure "recordall: {dir: $ROOT/site}"
+    finds problem config recordall
+    touch "$ROOT/file"
+    mkdir -m 777 "$ROOT/open"
+    for dir in /proc/none "$ROOT/file" "$ROOT/file/site" "$ROOT/open/site"; do
+        configure "record_all: {dir: $dir}"
+        finds problem config "record_all.dir '$dir'"
+    done
+    chmod 1733 "$ROOT/open"
+    for dir in "$ROOT/open" "$ROOT/new/site"; do
+        configure "record_all: {dir: $dir}"
+        doctor
+        ((status == 0))
+    done
+    [ ! -e "$ROOT/new" ]
+}
+
+@test "slurm.conf is read as Slurm reads it: %c, nested includes, long lines" {
+    mkdir sub
+    { sed '/^PlugStackConfig/d' "$SLURM_CONF" && echo 'Include sub/%c.conf'; } >slurm.conf
+    echo 'Include last.conf' >sub/smeter.conf
+    # Only the one that this release reads is right, and srun must agree.
+    echo PlugStackConfig=/absent | tee last.conf >sub/last.conf
+    if slurm_is_at_least 23.02; then last=last.conf; else last=sub/last.conf; fi
+    printf 'PlugStackConfig = \\\n  "%s"\n' "$CLUSTER/plugstack.conf" >"$last"
+    SLURM_CONF=$WORK/slurm.conf finds ok plugin 'srun loads it'
+}
+
+@test "options in the environment, other partitions and PrivateData give no false finding" {
+    private_cluster $'PrivateData=nodes\nPartitionName=side Nodes=n2'
+    scontrol update partitionname=main nodes=n1
+    for pair in 'SBATCH_PARTITION=side --all-nodes:n2: 1 of 1' 'SLURM_PARTITION=gone --all-nodes:n1: 1 of 1' \
+        'SLURM_LABELIO=1 -wn1,n2:n[1-2]: 2 of 2'; do
+        read -r variable option <<<"${pair%%:*}"
+        capture user env "$variable" SLURM_STDOUTMODE=lost SRUN_OUTPUT=lost SLURM_CONSTRAINT=none \
+            SLURM_TIMELIMIT=rubbish smeter doctor "$option"
+        ((status == 0))
+        has "$output" "${pair#*:}"
+    done
 }
 
 @test "counters: a PMU and PAPI that work, and perf_event_paranoid that forbids them" {

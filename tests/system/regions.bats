@@ -119,3 +119,43 @@ check_regions() {
     [ "$status" -eq 2 ]
     has "$errors" "cannot name a region"
 }
+
+@test "marks past ulimit -f are all counted, and the job ends as it does unmeasured" {
+    # It lets a monitor catch up that has had no CPU for 2,000 marks.
+    job 'ulimit -f 100
+        for ((i = 0; i < 4500; i++)); do
+            echo begin solve >>"$SMETER_MARKS"; echo end solve >>"$SMETER_MARKS"
+            ((i % 1000)) || until (($(stat -c %s "$SMETER_MARKS") < 30000)); do sleep 0.01; done
+        done
+        smeter mark begin last; spend 3; smeter mark end last'
+    user srun --power --meter-dir=a ./job
+    local_smeter run --power --meter-dir=b ./job
+    check_regions '.state == "completed" and region("solve").calls == 4500
+        and region("last").calls == 1 and ((noted("incomplete") or noted("bad-mark")) | not)'
+}
+
+@test "with no room under ulimit -f, marks are lost with a note, and the job is not" {
+    job 'echo begin a >>"${SMETER_MARKS:-/dev/null}"; exit 7'
+    run user bash -c 'ulimit -f 0; srun --power --meter-dir=a ./job'
+    ((status == 7))
+    check 'note("unavailable") | contains("ulimit -f")' a/*/*.json
+    local_smeter run --meter-dir=b sh -c 'ulimit -f 0; smeter mark begin a'
+    check 'note("incomplete") | contains("ulimit -f")' b/*/*.json
+}
+
+@test "a full /dev/shm fails no mark" {
+    needs_root "mounts a /dev/shm"
+    unshare --mount true || skip "needs a mount namespace"
+    job 'head -c 1000000 /dev/zero >/dev/shm/full || true
+        for ((i = 0; i < 3000; i++)); do
+            echo begin solve >>"${SMETER_MARKS:-/dev/null}"
+            if ((i % 500 == 0)); then smeter mark end solve; fi
+        done'
+    unshare --mount bash -ec 'mount -t tmpfs -o size=100k tmpfs /dev/shm
+        for dir in a b; do
+            smeter run --config "$0" --meter-dir=$dir ./job
+            head -c 1000000 /dev/zero >/dev/shm/rest || true
+        done' "$CLUSTER/smeter.yaml"
+    check 'note("incomplete") | contains("no room")' a/*/*.json
+    check 'note("unavailable") | contains("No space")' b/*/*.json
+}

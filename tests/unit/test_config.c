@@ -50,9 +50,134 @@ static void a_file_from_windows_reads_the_same(void **state UNUSED)
 
 static void an_unknown_key_is_named_and_the_rest_is_used(void **state UNUSED)
 {
-    assert_int_equal(load("min_interval: 1s\nmin_intervall: 2s\n"), 0);
-    assert_contains(text_str(&config.warnings), "smeter.yaml:2: unknown key 'min_intervall'");
+    assert_int_equal(load("min_interval: 1s\ncolour: 2s\n"), 0);
+    assert_contains(text_str(&config.warnings), "smeter.yaml:2: unknown key 'colour'");
     assert_near(config.min_interval_s, 1, 0);
+}
+
+static void keys_may_be_written_with_dots_and_dashes(void **state UNUSED)
+{
+    const struct identity bob = {.uid = 1234}, eve = {.uid = 5};
+
+    assert_int_equal(load("allow.power: none\nallow.perf.users: [1234]\nGPU.Max-Core-MHz: 900\n"
+                          "allow: {gpu_control.partitions: [a], gpu-control.users: 1234}\n"
+                          "estimate.idle_w: 1\nestimate.peak_w: 2\nrecord-all.dir: /x\n"),
+                     0);
+    assert_false(access_allows(&config.allow.power, &bob));
+    assert_true(access_allows(&config.allow.perf, &bob) &&
+                !access_allows(&config.allow.perf, &eve));
+    assert_false(access_allows(&config.allow.gpu_control, &eve));
+    assert_false(access_allows_partition(&config.allow.gpu_control, "b"));
+    assert_near(config.gpu.core_mhz.max, 900, 0);
+    assert_string_equal(config.record_all_dir, "/x");
+    assert_int_equal(config.warnings.length + config.problems.length, 0);
+}
+
+static void no_slip_lifts_a_limit(void **state UNUSED)
+{
+    static const char *const slips[] = {"alow: {power: none}",
+                                        "allowed: {energy: none}",
+                                        "gpus: {max_core: 1}",
+                                        "min_intervall: 1s",
+                                        "minimum_interval: 1s",
+                                        "MinInterval: 1s",
+                                        "allow.powr: none",
+                                        "alow.power: none",
+                                        "allow_power: none",
+                                        "allow power: none",
+                                        "gpu_max_core_mhz: 900",
+                                        "allow:\npower: none",
+                                        "gpu:\nmax_core_mhz: 900",
+                                        "gpu_control: {users: [a]}",
+                                        "defaults: {min_interval: 1s}",
+                                        "site: {allow: {perf: none}}",
+                                        "smeter: {allow: {perf: none}}",
+                                        "limits: [{max_core_mhz: 9}]",
+                                        "access: {power: {groups: [a]}}",
+                                        "<<: {allow: {power: none}}",
+                                        "allow: {gpu_control: {users: [a]}}\npartitions: [b]",
+                                        "allow: {power: none}\nallow.power: all",
+                                        "allow.power: none\nallow.power.users: [a]",
+                                        "allow.power.users: [a]\nallow: {power: all}",
+                                        "allow.power.user: [a]",
+                                        "allow.power.partitions: [a]",
+                                        "gpu.max_core_mhz: 1\ngpu: {max_core_mhz: 2}",
+                                        "gpu.max_core_mhz: 1\ngpu.min_core_mhz: 2",
+                                        "allow: none",
+                                        "allow: {power: false}",
+                                        "gpu: {max_core_mhz: [900]}",
+                                        "gpu: {max_core_mhz: 900MHz}"};
+
+    for (size_t i = 0; i < COUNT_OF(slips); i++) {
+        if (load(slips[i]) == 0)
+            fail_msg("taken: %s", slips[i]);
+        assert_contains(err.text, "smeter.yaml:");
+    }
+}
+
+static void any_typo_in_a_limit_is_an_error(void **state UNUSED)
+{
+    static const char *const lines[] = {"allow: {power: none}", "gpu: {max_core_mhz: 9}",
+                                        "min_interval: 1s", "allow.perf: none",
+                                        "gpu.min_power_cap_w: 9"};
+
+    for (int i = 0; i < 500; i++) {
+        const char *line = lines[random_below(COUNT_OF(lines))];
+        int at = (int)random_below(strcspn(line, ":")), dropped = (int)random_below(2);
+        char letter[] = {(char)('a' + random_below(26)), 0}, typo[64];
+
+        str_format(typo, sizeof typo, "%.*s%.*s%s", at, line, dropped ? (int)random_below(2) : 1,
+                   letter, line + at + dropped);
+        if (strcmp(typo, line) != 0 && load(typo) == 0)
+            fail_msg("taken: %s", typo);
+    }
+}
+
+static void a_slip_in_record_all_is_a_problem_and_the_rest_is_used(void **state UNUSED)
+{
+    static const char *const slips[] = {"recordall: {dir: /x}",
+                                        "record: {dir: /x}",
+                                        "record_all_dir: /x",
+                                        "record_all:\ndir: /x",
+                                        "record_all: {directory: /x}",
+                                        "record_all: {dir: }",
+                                        "record_all.path: /x",
+                                        "site: {record_all: {dir: /x}}",
+                                        "smeter: {record_all: {dir: /x}}",
+                                        "gpu: {max_core_mhz: }"};
+
+    for (size_t i = 0; i < COUNT_OF(slips); i++)
+        if (load(slips[i]) < 0 || !config.problems.length)
+            fail_msg("not a problem: %s", slips[i]);
+    assert_int_equal(load("record_all: null\ngpu: {max_core_mhz: ~}\nallow:\n"), 0);
+    assert_int_equal(config.problems.length, 0);
+}
+
+static void keys_of_a_later_release_are_only_warnings(void **state UNUSED)
+{
+    static const char *const later[] = {"prometheus: {dir: /x, interval: 30s}",
+                                        "prometheus.dir: /x",
+                                        "cpu: {governor: fast}",
+                                        "max_interval: 1s",
+                                        "gpu_advice_dir: /x",
+                                        "defaults: {power: true}",
+                                        "perf: cache",
+                                        "accounting: {gpu: true, users: [a]}",
+                                        "site: {name: x}",
+                                        "x: &a {y: *a}",
+                                        "alerts: on",
+                                        "admins: &a {users: [b]}\nallow: {power: *a}"};
+
+    for (size_t i = 0; i < COUNT_OF(later); i++)
+        if (load(later[i]) < 0 || config.problems.length || !config.warnings.length)
+            fail_msg("not just a warning: %s", later[i]);
+}
+
+static void state_dir_is_read_after_a_mistake_too(void **state UNUSED)
+{
+    assert_int_equal(load("alow: {power: none}\nmin_interval: x\nstate_dir: /x\n"), -1);
+    assert_contains(err.text, ":1: unknown key 'alow'; did you mean allow");
+    assert_string_equal(config_state_dir(&config), "/x");
 }
 
 static void mistakes_name_their_line_and_the_fix(void **state UNUSED)
@@ -125,6 +250,12 @@ int main(void)
         TEST(the_shipped_example_holds_the_defaults),
         TEST(a_file_from_windows_reads_the_same),
         TEST(an_unknown_key_is_named_and_the_rest_is_used),
+        TEST(keys_may_be_written_with_dots_and_dashes),
+        TEST(no_slip_lifts_a_limit),
+        TEST(any_typo_in_a_limit_is_an_error),
+        TEST(a_slip_in_record_all_is_a_problem_and_the_rest_is_used),
+        TEST(keys_of_a_later_release_are_only_warnings),
+        TEST(state_dir_is_read_after_a_mistake_too),
         TEST(mistakes_name_their_line_and_the_fix),
         TEST(a_huge_file_is_refused),
         TEST(access_goes_by_user_or_any_group),

@@ -183,8 +183,58 @@ static void neither_a_stream_nor_a_flood_of_marks_takes_up_room(void **state UNU
     assert_in_range(info.st_blocks * 512, 0, info.st_size * 3 / 4);
     dprintf(fd, "%2000000s\n", "");
     assert_false(mark_reader_read(reader, 0, false, &lines));
-    assert_true(mark_reader_is_flooded(reader));
+    assert_true(mark_reader_has_given_up(reader));
     assert_true(fstat(fd, &info) == 0 && info.st_size == 0);
+    mark_reader_destroy(reader);
+    close(fd);
+}
+
+static void read_as_the_session_does(struct mark_reader *reader, struct text *seen, uint64_t limit)
+{
+    struct mark_lines lines;
+
+    mark_reader_begin_round(reader);
+    if (mark_reader_read(reader, 0, false, &lines))
+        text_add(seen, "%s", lines.text);
+    mark_reader_confirm(reader, 0);
+    if (mark_reader_has_grown(reader, 0))
+        mark_reader_make_room(reader, 0, limit);
+}
+
+static void under_a_limit_no_file_outgrows_it_and_no_mark_is_lost(void **state UNUSED)
+{
+    struct text written = {0}, seen = {0};
+    struct notes notes = {0};
+    int fd;
+    struct mark_reader *reader = open_reader(&fd);
+
+    /* Each round falls between a writer's open and its write. */
+    for (int i = 0; i < 10000; i++) {
+        if (random_below(50) == 0)
+            read_as_the_session_does(reader, &seen, 32768);
+        dprintf(fd, "begin r%d\n", i);
+        text_add(&written, "begin r%d\n", i);
+        assert_in_range(lseek(fd, 0, SEEK_CUR), 0, 32768);
+        close(fd);
+        fd = open(mark_file_path(scratch_path("marks"), 0).text, O_WRONLY | O_APPEND | O_CLOEXEC);
+    }
+    read_as_the_session_does(reader, &seen, 32768);
+    assert_true(strcmp(text_str(&seen), text_str(&written)) == 0);
+    mark_reader_note(reader, &notes);
+    assert_int_equal(notes.count, 0);
+
+    /* A file that is kept open can only be emptied, which is noted. */
+    for (int i = 0; i < 100; i++) {
+        dprintf(fd, "%999s\n", "");
+        assert_in_range(lseek(fd, 0, SEEK_CUR), 0, 32768);
+        read_as_the_session_does(reader, &seen, 32768);
+    }
+    assert_int_equal(seen.length, written.length + 100000);
+    mark_reader_note(reader, &notes);
+    assert_int_equal(notes.count, 1);
+    notes_free(&notes);
+    text_free(&seen);
+    text_free(&written);
     mark_reader_destroy(reader);
     close(fd);
 }
@@ -197,6 +247,7 @@ int main(void)
         TEST(a_multiplexed_count_is_scaled_by_the_regions_own_share),
         TEST(energy_is_doubted_where_the_readings_do_not_fit_the_marks),
         TEST(a_write_wakes_the_reader_which_waits_for_whole_lines),
+        TEST(under_a_limit_no_file_outgrows_it_and_no_mark_is_lost),
         TEST(neither_a_stream_nor_a_flood_of_marks_takes_up_room),
     };
 

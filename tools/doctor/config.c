@@ -7,6 +7,8 @@
 #include "lib/util/install.h"
 #include "lib/util/trust.h"
 #include "tools/doctor/doctor.h"
+#include "tools/memory.h"
+#include "tools/path.h"
 
 #define UNTIL_THEN "until then nothing is measured, and jobs run as usual"
 
@@ -47,16 +49,29 @@ static void check_groups(const struct config *config, struct findings *findings)
     text_free(&list);
 }
 
-static void check_settings(const struct config *config, struct findings *findings)
+static void add_lines(const struct text *text, enum level level, struct findings *findings)
 {
-    struct words unknown = {0};
+    struct words lines = {0};
 
-    words_split(&unknown, text_str(&config->warnings), "\n");
-    for (size_t i = 0; i < unknown.count; i++) {
-        findings_add(findings, LEVEL_WARNING, "config", "%s", unknown.items[i]);
+    words_split(&lines, text_str(text), "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        findings_add(findings, level, "config", "%s", lines.items[i]);
         findings_fix(findings, "correct or remove the key; `man smeter.yaml` lists them");
     }
-    words_free(&unknown);
+    words_free(&lines);
+}
+
+static void check_settings(const struct config *config, struct findings *findings)
+{
+    struct error why;
+
+    add_lines(&config->problems, LEVEL_PROBLEM, findings);
+    add_lines(&config->warnings, LEVEL_WARNING, findings);
+    if (*config->record_all_dir && trust_check_output_dir(config->record_all_dir, &why) < 0) {
+        findings_add(findings, LEVEL_PROBLEM, "config",
+                     "no job can be recorded in record_all.dir '%s'", config->record_all_dir);
+        findings_fix(findings, "%s; it must be root's alone, or have mode 1733", why.text);
+    }
     if (*config->fs_root && strcmp(config->fs_root, "/") != 0) {
         findings_add(findings, LEVEL_WARNING, "config", "sensors are read below %s",
                      config->fs_root);
@@ -69,7 +84,23 @@ static void check_settings(const struct config *config, struct findings *finding
     check_groups(config, findings);
 }
 
-void doctor_check_config(const char *path, struct config *config, struct findings *findings)
+/* It is a natural place for the file, but the plugin does not look there. */
+static void check_beside_slurm_conf(const struct slurm_files *files, struct findings *findings)
+{
+    if (!files->slurm_conf)
+        return;
+    char *unread =
+        must_format("%.*ssmeter.yaml", (int)(path_base(files->slurm_conf) - files->slurm_conf),
+                    files->slurm_conf);
+    if (access(unread, F_OK) == 0) {
+        findings_add(findings, LEVEL_PROBLEM, "config", "%s is not read", unread);
+        findings_fix(findings, "add this to the plugstack line:\nconfig=%s", unread);
+    }
+    free(unread);
+}
+
+void doctor_check_config(const struct slurm_files *files, const char *path, struct config *config,
+                         struct findings *findings)
 {
     char installed[PATH_MAX];
     struct error why;
@@ -82,6 +113,7 @@ void doctor_check_config(const char *path, struct config *config, struct finding
     }
     if (!path && access(installed, F_OK) < 0) {
         findings_add(findings, LEVEL_OK, "config", "the defaults, as there is no %s", installed);
+        check_beside_slurm_conf(files, findings);
     } else if (trust_check(path ? path : installed, &why) < 0) {
         findings_add(findings, LEVEL_PROBLEM, "config", "root will refuse %s",
                      path ? path : installed);

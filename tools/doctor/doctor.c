@@ -97,7 +97,7 @@ static int examine(const struct slurm_files *files, const char *config_path, str
 
     findings_add(&findings, LEVEL_OK, "smeter", "%s", PACKAGE_VERSION);
     doctor_check_plugin(files, &findings);
-    doctor_check_config(config_path, config, &findings);
+    doctor_check_config(files, config_path, config, &findings);
     doctor_check_counters(config, &findings);
     doctor_check_sensors(config, &findings);
     doctor_check_gpus(config, &findings);
@@ -184,7 +184,38 @@ static int take_option(struct orders *orders, int option)
     return option == '?' ? EXIT_BAD_INPUT : EXIT_DONE;
 }
 
-static int carry_out(const struct orders *orders, const char *argument)
+/*
+ * Slurm's commands take options from the environment. Those that a user keeps there for other jobs
+ * would fail or garble the doctor's. What finds the cluster, or lets the user into it, stays.
+ */
+static void drop_slurm_options(struct node_check *check)
+{
+    static const char *const dropped[] = {"SLURM_", "SLURMD_DEBUG", "SRUN_", "SBATCH_",
+                                          "SCONTROL_"};
+    static const char *const kept[] = {"SLURM_CONF",  "SLURM_CLUSTERS", "SLURM_JWT",
+                                       "SLURM_SACK_", "SLURM_ACCOUNT",  "SLURM_QOS",
+                                       "SLURM_WCKEY"};
+    const char *partition =
+        getenv(getenv("SLURM_PARTITION") ? "SLURM_PARTITION" : "SBATCH_PARTITION");
+    struct words names = {0};
+
+    check->usual_partition = partition ? must_copy(partition) : NULL;
+    for (char **setting = environ; *setting; setting++) {
+        bool is_option = false;
+
+        for (size_t i = 0; i < COUNT_OF(dropped); i++)
+            is_option |= str_starts(*setting, dropped[i]);
+        for (size_t i = 0; i < COUNT_OF(kept); i++)
+            is_option &= !str_starts(*setting, kept[i]);
+        if (is_option)
+            words_add_format(&names, "%.*s", (int)strcspn(*setting, "="), *setting);
+    }
+    for (size_t i = 0; i < names.count; i++)
+        unsetenv(names.items[i]);
+    words_free(&names);
+}
+
+static int carry_out(struct orders *orders, const char *argument)
 {
     if (argument)
         return cli_error("doctor takes no argument, but got '%s'%s", argument,
@@ -196,6 +227,7 @@ static int carry_out(const struct orders *orders, const char *argument)
     if (orders->captures + orders->restores + (orders->on_nodes || orders->nodes.as_json) > 1)
         return cli_error("--capture and --restore each stand alone, and work on this machine; "
                          "for a node, run them there");
+    drop_slurm_options(&orders->nodes);
     return orders->on_nodes ? doctor_check_nodes(&orders->nodes) : work_here(orders);
 }
 
@@ -225,6 +257,7 @@ int command_doctor(int argc, char **argv)
     else if (status == EXIT_DONE)
         status = carry_out(&orders, argv[optind]);
     words_free(&orders.nodes.slurm);
+    free(orders.nodes.usual_partition);
     free(orders.nodes.config_path);
     return status;
 }

@@ -11,7 +11,8 @@
 void doctor_check_plugin(const struct slurm_files *files, struct findings *findings);
 
 /* Loads `path` (NULL for the installed file). Past an error, `config` has the defaults. */
-void doctor_check_config(const char *path, struct config *config, struct findings *findings);
+void doctor_check_config(const struct slurm_files *files, const char *path, struct config *config,
+                         struct findings *findings);
 
 void doctor_check_counters(const struct config *config, struct findings *findings);
 void doctor_check_sensors(const struct config *config, struct findings *findings);
@@ -24,8 +25,9 @@ bool doctor_restore(const char *state_dir, bool force);
 void doctor_capture(const struct config *config, FILE *out);
 
 struct node_check {
-    struct words slurm; /* options of srun, in their long form */
-    char *config_path;  /* NULL for each node's own */
+    struct words slurm;    /* options of srun, in their long form */
+    char *usual_partition; /* from the user's environment, or NULL */
+    char *config_path;     /* NULL for each node's own */
     unsigned wait_s;
     bool as_json;
 };
@@ -38,5 +40,12 @@ cJSON *doctor_node_json(const char *name, const struct findings *findings, const
 
 /* Prints the JSON output, and frees `nodes`. */
 void doctor_print_json(cJSON *nodes);
+
+/*
+ * partitions.c: adds the names of the nodes to check. In `places`, words_value gives the partition
+ * to ask for a node: NULL if there is none, or empty if Slurm does not tell.
+ */
+int doctor_choose_nodes(const struct node_check *check, struct words *names, struct words *places,
+                        struct error *err);
 
 #endif

@@ -7,6 +7,7 @@
 #include "lib/counters/papi_library.h"
 #include "lib/gpu/gpu.h"
 #include "lib/result/units.h"
+#include "lib/util/process.h"
 #include "lib/util/sysroot.h"
 #include "tools/doctor/doctor.h"
 #include "tools/list/trial.h"
@@ -26,6 +27,13 @@ static long check_paranoid(const struct config *config, struct findings *finding
     if (!*shown) {
         findings_add(findings, LEVEL_WARNING, "paranoid", "this kernel has no perf events");
         findings_fix(findings, "use a kernel with CONFIG_PERF_EVENTS; --power needs none");
+    } else if (level >= PARANOID_USER_SPACE_ONLY && process_is_in_user_namespace()) {
+        findings_add(findings, LEVEL_WARNING, "paranoid",
+                     "perf_event_paranoid is %ld, which in this user namespace holds for root too",
+                     level);
+        findings_fix(
+            findings,
+            "remove CLONE_NEWUSER from Slurm's namespace.yaml, or on the host:" SET_PARANOID(1));
     } else if (level > PARANOID_USER_SPACE_ONLY) {
         findings_add(findings, LEVEL_WARNING, "paranoid",
                      "perf_event_paranoid is %ld: srun --perf counts, but a user's `smeter run` "

@@ -6,5 +6,6 @@ libtools_a_SOURCES += \
 	tools/doctor/gpu_settings.c \
 	tools/doctor/hardware.c \
 	tools/doctor/nodes.c \
+	tools/doctor/partitions.c \
 	tools/doctor/plugin.c \
 	tools/doctor/plugin_file.c tools/doctor/plugin_file.h

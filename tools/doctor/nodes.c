@@ -20,7 +20,7 @@ enum {
 };
 
 struct node {
-    const char *name;
+    const char *name, *partition;
     pid_t asker;
     int answer_fd;
     struct findings findings;
@@ -41,6 +41,8 @@ static void ask(const struct node_check *check, const struct node *node)
     words_add_list(&argv, WORDS("srun", "--quiet", "--job-name=smeter-doctor", "--chdir=/"));
     words_add_format(&argv, "--time=%d", JOB_MINUTES);
     words_add_format(&argv, "--immediate=%u", check->wait_s);
+    if (node->partition && *node->partition)
+        words_add_format(&argv, "--partition=%s", node->partition);
     words_add_all(&argv, &check->slurm);
     words_drop(&argv, "--nodelist");
     words_drop(&argv, "--exclude");
@@ -220,28 +222,49 @@ static int report(const struct node_check *check, struct node *nodes, size_t cou
     return troubled || unchecked ? EXIT_SOME_FAILED : EXIT_DONE;
 }
 
+/* Where PrivateData hides them, srun finds out which nodes take no jobs. */
+static void find_states(const struct words *places, struct words *states)
+{
+    struct words partitions = {0}, options = {0};
+    struct text list = {0};
+    struct error unused;
+
+    for (size_t i = 0; i < places->count; i++) {
+        const char *name = strchr(places->items[i], '=') + 1;
+        if (!words_have(&partitions, name))
+            words_add(&partitions, name);
+    }
+    words_join(&partitions, ",", &list);
+    words_add_format(&options, "--partition=%s", text_str(&list));
+    slurm_node_states(&options, states, &unused);
+    words_free(&options);
+    words_free(&partitions);
+    text_free(&list);
+}
+
 int doctor_check_nodes(const struct node_check *check)
 {
-    struct words names = {0}, states = {0};
+    struct words names = {0}, places = {0}, states = {0};
     struct error err;
     const struct cluster *cluster = slurm_cluster(&err);
     int status = EXIT_BAD_INPUT;
 
     if (cluster && !cluster->exists)
         error_set(&err, "there is no Slurm here; `smeter doctor` alone checks this machine");
-    if (!cluster || !cluster->exists || slurm_node_states(&check->slurm, &states, &err) < 0 ||
-        slurm_chosen_nodes(&check->slurm, &names, &err) < 0) {
+    if (!cluster || !cluster->exists || doctor_choose_nodes(check, &names, &places, &err) < 0) {
         cli_error("%s", err.text);
     } else {
         struct node *nodes = must_alloc(names.count, sizeof *nodes);
 
+        find_states(&places, &states);
         for (size_t i = 0; i < names.count; i++) {
             const char *state = words_value(&states, names.items[i]);
 
             nodes[i].name = names.items[i];
-            if (!state)
+            nodes[i].partition = words_value(&places, names.items[i]);
+            if (!nodes[i].partition)
                 nodes[i].not_checked = must_copy("not in the partition; name another with -p");
-            else if (*state)
+            else if (state && *state)
                 nodes[i].not_checked = must_format("%s; run `smeter doctor` on the node", state);
         }
         fflush(stdout);
@@ -254,6 +277,7 @@ int doctor_check_nodes(const struct node_check *check)
         free(nodes);
     }
     words_free(&names);
+    words_free(&places);
     words_free(&states);
     return status;
 }

@@ -6,7 +6,6 @@
 
 #include "lib/util/file.h"
 #include "lib/util/install.h"
-#include "lib/util/parse.h"
 #include "lib/util/trust.h"
 #include "tools/doctor/doctor.h"
 #include "tools/doctor/plugin_file.h"
@@ -26,28 +25,6 @@ static bool is_installed(const char *program)
 
     free(path);
     return path != NULL;
-}
-
-/* Packed as a plugin's is, or 0. Neither program loads plugins for this. */
-static uint32_t slurm_version(void)
-{
-    static const char *const programs[] = {"scontrol", "slurmd", "/usr/sbin/slurmd"};
-    uint32_t version = 0;
-
-    for (size_t i = 0; !version && i < COUNT_OF(programs); i++) {
-        struct text answer = {0};
-        struct error unused;
-        uint64_t part;
-
-        if (is_installed(programs[i]))
-            slurm_ask_list(WORDS(programs[i], "-V"), &answer, &unused);
-        const char *next = strchr(text_str(&answer), ' ');
-        for (int shift = 16; shift >= 0 && next && *next; shift -= 8)
-            if ((next = scan_unsigned(next + 1, &part)))
-                version |= (uint32_t)(part & 0xff) << shift;
-        text_free(&answer);
-    }
-    return version;
 }
 
 static struct error show_version(uint32_t version)
@@ -126,7 +103,7 @@ static bool check_line(const struct slurm_files *files, struct findings *finding
 static bool check_release(const char *plugin, struct findings *findings)
 {
     struct text image = {0};
-    uint32_t built_for = 0, running = slurm_version();
+    uint32_t built_for = 0, running = slurm_files_version();
     bool is_read = file_load(plugin, MAX_PLUGIN_BYTES, &image) == 0;
 
     if (!is_read)

@@ -26,6 +26,7 @@ void list_line(const char *label, const char *text)
 
 static int list_all(const struct config *config, bool with_native)
 {
+    fputs(text_str(&config->problems), stderr);
     fputs(text_str(&config->warnings), stderr);
     puts("Energy sensors (--power)");
     list_sensors(config);

@@ -1,5 +1,6 @@
 #include "tools/mark/mark.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "lib/session/mark_file.h"
@@ -44,6 +45,8 @@ int command_mark(int argc, char **argv)
         return fail_verb(verb);
     if (!mark_name_is_valid(name))
         return cli_error("'%s' cannot name a region; use " MARK_NAME_FORM, name);
+    /* Another writer may take the last room below `ulimit -f` first. */
+    signal(SIGXFSZ, SIG_IGN);
     mark_write(verb, name);
     return EXIT_DONE;
 }

@@ -31,4 +31,7 @@ bool launch_poll(struct launch *launch);
 /* As a shell gives it: the command's own, or 128 plus its signal. */
 int launch_exit_code(const struct launch *launch);
 
+/* Makes this process the command. */
+_Noreturn void launch_unmeasured(char *const argv[]);
+
 #endif

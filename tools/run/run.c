@@ -1,5 +1,7 @@
 /* smeter run: the plugin's measurement, without Slurm. */
 #include <errno.h>
+#include <fcntl.h>
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,9 @@
 #include "lib/session/machine.h"
 #include "lib/session/mark_file.h"
 #include "lib/session/session.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "lib/util/process.h"
 #include "tools/cli.h"
 #include "tools/run/launch.h"
 
@@ -65,7 +70,8 @@ static void fill_options(struct option options[OPTION_COUNT + 4])
 }
 
 /* In two passes, since --config decides which names --perf knows, wherever it stands. */
-static int parse_options(int argc, char **argv, struct config *config, struct request *request)
+static int parse_options(int argc, char **argv, struct config *config, struct request *request,
+                         struct error *site_fault)
 {
     struct option options[OPTION_COUNT + 4];
     const char *config_path = NULL;
@@ -80,11 +86,16 @@ static int parse_options(int argc, char **argv, struct config *config, struct re
             return option == 'h' ? SHOWED_HELP : EXIT_BAD_INPUT;
         config_path = option == CONFIG_OPTION ? optarg : config_path;
     }
-    if (cli_load_config(config, config_path) != EXIT_DONE)
-        return EXIT_BAD_INPUT;
+    if (cli_read_config(config, config_path, &err) < 0) {
+        if (config_path)
+            return cli_error("%s", err.text);
+        *site_fault = err;
+    }
     for (optind = 0; (option = cli_next_option(argc, argv, "+:h", options)) != -1;) {
         int id = option - FIRST_MEASURING_OPTION;
-        if (id >= 0 && request_submit(request, (enum option_id)id, optarg, config, &err) < 0)
+        if (id >= 0 && (*site_fault->text ? request_set(request, (enum option_id)id, optarg, &err)
+                                          : request_submit(request, (enum option_id)id, optarg,
+                                                           config, &err)) < 0)
             return cli_error("%s: %s", request_option_label((enum option_id)id).text, err.text);
     }
     if (optind == argc)
@@ -161,17 +172,45 @@ static int fail(const char *text)
     return EXIT_SOME_FAILED;
 }
 
+/* As under srun, only --meter-strict keeps a command from running that cannot be measured. */
+static bool may_go_unmeasured(const struct request *request, const char *why)
+{
+    bool is_strict = request->given[OPTION_STRICT];
+    const char *loss = request_wants_gpu_change(request) ? "nothing was measured or changed"
+                                                         : "nothing was measured";
+
+    if (file_has_room(STDERR_FILENO, 2 * sizeof(struct error)))
+        cli_error("%s: %s", is_strict ? STRICT_REFUSAL : loss, why);
+    return !is_strict;
+}
+
+static int run_unmeasured(const struct request *request, const char *why, char **command)
+{
+    if (may_go_unmeasured(request, why))
+        launch_unmeasured(command);
+    return EXIT_SOME_FAILED;
+}
+
+static int await_command(struct launch *launch)
+{
+    while (!launch_poll(launch))
+        clock_wait_readable(launch->signal_fd, INFINITY);
+    return launch_exit_code(launch);
+}
+
 static int measure(const struct session_spec *spec, char **command)
 {
     struct launch launch;
     struct error err;
 
     if (launch_fork(&launch, command, spec->marks_dir, &err) < 0)
-        return fail(err.text);
+        return spec->keeper_fd < 0 ? run_unmeasured(spec->request, err.text, command)
+                                   : fail(err.text);
     struct session *session = session_create(spec);
     if (!session) {
-        launch_release(&launch, false);
-        return fail("out of memory");
+        launch_release(&launch,
+                       may_go_unmeasured(spec->request, "out of memory or file descriptors"));
+        return await_command(&launch);
     }
     session_add_task(session, 0, 0, launch.pid);
     bool may_run = session_prepare(session, &err) == 0;
@@ -221,13 +260,22 @@ static int measure_with_gpus_set(struct session_spec *spec, char **command)
     return status;
 }
 
+/* A file of smeter's would get a closed stream's number, and the summary. The command gets none. */
+static void hold_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+            return;
+}
+
 int command_run(int argc, char **argv)
 {
     static const struct gpu_claim visible_gpus = {.kind = CLAIM_VISIBLE};
     static struct config config;
     static struct request request;
     static struct job job;
-    int status = parse_options(argc, argv, &config, &request);
+    struct error site_fault = {""};
+    int status = parse_options(argc, argv, &config, &request, &site_fault);
     struct mark_path marks_dir = mark_dir_choose();
     struct session_spec spec = {
         .config = &config,
@@ -238,12 +286,16 @@ int command_run(int argc, char **argv)
         .tasks_parent = getpid(),
         .site_dir_fd = -1,
         .marks_dir = request_wants_figures(&request) ? marks_dir.text : "",
+        .max_file_bytes = process_file_limit(0),
         .baseline_fd = -1,
         .gpu_claim = &visible_gpus,
         .keeper_fd = -1,
     };
 
-    if (status == EXIT_DONE) {
+    if (status == EXIT_DONE && *site_fault.text) {
+        status = run_unmeasured(&request, site_fault.text, argv + optind);
+    } else if (status == EXIT_DONE) {
+        hold_closed_streams();
         describe_command(&job, argc - optind, argv + optind);
         find_cores(&job, &config);
         status = request_wants_gpu_change(&request) ? measure_with_gpus_set(&spec, argv + optind)

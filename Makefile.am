@@ -64,6 +64,7 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/counters/papi_set.c lib/counters/papi_set.h \
 	lib/counters/perf_event.c lib/counters/perf_event.h \
 	lib/gpu/amd.c \
+	lib/gpu/amd_clocks.c \
 	lib/gpu/amd_control.c \
 	lib/gpu/amd_energy.c \
 	lib/gpu/choose.c lib/gpu/choose.h \
@@ -74,6 +75,7 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/gpu/holder.c lib/gpu/holder.h \
 	lib/gpu/journal.c lib/gpu/journal.h \
 	lib/gpu/keeper.c lib/gpu/keeper.h \
+	lib/gpu/kfd.c \
 	lib/gpu/nvidia.c \
 	lib/gpu/nvidia_control.c \
 	lib/gpu/nvml_api.c lib/gpu/nvml_api.h \
@@ -164,6 +166,8 @@ smeter_monitor_SOURCES = \
 	spank/monitor/restore.c \
 	spank/monitor/serve.c
 smeter_slurm_query_SOURCES = lib/util/error.c lib/util/file.c lib/util/parse.c lib/util/text.c \
+	spank/query/conf_file.c spank/query/conf_file.h \
+	spank/query/detection.c spank/query/detection.h \
 	spank/query/gres_conf.c spank/query/gres_conf.h \
 	spank/query/main.c
 smeter_slurm_query_CFLAGS = $(PLUGIN_CFLAGS)

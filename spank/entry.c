@@ -27,7 +27,9 @@ HOOK(init_post_opt)
 {
     if (spank_context() == S_CTX_LOCAL)
         srun_options_read();
-    if (spank_remote(spank))
+    if (node_is_in_extern_step(spank))
+        node_job_starting(spank);
+    else if (spank_remote(spank))
         step_begin(spank);
     else
         options_forward(spank);
@@ -72,7 +74,9 @@ HOOK(task_exit)
 
 HOOK(exit)
 {
-    if (spank_remote(spank))
+    if (node_is_in_extern_step(spank))
+        node_job_ended(spank);
+    else if (spank_remote(spank))
         step_end();
     else
         srun_exiting();

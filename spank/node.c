@@ -1,4 +1,8 @@
-/* What happens outside a step: when slurmd starts, and before and after each job. */
+/*
+ * What happens outside a step: when slurmd starts, and before and after each job. Under
+ * PrologFlags=RunInJob, Slurm calls no plugin's prolog or epilog. Such a job always has an extern
+ * step, which starts before its other steps and ends after them, so that does the same work.
+ */
 #include <stdlib.h>
 
 #include "lib/config/state_dir.h"
@@ -51,6 +55,14 @@ void node_starting(void)
     str_format(pattern, sizeof pattern, STATE_CORES_FILE, "*");
     state_dir_remove(settings_state_dir(), pattern);
     restore_or_log("");
+}
+
+bool node_is_in_extern_step(spank_t spank)
+{
+    uint32_t step_id;
+
+    return spank_remote(spank) && !spank_get_item(spank, S_JOB_STEPID, &step_id) &&
+           step_is_extern(step_id);
 }
 
 /* Also before a job: a requeued one has the same id, but other GPUs. */

@@ -90,6 +90,7 @@ void job_from_environment(struct job *job, char *const *environment);
 
 /* node.c: slurmd, and the scripts around a job. */
 void node_starting(void);
+bool node_is_in_extern_step(spank_t spank);
 void node_job_starting(spank_t spank);
 void node_job_ended(spank_t spank);
 

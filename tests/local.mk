@@ -21,6 +21,10 @@ tests_fakes_nvml_old_la_SOURCES = tests/fakes/nvml.c
 tests_fakes_nvml_old_la_CFLAGS = $(COMMON_CFLAGS) -DOLD_DRIVER
 tests_fakes_nvml_old_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
 
+check_LTLIBRARIES += tests/fakes/rsmi.la
+tests_fakes_rsmi_la_CFLAGS = $(COMMON_CFLAGS)
+tests_fakes_rsmi_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)
+
 noinst_LTLIBRARIES = tests/fakes/localhost.la
 tests_fakes_localhost_la_CFLAGS = $(COMMON_CFLAGS)
 tests_fakes_localhost_la_LDFLAGS = $(FAKE_LIBRARY_LDFLAGS)

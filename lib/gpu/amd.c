@@ -4,15 +4,9 @@
 #include <unistd.h>
 
 #include "lib/gpu/drivers.h"
-#include "lib/gpu/journal.h"
 #include "lib/util/file.h"
 #include "lib/util/parse.h"
 #include "lib/util/sysroot.h"
-
-enum {
-    DRM_DEVICE_MAJOR = 226,
-    BOUNDED_CLOCK_STEP_MHZ = 5
-};
 
 static bool read_hwmon(const struct gpu *gpu, const char *file, uint64_t per_unit, uint64_t *value)
 {
@@ -50,82 +44,6 @@ static bool read_figure(const struct gpu *gpu, enum gpu_figure figure, uint64_t 
     }
 }
 
-/* Reads lines such as "1: 991Mhz *" up to the next heading. The sleep state, "S:", is no level. */
-static void scan_levels(const char *line, struct clock_table *levels)
-{
-    for (levels->count = 0; *line && levels->count < MAX_CLOCKS; line += *line == '\n') {
-        uint64_t level, mhz;
-        const char *colon = scan_unsigned(line, &level);
-
-        if (colon && *colon == ':' && level == levels->count &&
-            scan_unsigned(colon + 1 + strspn(colon + 1, " \t"), &mhz))
-            levels->mhz[levels->count++] = (unsigned)mhz;
-        else if (!str_starts(line, "S:"))
-            return;
-        line = strchrnul(line, '\n');
-    }
-}
-
-void amd_read_levels(const struct gpu *gpu, const char *file, struct clock_table *levels)
-{
-    char content[4096];
-
-    attribute_string(gpu->dir, file, content, sizeof content);
-    scan_levels(content, levels);
-}
-
-bool amd_read_core_bounds(const struct gpu *gpu, unsigned *min_mhz, unsigned *max_mhz)
-{
-    char content[4096];
-    struct clock_table bounds;
-
-    attribute_string(gpu->dir, AMD_OVERDRIVE, content, sizeof content);
-    if (!str_starts(content, "OD_SCLK:\n") && !str_starts(content, "GFXCLK:\n"))
-        return false;
-    scan_levels(strchr(content, '\n') + 1, &bounds);
-    if (bounds.count != 2 || bounds.mhz[0] >= bounds.mhz[1])
-        return false;
-    *min_mhz = bounds.mhz[0];
-    *max_mhz = bounds.mhz[1];
-    return true;
-}
-
-static void memory_clocks(const struct gpu *gpu, struct clock_table *table)
-{
-    amd_read_levels(gpu, AMD_MEMORY_LEVELS, table);
-    clock_table_sort(table);
-}
-
-/* Within the bounds in force, not the hardware's: nobody overclocks through smeter. */
-static void clocks_between(unsigned min_mhz, unsigned max_mhz, struct clock_table *table)
-{
-    unsigned step = BOUNDED_CLOCK_STEP_MHZ;
-
-    while ((max_mhz - min_mhz) / step + 3 > MAX_CLOCKS)
-        step *= 2;
-    table->count = 0;
-    table->mhz[table->count++] = max_mhz;
-    for (unsigned mhz = (max_mhz - 1) / step * step; mhz > min_mhz; mhz -= step)
-        table->mhz[table->count++] = mhz;
-    table->mhz[table->count++] = min_mhz;
-}
-
-static void core_clocks(const struct gpu *gpu, unsigned memory_mhz, const struct journal *journal,
-                        struct clock_table *table)
-{
-    unsigned min_mhz, max_mhz;
-
-    (void)memory_mhz;
-    if (journal && journal_is_touched(journal, KNOB_CLOCK_PAIR)) {
-        clocks_between(journal->earlier_clocks[0], journal->earlier_clocks[1], table);
-    } else if (amd_read_core_bounds(gpu, &min_mhz, &max_mhz)) {
-        clocks_between(min_mhz, max_mhz, table);
-    } else {
-        amd_read_levels(gpu, AMD_CORE_LEVELS, table);
-        clock_table_sort(table);
-    }
-}
-
 static struct gpu_limits limits(const struct gpu *gpu)
 {
     struct gpu_limits found = {0};
@@ -141,8 +59,8 @@ static const struct gpu_driver amd = {
     .source = SOURCE_AMDGPU,
     .clock_tolerance = 0.02,
     .read = read_figure,
-    .memory_clocks = memory_clocks,
-    .core_clocks = core_clocks,
+    .memory_clocks = amd_memory_clocks,
+    .core_clocks = amd_core_clocks,
     .limits = limits,
     .set_clocks = amd_set_clocks,
     .set_cap = amd_set_cap,
@@ -192,6 +110,8 @@ static void describe(struct gpu *gpu, const struct node *node)
     STR_COPY(gpu->uuid, node->uuid);
     STR_COPY(gpu->dir, node->dir);
     attribute_string(gpu->dir, "device", device, sizeof device);
+    gpu->pci_device = (unsigned)strtoul(device, NULL, 16);
+    STR_COPY(gpu->pci_slot, node->slot);
     if (!attribute_string(gpu->dir, "product_name", gpu->name, sizeof gpu->name) || !*gpu->name)
         str_format(gpu->name, sizeof gpu->name, "AMD GPU%s%s", *device ? " " : "", device);
     gpu->slices =
@@ -235,4 +155,5 @@ void amd_discover(struct gpu_inventory *inventory, const char *fs_root)
     }
     free(nodes);
     globfree(&paths);
+    kfd_discover(inventory, fs_root);
 }

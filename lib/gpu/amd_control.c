@@ -52,6 +52,7 @@ static unsigned site_level_mhz(const struct journal *journal, enum knob knob,
 {
     unsigned mhz = knob == KNOB_CORE ? journal->site_core_mhz : journal->site_memory_mhz;
 
+    clock_table_limit(&levels, 1, UINT_MAX);
     clock_table_sort(&levels);
     return mhz ? clock_table_pick(&levels, (struct clock_wish){CLOCK_MHZ, mhz}, false) : 0;
 }
@@ -101,8 +102,8 @@ static int write_bounds(const struct gpu *gpu, unsigned min_mhz, unsigned max_mh
 static int set_core(const struct gpu *gpu, unsigned mhz, struct journal *journal, struct error *err)
 {
     unsigned *earlier = journal->earlier_clocks;
-    bool has_bounds = journal_is_touched(journal, KNOB_CLOCK_PAIR) ||
-                      (mhz && amd_read_core_bounds(gpu, &earlier[0], &earlier[1]));
+    bool has_bounds =
+        journal_is_touched(journal, KNOB_CLOCK_PAIR) || (mhz && amd_read_core_bounds(gpu, earlier));
 
     if (!has_bounds)
         return choose_level(gpu, KNOB_CORE, mhz, journal, err);
@@ -121,18 +122,42 @@ static int set_core(const struct gpu *gpu, unsigned mhz, struct journal *journal
     return write_bounds(gpu, lower, lower + 1, err);
 }
 
+static int set_memory(const struct gpu *gpu, unsigned mhz, struct journal *journal,
+                      struct error *err)
+{
+    unsigned *earlier = journal->earlier_memory_bounds;
+    char upper[24];
+
+    if (!journal_is_touched(journal, KNOB_MEMORY_BOUND) &&
+        !(mhz && amd_read_memory_bounds(gpu, earlier)))
+        return choose_level(gpu, KNOB_MEMORY, mhz, journal, err);
+    /* The upper bound must stay above the lower, which cannot be moved. */
+    str_format(upper, sizeof upper, "m 1 %u", mhz ? mhz + (mhz == earlier[0]) : earlier[1]);
+    if (journal_before_change(journal, KNOB_MEMORY_BOUND, err) < 0)
+        return -1;
+    int status = command(gpu, AMD_OVERDRIVE, upper, err);
+    journal_after_change(journal, KNOB_MEMORY_BOUND, status == 0);
+    if (status < 0 || command(gpu, AMD_OVERDRIVE, "c", err) < 0)
+        return -1;
+    if (!mhz)
+        journal_after_restore(journal, KNOB_MEMORY_BOUND);
+    return 0;
+}
+
 static int restore(const struct gpu *gpu, struct journal *journal, struct error *err)
 {
     bool keeps_levels = strcmp(journal->earlier_level, MANUAL) == 0;
     bool has_bounds = journal_is_touched(journal, KNOB_CLOCK_PAIR);
+    bool has_memory_bound = journal_is_touched(journal, KNOB_MEMORY_BOUND);
     int status = 0;
 
     /* After a restore that failed halfway, the card has already left "manual". */
-    if (has_bounds)
+    if (has_bounds || has_memory_bound)
         status = enter_manual(gpu, journal, err);
-    if ((has_bounds || keeps_levels) && set_core(gpu, 0, journal, err) < 0)
+    /* Memory first: a bound that the driver refused at "c" would fail the core's "c" again. */
+    if ((has_memory_bound || keeps_levels) && set_memory(gpu, 0, journal, err) < 0)
         status = -1;
-    if (keeps_levels && choose_level(gpu, KNOB_MEMORY, 0, journal, err) < 0)
+    if ((has_bounds || keeps_levels) && set_core(gpu, 0, journal, err) < 0)
         status = -1;
     return leave_manual(gpu, journal, err) < 0 ? -1 : status;
 }
@@ -142,9 +167,9 @@ int amd_set_clocks(const struct gpu *gpu, unsigned core_mhz, unsigned memory_mhz
 {
     if (!core_mhz && !memory_mhz)
         return restore(gpu, journal, err);
-    if (enter_manual(gpu, journal, err) < 0 || set_core(gpu, core_mhz, journal, err) < 0)
+    if (enter_manual(gpu, journal, err) < 0 || set_memory(gpu, memory_mhz, journal, err) < 0)
         return -1;
-    return choose_level(gpu, KNOB_MEMORY, memory_mhz, journal, err);
+    return set_core(gpu, core_mhz, journal, err);
 }
 
 int amd_set_cap(const struct gpu *gpu, uint64_t cap_uw, struct error *err)

@@ -69,7 +69,7 @@ struct gpu_setting choose_setting(const struct config *config, const struct gpu 
     struct clock_table table;
 
     outcome->clocks_by_slurm = config->gpu.slurm_sets_clocks;
-    gpu->driver->memory_clocks(gpu, &table);
+    gpu->driver->memory_clocks(gpu, journal, &table);
     bool has_choice = table.count > 1;
     unsigned highest = table.count ? table.mhz[0] : 0;
     applied->memory_mhz =

@@ -2,9 +2,15 @@
 
 #include <stdlib.h>
 
+/* One of the GPUs that Slurm has detected. It sorts them by `rank`, and then by device file. */
+struct slot {
+    const struct gpu *gpu;
+    unsigned rank;
+};
+
 struct slots {
     size_t count;
-    const struct gpu *gpus[MAX_GRES];
+    struct slot items[MAX_GRES];
 };
 
 void gpu_selection_add(struct gpu_selection *selection, const struct gpu *gpu)
@@ -33,6 +39,11 @@ static const struct gpu *find_by_device(const struct gpu_inventory *inventory,
             return NULL;
         found = &inventory->gpus[i];
     }
+    /* A partition of an AMD card has a device file of its own. */
+    for (size_t i = 0; !found && i < inventory->rocm_count; i++)
+        if (device.major == DRM_DEVICE_MAJOR &&
+            inventory->rocm[i].render_minor == (int)device.minor)
+            found = inventory->rocm[i].gpu;
     return found;
 }
 
@@ -47,62 +58,92 @@ static bool is_detected(const struct gpu *gpu, const struct gpu_claim *claim)
     return claim->device_count == 0;
 }
 
-static int by_device(const void *a, const void *b)
+static int by_rank(const void *a, const void *b)
 {
-    const struct gpu *one = *(const struct gpu *const *)a;
-    const struct gpu *other = *(const struct gpu *const *)b;
+    const struct slot *one = a, *other = b;
 
-    return one->device_minors[0] - other->device_minors[0];
+    if (one->rank != other->rank)
+        return one->rank < other->rank ? -1 : 1;
+    return one->gpu->device_minors[0] - other->gpu->device_minors[0];
 }
 
-/* Whole GPUs in PCI order, then slices in that of their device files. */
-static int slices_last(const void *a, const void *b)
+static unsigned rank_of(const struct gpu *gpu, unsigned slice, enum gres_order order)
 {
-    const struct gpu *one = *(const struct gpu *const *)a;
-    const struct gpu *other = *(const struct gpu *const *)b;
+    bool has_slices = gpu->slice_uuids.length > 0;
 
-    if (!one->slices != !other->slices)
-        return one->slices ? 1 : -1;
-    return one->slices ? by_device(a, b) : (int)one->index - (int)other->index;
+    if (order == ORDER_BY_DEVICE)
+        return 0;
+    if (!has_slices)
+        return gpu->index;
+    return order == ORDER_BY_SLICE ? slice : MAX_GPUS;
 }
 
-/* Where a release of Slurm could number them in two ways, only an index on which both agree. */
-static const struct gpu *find_detected(const struct gpu_inventory *inventory,
-                                       const struct gpu_claim *claim, size_t index)
+/* NULL unless there are just as many as Slurm has. */
+static const struct gpu *find_in_order(const struct gpu_inventory *inventory,
+                                       const struct gpu_claim *claim, enum gres_order order,
+                                       size_t index)
 {
-    struct slots in_pci_order = {0};
+    struct slots slots = {0};
 
     for (size_t i = 0; i < inventory->count; i++) {
         const struct gpu *gpu = &inventory->gpus[i];
-        for (unsigned slice = 0; is_detected(gpu, claim) && (slice == 0 || slice < gpu->slices) &&
-                                 in_pci_order.count < MAX_GRES;
-             slice++)
-            in_pci_order.gpus[in_pci_order.count++] = gpu;
+        /* AutoDetect=nvidia knows nothing of MIG. */
+        unsigned count = gpu->slices && claim->order != ORDER_BY_DEVICE ? gpu->slices : 1;
+
+        for (unsigned n = 0; is_detected(gpu, claim) && n < count && slots.count < MAX_GRES; n++)
+            slots.items[slots.count++] = (struct slot){gpu, rank_of(gpu, n, order)};
     }
-    if (in_pci_order.count != claim->configured || index >= in_pci_order.count)
+    qsort(slots.items, slots.count, sizeof *slots.items, by_rank);
+    return slots.count == claim->configured && index < slots.count ? slots.items[index].gpu : NULL;
+}
+
+/* The GPU whose device file Slurm has under that index. */
+static const struct gpu *find_allocated(const struct gpu_inventory *inventory,
+                                        const struct gpu_claim *claim, size_t index)
+{
+    const struct gpu *listed =
+        index < claim->device_count ? find_by_device(inventory, claim->devices[index]) : NULL;
+
+    if (claim->order == ORDER_OF_FILES)
+        return listed;
+    const struct gpu *detected = find_in_order(inventory, claim, claim->order, index);
+    if (claim->order == ORDER_BY_RSMI &&
+        detected != find_in_order(inventory, claim, ORDER_BY_DEVICE, index))
         return NULL;
-    struct slots other = in_pci_order;
-    qsort(other.gpus, other.count, sizeof(const struct gpu *),
-          claim->order == ORDER_BY_NVML ? slices_last : by_device);
-    bool is_certain =
-        claim->order == ORDER_BY_DEVICE || other.gpus[index] == in_pci_order.gpus[index];
-    return is_certain ? other.gpus[index] : NULL;
+    return claim->detection_is_doubted && detected != listed ? NULL : detected;
+}
+
+/* Whether the job reaches its GPUs only by their indices, which ROCm reads in an order of its own.
+ */
+static bool goes_by_rocm(const struct gpu_inventory *inventory, const struct gpu_claim *claim)
+{
+    bool are_all_amd = claim->order == ORDER_BY_RSMI || claim->order == ORDER_OF_FILES;
+
+    for (size_t i = 0; i < claim->device_count; i++)
+        are_all_amd &= claim->devices[i].major == DRM_DEVICE_MAJOR;
+    return are_all_amd && claim->is_named_by_index && inventory->has_kfd_order;
 }
 
 static void select_gres(const struct gpu_inventory *inventory, const struct gpu_claim *claim,
                         struct gpu_selection *selection)
 {
-    for (size_t index = 0; index < MAX_GRES; index++) {
-        const struct gpu *gpu = NULL;
+    bool is_by_rocm = goes_by_rocm(inventory, claim);
 
+    for (size_t index = 0; index < MAX_GRES; index++) {
         if (!claim->is_granted[index])
             continue;
-        if (index < claim->device_count)
-            gpu = find_by_device(inventory, claim->devices[index]);
-        if (claim->order != ORDER_OF_FILES) {
-            const struct gpu *detected = find_detected(inventory, claim, index);
-            gpu = claim->detection_is_doubted && detected != gpu ? NULL : detected;
-        }
+        const struct gpu *gpu = find_allocated(inventory, claim, index);
+        const struct gpu *used = index < inventory->rocm_count ? inventory->rocm[index].gpu : NULL;
+
+        /* If Slurm has them all, each job still gets a GPU of its own, though not the listed one.
+         */
+        if (is_by_rocm && inventory->rocm_count == claim->configured)
+            gpu = used;
+        else if (is_by_rocm && gpu && gpu != used)
+            error_set(&selection->problem,
+                      "Slurm's GPU %zu is %s, but ROCm's device %zu is not; an administrator "
+                      "should set ConstrainDevices=yes in cgroup.conf",
+                      index, gpu_label(gpu).text, index);
         if (gpu)
             gpu_selection_add(selection, gpu);
         else if (!inventory->count && *inventory->nvml_problem.text)

@@ -5,13 +5,14 @@
 #include "lib/gpu/gpu.h"
 
 enum {
-    MAX_GRES = 256 /* with MIG, each slice is one */
+    MAX_GRES = MAX_DEVICES
 };
 
 /* How the scheduler numbers the node's GPUs. */
 enum gres_order {
     ORDER_OF_FILES,  /* as `devices` lists them */
-    ORDER_BY_NVML,   /* detected: PCI order */
+    ORDER_BY_NVML,   /* detected: PCI order, and then MIG slices by their device files */
+    ORDER_BY_SLICE,  /* the same before Slurm 23.02.7, where a slice counts as its number does */
     ORDER_BY_DEVICE, /* detected: the order of the device files */
     ORDER_BY_RSMI    /* detected: either of the two */
 };
@@ -25,6 +26,7 @@ struct gpu_claim {
     } kind;
     enum gres_order order;
     bool detection_is_doubted; /* a Slurm that lacks the library falls back on ORDER_OF_FILES */
+    bool is_named_by_index;    /* no device cgroup: ROCR_VISIBLE_DEVICES holds these indices */
     unsigned configured;       /* how many the scheduler has on this node */
     size_t device_count;
     struct gres_device {
@@ -37,6 +39,10 @@ struct gpu_selection {
     size_t count;
     const struct gpu *gpus[MAX_GPUS];
     struct error problem; /* why some are missing or in doubt; nothing may then be changed */
+
+    /* Only from gpu_select_visible. */
+    size_t cuda_count, hip_count;    /* the devices that each numbers, slices included */
+    unsigned rocr_numbers[MAX_GPUS]; /* of each AMD card: its first visible device */
 };
 
 void gpu_select(const struct gpu_inventory *inventory, const struct gpu_claim *claim,

@@ -21,10 +21,21 @@ int amd_set_cap(const struct gpu *gpu, uint64_t cap_uw, struct error *err);
 #define AMD_MEMORY_LEVELS "pp_dpm_mclk"
 #define AMD_OVERDRIVE "pp_od_clk_voltage"
 
-/* The clocks of a pp_dpm file, by level. */
+void amd_memory_clocks(const struct gpu *gpu, const struct journal *journal,
+                       struct clock_table *table);
+void amd_core_clocks(const struct gpu *gpu, unsigned memory_mhz, const struct journal *journal,
+                     struct clock_table *table);
+
+/* The clocks of a pp_dpm file, by the numbers that the driver takes for them. */
 void amd_read_levels(const struct gpu *gpu, const char *file, struct clock_table *levels);
 
 /* Newer cards have no core levels to choose from, but run anywhere between two bounds. */
-bool amd_read_core_bounds(const struct gpu *gpu, unsigned *min_mhz, unsigned *max_mhz);
+bool amd_read_core_bounds(const struct gpu *gpu, unsigned bounds[2]);
+
+/* The MI300 series takes no memory level, but lets the upper of these two be lowered. */
+bool amd_read_memory_bounds(const struct gpu *gpu, unsigned bounds[2]);
+
+/* Fills the inventory's ROCm devices, once its cards are there. */
+void kfd_discover(struct gpu_inventory *inventory, const char *fs_root);
 
 #endif

@@ -11,7 +11,9 @@
 
 enum {
     MAX_GPUS = 32,
-    GPU_UUID_SIZE = 96
+    MAX_DEVICES = 256, /* counting each slice or partition */
+    GPU_UUID_SIZE = 96,
+    DRM_DEVICE_MAJOR = 226
 };
 
 enum gpu_figure {
@@ -52,9 +54,12 @@ struct gpu_driver {
     /* False where the card, the driver or the library does not give the figure. */
     bool (*read)(const struct gpu *gpu, enum gpu_figure figure, uint64_t *value);
 
-    /* Tables are empty where they cannot be read. */
-    void (*memory_clocks)(const struct gpu *gpu, struct clock_table *table);
-    /* `journal` may be NULL; it shows the choice as it was before smeter narrowed it. */
+    /*
+     * The clocks that can be had; empty where they cannot be read. `journal` may be NULL; it shows
+     * the choice as it was before smeter narrowed it.
+     */
+    void (*memory_clocks)(const struct gpu *gpu, const struct journal *journal,
+                          struct clock_table *table);
     void (*core_clocks)(const struct gpu *gpu, unsigned memory_mhz, const struct journal *journal,
                         struct clock_table *table);
     struct gpu_limits (*limits)(const struct gpu *gpu);
@@ -79,13 +84,25 @@ struct gpu {
     void *handle;       /* NVIDIA */
     char dir[PATH_MAX]; /* AMD: its sysfs directory, and its hwmon directory below that */
     char hwmon[32];
+    char pci_slot[32];
+    unsigned pci_device;
+};
+
+/* What ROCm gives a number: an AMD card, or one partition of it. */
+struct rocm_device {
+    const struct gpu *gpu; /* NULL if its card was not found */
+    int render_minor;
+    char uuid[40]; /* empty if it has none */
 };
 
 /* In PCI order, NVIDIA first. */
 struct gpu_inventory {
     size_t count;
     struct gpu gpus[MAX_GPUS];
-    struct error nvml_problem; /* empty if NVML works */
+    size_t rocm_count;
+    struct rocm_device rocm[MAX_DEVICES]; /* in ROCm's order, as far as this process sees them */
+    bool has_kfd_order;                   /* else they are the cards in PCI order */
+    struct error nvml_problem;            /* empty if NVML works */
 };
 
 /* NVML cannot be used across fork, and may take seconds to start. NULL when out of memory. */

@@ -54,6 +54,8 @@ static void from_json(struct journal *journal, const cJSON *root)
     journal->earlier_cap_uw = whole(root, "earlier_cap_uw");
     journal->earlier_clocks[0] = (unsigned)whole(root, "earlier_first_mhz");
     journal->earlier_clocks[1] = (unsigned)whole(root, "earlier_second_mhz");
+    journal->earlier_memory_bounds[0] = (unsigned)whole(root, "earlier_min_memory_mhz");
+    journal->earlier_memory_bounds[1] = (unsigned)whole(root, "earlier_max_memory_mhz");
     journal->site_core_mhz = (unsigned)whole(root, "site_core_mhz");
     journal->site_memory_mhz = (unsigned)whole(root, "site_memory_mhz");
     cJSON_ArrayForEach(entry, json_get(root, "holders"))
@@ -95,6 +97,8 @@ static void to_text(const struct journal *journal, struct text *out)
     put_number(&b, root, "earlier_cap_uw", journal->earlier_cap_uw);
     put_number(&b, root, "earlier_first_mhz", journal->earlier_clocks[0]);
     put_number(&b, root, "earlier_second_mhz", journal->earlier_clocks[1]);
+    put_number(&b, root, "earlier_min_memory_mhz", journal->earlier_memory_bounds[0]);
+    put_number(&b, root, "earlier_max_memory_mhz", journal->earlier_memory_bounds[1]);
     put_number(&b, root, "site_core_mhz", journal->site_core_mhz);
     put_number(&b, root, "site_memory_mhz", journal->site_memory_mhz);
     cJSON *holders = cJSON_AddArrayToObject(root, "holders");

@@ -16,7 +16,8 @@ enum knob {
     KNOB_MEMORY,     /* the same */
     KNOB_CLOCK_PAIR, /* NVIDIA's application clocks, or AMD's bounds of the core clock */
     KNOB_LEVEL,      /* AMD's performance level */
-    KNOB_CAP
+    KNOB_CAP,
+    KNOB_MEMORY_BOUND /* the upper bound of an MI300's memory clock */
 };
 
 struct journal {
@@ -28,7 +29,7 @@ struct journal {
     bool was_touched;    /* before the change that is under way */
     bool is_out_of_line; /* the GPU could not be given what its holders want */
     uint64_t earlier_cap_uw;
-    unsigned earlier_clocks[2];
+    unsigned earlier_clocks[2], earlier_memory_bounds[2];
     char earlier_level[32];
     unsigned site_core_mhz, site_memory_mhz;
 

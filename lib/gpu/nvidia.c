@@ -82,8 +82,10 @@ static void finish_table(struct clock_table *table, int status)
     clock_table_sort(table);
 }
 
-static void memory_clocks(const struct gpu *gpu, struct clock_table *table)
+static void memory_clocks(const struct gpu *gpu, const struct journal *journal,
+                          struct clock_table *table)
 {
+    (void)journal;
     table->count = MAX_CLOCKS;
     finish_table(table, NVML(GetSupportedMemoryClocks, gpu->handle, &table->count, table->mhz));
 }

@@ -64,7 +64,7 @@ static int set_application_clocks(const struct gpu *gpu, unsigned core_mhz, unsi
         earlier[1] = application_clock(gpu, NVML_MEMORY_CLOCK, false);
     }
     if (!memory_mhz) {
-        gpu->driver->memory_clocks(gpu, &table);
+        gpu->driver->memory_clocks(gpu, journal, &table);
         memory_mhz = earlier[1] || !table.count ? earlier[1] : table.mhz[0];
     }
     if (!core_mhz) {

@@ -38,6 +38,7 @@ static void read_line(struct order *order, const char *key, const char *value)
 {
     static const char *const detectors[] = {[ORDER_OF_FILES] = "off",
                                             [ORDER_BY_NVML] = "nvml",
+                                            [ORDER_BY_SLICE] = "nvml-by-slice",
                                             [ORDER_BY_DEVICE] = "nvidia",
                                             [ORDER_BY_RSMI] = "rsmi"};
     struct gpu_claim *claim = &order->gpus;
@@ -50,6 +51,11 @@ static void read_line(struct order *order, const char *key, const char *value)
     if (strcmp(key, "configured") == 0 && parse_unsigned(value, &number))
         claim->configured = (unsigned)number;
     claim->detection_is_doubted |= strcmp(key, "doubted") == 0;
+    claim->is_named_by_index |= strcmp(key, "by-index") == 0;
+    /* Slurm does so only for an srun's step. Through ROCm SMI it cannot set every clock. */
+    if (strcmp(key, "sets-clocks") == 0 && strcmp(value, "nvml") == 0 &&
+        parse_unsigned(order->job.step, &number))
+        order->config.gpu.slurm_sets_clocks = true;
     if (strcmp(key, "device") == 0)
         add_device(claim, value);
     for (unsigned i = 0; strcmp(key, "detect") == 0 && i < COUNT_OF(detectors); i++) {
@@ -73,8 +79,8 @@ static int narrow_to_step(struct gpu_claim *claim, const char *hint, struct erro
     if (!has_any)
         return FAIL(err, "Slurm gave this step no whole GPU; ask for one with --gpus");
     if (claim->kind != CLAIM_GRES)
-        return FAIL(err,
-                    "gres.conf cannot be read here, or its AutoDetect is not nvml, nvidia or rsmi");
+        return FAIL(err, "gres.conf cannot be read here, or its AutoDetect finds GPUs that are "
+                         "not NVIDIA's or AMD's");
     return 0;
 }
 
@@ -86,7 +92,7 @@ int allocation_find_gpus(struct order *order, int state_fd, struct error *err)
     struct text answer = {0};
     int status = 0;
 
-    /* The prolog and epilog remove it, so a requeued job asks again. */
+    /* Removed at each job's start and end, so a requeued job or a reused id asks again. */
     str_format(name, sizeof name, STATE_JOB_FILES, order->job.id, order->job.node, "gpus");
     if (*hint && query_slurm(state_fd, name, INFINITY, question, CONTROLLER_WAIT_S, &answer) < 0)
         status = FAIL(err, "the controller did not say which GPUs are this job's");

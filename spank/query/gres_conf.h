@@ -9,10 +9,23 @@ enum {
     GRES_TYPE_SIZE = 128
 };
 
+/* The values of AutoDetect, in the order in which Slurm looks for their names. */
+enum autodetect {
+    DETECT_UNSET,
+    DETECT_FULL,
+    DETECT_NVML,
+    DETECT_RSMI,
+    DETECT_ONEAPI,
+    DETECT_NRT,
+    DETECT_NVIDIA,
+    DETECT_OFF,
+    DETECT_UNREADABLE /* gres.conf could not be read to its end */
+};
+
 struct gres_conf {
-    char
-        detect[32]; /* AutoDetect in lower case; "off" if not set, "unknown" if a file is missing */
+    enum autodetect detect;
     bool names_cores;
+    bool sets_no_variables; /* Flags=no_gpu_env: no ROCR_VISIBLE_DEVICES and the like */
     size_t file_count;
     struct gres_file {
         char type[GRES_TYPE_SIZE];
@@ -21,7 +34,8 @@ struct gres_conf {
     } files[MAX_GRES_FILES];
 };
 
-/* From beside $SLURM_CONF, which slurmd sets also on a configless node. */
 void gres_conf_read(struct gres_conf *conf, const char *node);
+
+const char *autodetect_name(enum autodetect detect);
 
 #endif

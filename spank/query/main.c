@@ -4,7 +4,9 @@
  *
  *   cores NODE      how many cores Slurm counts there
  *   gpus NODE JOB   lines of "partition NAME", "granted INDICES", "configured COUNT",
- *                   "detect METHOD", "doubted", and "device MAJOR MINOR" for each index
+ *                   "detect METHOD", "doubted", "device MAJOR MINOR" for each index,
+ *                   "by-index" if a job's variables hold those indices, and the line of `clocks`
+ *   clocks NODE     "sets-clocks METHOD" if Slurm applies --gpu-freq as smeter does, else nothing
  */
 
 /* From 26.05, this keeps the calls that take a plain job id. */
@@ -16,8 +18,9 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "lib/gpu/gpu.h"
 #include "lib/util/parse.h"
-#include "spank/query/gres_conf.h"
+#include "spank/query/detection.h"
 
 /* One item of a list such as "gpu:a100:2(IDX:0,2),shard:4". */
 struct gres_item {
@@ -174,46 +177,104 @@ static void print_devices_of_type(struct gres_conf *conf, const struct gres_item
         print_device("");
 }
 
+static bool is_listed(const struct gres_conf *conf, unsigned render_minor)
+{
+    struct stat info;
+
+    for (size_t i = 0; i < conf->file_count; i++)
+        if (stat(conf->files[i].path, &info) == 0 &&
+            info.st_rdev == makedev(DRM_DEVICE_MAJOR, render_minor))
+            return true;
+    return !conf->file_count;
+}
+
+/* False, with nothing printed, unless the library's answer has all of Slurm's GPUs and no more. */
+static bool print_rsmi_devices(const struct gres_conf *conf, uint64_t configured)
+{
+    unsigned minors[MAX_GRES_FILES];
+    size_t found = detection_ask_rsmi(minors), count = 0;
+
+    for (size_t i = 0; i < found; i++)
+        if (is_listed(conf, minors[i]))
+            minors[count++] = minors[i];
+    for (size_t i = 0; count == configured && i < count; i++)
+        printf("device %d %u\n", DRM_DEVICE_MAJOR, minors[i]);
+    return count == configured;
+}
+
+static void print_devices(struct gres_conf *conf, struct detection detection, const char *node_gres)
+{
+    const char *method = autodetect_name(detection.method);
+    unsigned long long configured = 0;
+    struct gres_item item;
+
+    for (const char *list = node_gres; (list = next_item(list, &item));) {
+        configured += item.is_gpu ? item.count : 0;
+        if (item.is_gpu && detection.method == DETECT_OFF)
+            print_devices_of_type(conf, &item);
+    }
+    if (detection.method == DETECT_RSMI && !detection.is_doubted &&
+        print_rsmi_devices(conf, configured))
+        method = autodetect_name(DETECT_OFF);
+    else if (detection.method != DETECT_OFF)
+        for (size_t i = 0; i < conf->file_count; i++)
+            print_device(conf->files[i].path);
+    if (detection.method == DETECT_NVML && SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 7))
+        method = "nvml-by-slice";
+    printf("configured %llu\ndetect %s\n%s", configured, method,
+           detection.is_doubted ? "doubted\n" : "");
+}
+
+static void print_clock_setter(struct detection detection)
+{
+    if (detection.sets_clocks)
+        printf("sets-clocks %s\n", autodetect_name(detection.method));
+}
+
 static int print_gpus(char *name, uint32_t job_id)
 {
     static struct gres_conf conf;
     const slurm_job_info_t *job = load_job(job_id);
     const node_info_t *node = job ? load_node(name) : NULL;
-    unsigned long long configured = 0;
     const char *details;
-    struct gres_item item;
 
     if (!node || find_details(job, name, &details) < 0)
         return 1;
     gres_conf_read(&conf, name);
-    bool is_detected = strcmp(conf.detect, "off") != 0;
-    printf("partition %s\ndetect %s\n", job->partition ? job->partition : "", conf.detect);
+    struct detection detection = detection_find(&conf, node->gres);
+    printf("partition %s\n", job->partition ? job->partition : "");
     print_granted(details);
-    for (const char *list = node->gres; (list = next_item(list, &item));) {
-        configured += item.is_gpu ? item.count : 0;
-        if (item.is_gpu && !is_detected)
-            print_devices_of_type(&conf, &item);
-    }
-    /* Sockets that gres.conf does not name are the one sign that the detection really ran. */
-    if (is_detected && conf.file_count &&
-        (conf.names_cores || !node->gres || !strstr(node->gres, "(S:")))
-        puts("doubted");
-    for (size_t i = 0; is_detected && i < conf.file_count; i++)
-        print_device(conf.files[i].path);
-    return printf("configured %llu\n", configured) < 0;
+    print_devices(&conf, detection, node->gres);
+    if (!conf.sets_no_variables && !devices_are_constrained())
+        puts("by-index");
+    print_clock_setter(detection);
+    return 0;
+}
+
+/* For the doctor, which must not wait for a controller. */
+static int print_clocks(const char *name)
+{
+    static struct gres_conf conf;
+
+    gres_conf_read(&conf, name);
+    print_clock_setter(detection_find(&conf, NULL));
+    return 0;
 }
 
 int main(int argc, char **argv)
 {
     bool asks_cores = argc == 3 && strcmp(argv[1], "cores") == 0;
+    bool asks_clocks = argc == 3 && strcmp(argv[1], "clocks") == 0;
     uint64_t job_id = 0;
 
-    if (!asks_cores &&
+    if (!asks_cores && !asks_clocks &&
         !(argc == 4 && strcmp(argv[1], "gpus") == 0 && parse_unsigned(argv[3], &job_id))) {
         fputs("smeter-slurm-query is started by smeter's monitor, not by hand\n", stderr);
         return 2;
     }
     slurm_init(NULL);
-    int status = asks_cores ? print_cores(argv[2]) : print_gpus(argv[2], (uint32_t)job_id);
-    return status || fflush(stdout) != 0;
+    int status = asks_cores    ? print_cores(argv[2])
+                 : asks_clocks ? print_clocks(argv[2])
+                               : print_gpus(argv[2], (uint32_t)job_id);
+    return status || fflush(stdout) != 0 || ferror(stdout);
 }

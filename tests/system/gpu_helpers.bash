@@ -117,3 +117,24 @@ start_held_job() {
 own_state_dir() {
     configure_state_dir "$WORK/state"
 }
+
+# rocm_device CARD_DIR RENDER_MINOR [PARTITION]: the next node of KFD's topology, after the CPU's.
+rocm_device() {
+    local nodes=sys/class/kfd/kfd/topology/nodes bus
+    bus=$(sed -n 's/^PCI_SLOT_NAME=0000:\(..\).*/\1/p' "$1/uevent")
+    put $nodes/0/properties $'cpu_cores_count 64\nsimd_count 0\nlocation_id 0\ndrm_render_minor 0'
+    set -- "$1" "$2" "${3:-0}" "$ROOT/$nodes"/*
+    put "$nodes/$(($# - 3))/properties" "$(printf '%s\n' 'cpu_cores_count 0' 'simd_count 416' \
+        "location_id $((0x${bus}00 + $3))" 'domain 0' "drm_render_minor $2" "unique_id $((0xabc$bus))")"
+}
+
+# Three cards that the driver took in another order than PCI's: ROCm's 0, 1 and 2 are c3, 0c and 43.
+three_radeons() {
+    local number=0 slot
+    rm "$NVML/libnvidia-ml.so.1"
+    for slot in c3 0c 43; do
+        radeon $number $((128 + number)) $slot
+        rocm_device "$RADEON" $((128 + number))
+        number=$((number + 1))
+    done
+}

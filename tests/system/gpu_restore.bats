@@ -202,3 +202,23 @@ leave_locked() {
     eventually is_restored
     touch stop
 }
+
+@test "under RunInJob, where Slurm calls no prolog or epilog of a plugin, all comes back as well" {
+    needs_gres
+    slurm_is_at_least 24.05 || skip "PrologFlags=RunInJob needs Slurm 24.05"
+    CLUSTER_GPUS=1 private_cluster PrologFlags=RunInJob
+    start_held_job
+    kill_victims keeper stepd
+    end_job stepd
+    card_is 2 0 250
+
+    rm stop task
+    leave_locked
+    # As a job of the same id leaves it, if its node is cut off before its end.
+    printf 'granted 0\ndevice 195 3\nconfigured 1\ndetect off\n' >"$WORK.cluster/state/job.$((JOB + 1)).n1.gpus"
+    [ "$(user srun -w n1 --gpus=1 --power --meter-quiet cat "$NVML/2/core_lock")" = 0 ]
+    check '[.gpus[].uuid] == ["GPU-2222-card"]'
+    eventually queue_is_empty
+    [ -z "$(find "$WORK.cluster/state" -name 'job.*' -o -name '*.journal')" ]
+    [ -z "$(sinfo -h -R)" ]
+}

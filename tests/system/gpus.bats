@@ -49,7 +49,7 @@ SPEND=': >"$0/was_read"; for i in $(seq 1500); do [ -s "$0/was_read" ] && break;
     check '[.gpus[].uuid] == ["GPU-abc0c"]' radeon/*/*.json
 }
 
-@test "gres.conf is read as sites write it, and AutoDetect with it" {
+@test "gres.conf is read as sites write it, the lines for every node first" {
     needs_gres
     JOB=$(user salloc --no-shell -w n1 --gpus=2 2>&1 | awk '/Granted/ { print $NF }')
     mkdir conf
@@ -59,7 +59,7 @@ SPEND=': >"$0/was_read"; for i in $(seq 1500); do [ -s "$0/was_read" ] && break;
         "NodeName=n2 AutoDetect=off Name=gpu File=/dev/null" \
         "Name=gpu MultipleFiles=$CLUSTER/dev/nvidia0,/dev/zero" >conf/more.conf
     answer=$(SLURM_CONF=$PWD/conf/slurm.conf "$CLUSTER/prefix/libexec/smeter/smeter-slurm-query" gpus n1 "$JOB")
-    has "$answer" 'partition main detect nvml granted 0-1 doubted device 195 2 device 195 3 device 195 0 configured 4'
+    has "$answer" 'partition main granted 0-1 device 195 0 device 195 2 device 195 3'
 }
 
 @test "a shard of a GPU is neither read nor changed" {

@@ -92,6 +92,16 @@ records() {
     check '[.gpus[].uuid] == ["GPU-abc0c"]' "$(records 0)"
 }
 
+@test "parts follow ROCm's numbers, in which each partition of a card counts" {
+    tensile
+    three_radeons
+    rocm_device "$RADEON" 131 1
+    local_smeter shard config.yaml out tensile -g 0 3
+    [[ $(devices) == "0/0 3/3" ]]
+    check '[.gpus[].uuid] == ["GPU-abcc3"]' "$(records 0)"
+    check '[.gpus[].uuid] == ["GPU-abc43"]' "$(records 3)"
+}
+
 @test "under Slurm each part is a job with one GPU, and a failed part is resumed alone" {
     needs_gres
     tensile

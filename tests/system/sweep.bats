@@ -193,6 +193,17 @@ refused() {
     is_restored
 }
 
+@test "ncu is given the names that the node's chip has" {
+    use_slurm
+    printf '%s  Counter  byte  some text\n' dram__bytes dram__bytes_op_read dram__bytes_op_write >ncu-metrics
+    chmod 644 ncu-metrics
+    sweep --core 1200 --profiler=nsight --kernel step --metrics dram_read_throughput,dram_utilization -o out -- ./app
+    ((status == 0))
+    has "$errors" 'ncu has no counterpart of: dram_utilization'
+    has "$(cat profiled)" '--metrics gpu__time_duration.sum,dram__bytes_op_read.sum.per_second '
+    check '.values.dram_read_throughput == 50' out/runs/1-*/try1/run.json
+}
+
 @test "rocprofv3 profiles an AMD card, and a pass that sees no kernel fails" {
     use_this_machine
     radeon 1 129 0a

@@ -201,6 +201,25 @@ static void nvprof_s_metrics_are_computed_from_ncu_s(void **state UNUSED)
     }
 }
 
+static void a_chip_gets_its_own_spelling_of_a_metric(void **state UNUSED)
+{
+    struct words lacking = {0}, names = {0};
+
+    metric_find_lacking("dram__bytes_op_read  Counter\ndram__sectors_read_x  Counter\n", &lacking);
+    metric_add_ncu_names("dram_read_bytes", &names);
+    metric_add_ncu_names("dram__bytes_op_read.sum", &names);
+    metric_add_ncu_names("dram__bytes_reader.sum", &names);
+    assert_true(metric_respell(&names, &lacking));
+    assert_int_equal(names.count, 2);
+    assert_string_equal(names.items[0], "dram__bytes_op_read.sum");
+    assert_string_equal(names.items[1], "dram__bytes_reader.sum");
+    metric_add_ncu_names("dram_read_transactions", &names);
+    assert_false(metric_respell(&names, &lacking));
+    assert_true(metric_depends_on_chip("dram_write_bytes") && !metric_depends_on_chip("ipc"));
+    words_free(&lacking);
+    words_free(&names);
+}
+
 static void unmapped_metrics_are_listed(void **state UNUSED)
 {
     static const char *const expected[PROFILER_COUNT] = {[PROFILER_NSIGHT] = "cf_issued, SQ_WAVES",
@@ -213,7 +232,7 @@ static void unmapped_metrics_are_listed(void **state UNUSED)
         struct text unmapped = {0};
 
         assert_int_equal(passes_add_metrics(&metrics, "ipc,cf_issued,a__b.sum,SQ_WAVES", &err), 0);
-        passes_drop_unmapped(profiler, &metrics, &unmapped);
+        passes_drop_unmapped(profiler, NULL, &metrics, &unmapped);
         assert_string_equal(text_str(&unmapped), expected[profiler]);
         words_free(&metrics);
         text_free(&unmapped);
@@ -232,6 +251,7 @@ int main(void)
         TEST(kernels_are_found_however_they_are_spelled),
         TEST(damaged_output_gives_no_wild_figure),
         TEST(nvprof_s_metrics_are_computed_from_ncu_s),
+        TEST(a_chip_gets_its_own_spelling_of_a_metric),
         TEST(unmapped_metrics_are_listed),
     };
 

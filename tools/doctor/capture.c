@@ -51,6 +51,8 @@ static const struct place {
      "mem_info_vram_used power_dpm_force_performance_level pp_dpm_[sm]clk pp_od_clk_voltage",
      NULL},
     {"/sys/class/drm/*[0-9]/device/hwmon/hwmon*", METER_FILES, NULL},
+    {"/sys/class/kfd/kfd/topology/nodes/*", "properties",
+     "simd_count* location_id* domain* drm_render_minor*"},
 };
 
 static void write_lines(const char *name, char *content, const char *only, FILE *out)

@@ -101,6 +101,7 @@ static int examine(const struct slurm_files *files, const char *config_path, str
     doctor_check_counters(config, &findings);
     doctor_check_sensors(config, &findings);
     doctor_check_gpus(config, &findings);
+    doctor_check_gpu_clocks(files, config, &findings);
     doctor_check_gpu_settings(config_state_dir(config), &findings);
     int status = show(&findings, as_json);
     findings_free(&findings);

@@ -17,6 +17,8 @@ void doctor_check_config(const struct slurm_files *files, const char *path, stru
 void doctor_check_counters(const struct config *config, struct findings *findings);
 void doctor_check_sensors(const struct config *config, struct findings *findings);
 void doctor_check_gpus(const struct config *config, struct findings *findings);
+void doctor_check_gpu_clocks(const struct slurm_files *files, const struct config *config,
+                             struct findings *findings);
 void doctor_check_gpu_settings(const char *state_dir, struct findings *findings);
 
 /* Says what it put back. False if something could not be. */

@@ -1,10 +1,74 @@
-/* GPU settings that smeter has changed on this machine, and putting them back. */
+/* Who sets this machine's GPUs, what smeter has changed on them, and putting that back. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "lib/config/state_dir.h"
 #include "lib/gpu/control.h"
 #include "lib/util/file.h"
+#include "lib/util/install.h"
 #include "tools/doctor/doctor.h"
+#include "tools/plan/spawn.h"
+
+static const double QUERY_WAIT_S = 10;
+
+/* The query program reads gres.conf as the plugin's monitor has it read, and asks no controller. */
+static void ask_who_sets_clocks(const char *slurm_conf, struct capture *answer)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    struct words argv = {0}, environment = {0};
+    char program[PATH_MAX], host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof host - 1);
+    host[strcspn(host, ".")] = '\0';
+    install_path(SMETER_LIBEXEC_DIR "/smeter-slurm-query", program);
+    words_add_list(&argv, WORDS(program, "clocks", node ? node : host));
+    words_add_format(&environment, "SLURM_CONF=%s", slurm_conf);
+    spawn_capture(&argv, &environment, answer);
+    words_free(&argv);
+    words_free(&environment);
+}
+
+static bool has_clock_rules(const struct config *config)
+{
+    return config->gpu.restore_core_mhz > 0 || config->gpu.restore_memory_mhz > 0 ||
+           config->gpu.core_mhz.min > 0 || config->gpu.memory_mhz.min > 0 ||
+           isfinite(config->gpu.core_mhz.max) || isfinite(config->gpu.memory_mhz.max);
+}
+
+void doctor_check_gpu_clocks(const struct slurm_files *files, const struct config *config,
+                             struct findings *findings)
+{
+    static const char prefix[] = "sets-clocks ";
+    struct capture answer = {.timeout_s = QUERY_WAIT_S};
+
+    if (files->slurm_conf)
+        ask_who_sets_clocks(files->slurm_conf, &answer);
+    if (!str_starts(text_str(&answer.out), prefix)) {
+        capture_free(&answer);
+        return;
+    }
+    const char *method = str_trim(answer.out.data + strlen(prefix));
+    if (has_clock_rules(config)) {
+        findings_add(findings, LEVEL_PROBLEM, "clocks",
+                     "with AutoDetect=%s, Slurm sets an srun's clocks and then unlocks them, so "
+                     "the clock limits and restore clocks in smeter.yaml do not hold",
+                     method);
+        findings_fix(findings, "remove those keys, or list the GPUs by File= with AutoDetect=off");
+    } else if (strcmp(method, "rsmi") == 0 && !config->gpu.slurm_sets_clocks) {
+        findings_add(findings, LEVEL_WARNING, "clocks",
+                     "with AutoDetect=rsmi, both Slurm and smeter set an srun's clocks");
+        findings_fix(findings, "list the GPUs by File= with AutoDetect=off, or set "
+                               "gpu.slurm_sets_clocks to true in smeter.yaml");
+    } else {
+        findings_add(findings, LEVEL_OK, "clocks",
+                     "with AutoDetect=%s, Slurm sets an srun's clocks, and smeter verifies them",
+                     method);
+    }
+    capture_free(&answer);
+}
 
 static void add_unknown(const char *uuid, const struct error *why, struct findings *findings)
 {

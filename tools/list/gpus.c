@@ -33,7 +33,7 @@ static void print_clocks(const struct gpu *gpu)
     /* An AMD card has one set of core clocks, whatever its memory runs at. */
     bool core_follows_memory = gpu->driver->source == SOURCE_NVML;
 
-    gpu->driver->memory_clocks(gpu, &memory);
+    gpu->driver->memory_clocks(gpu, NULL, &memory);
     for (unsigned i = 0; i == 0 || (core_follows_memory && i < memory.count); i++) {
         gpu->driver->core_clocks(gpu, memory.count ? memory.mhz[i] : 0, NULL, &core);
         text_add(&line, "memory ");
@@ -47,13 +47,28 @@ static void print_clocks(const struct gpu *gpu)
     }
 }
 
-static void print_gpu(const struct gpu *gpu)
+/* The numbers that ROCR_ and HIP_VISIBLE_DEVICES take for it. */
+static void add_rocm_numbers(const struct gpu_inventory *inventory, const struct gpu *gpu,
+                             struct text *out)
+{
+    const char *before = gpu->slices > 1 ? ", ROCm's devices " : ", ROCm's device ";
+
+    for (size_t i = 0; inventory->has_kfd_order && i < inventory->rocm_count; i++) {
+        if (inventory->rocm[i].gpu == gpu) {
+            text_add(out, "%s%zu", before, i);
+            before = ",";
+        }
+    }
+}
+
+static void print_gpu(const struct gpu_inventory *inventory, const struct gpu *gpu)
 {
     struct gpu_limits limits = gpu->driver->limits(gpu);
     struct text line = {0};
     uint64_t value;
 
     text_add(&line, "%s, %s%s", gpu->name, gpu->uuid, gpu->slices ? ", split into slices" : "");
+    add_rocm_numbers(inventory, gpu, &line);
     print_and_free(gpu_label(gpu).text, &line);
     bool has_counter = gpu->driver->read(gpu, GPU_ENERGY_UJ, &value);
     bool has_power = gpu->driver->read(gpu, GPU_POWER_UW, &value);
@@ -79,6 +94,6 @@ void list_gpus(const struct config *config)
         list_line("none",
                   *inventory->nvml_problem.text ? inventory->nvml_problem.text : "none was found");
     for (size_t i = 0; inventory && i < inventory->count; i++)
-        print_gpu(&inventory->gpus[i]);
+        print_gpu(inventory, &inventory->gpus[i]);
     gpu_inventory_destroy(inventory);
 }

@@ -14,7 +14,7 @@
 #define HIP_LIST "HIP_VISIBLE_DEVICES"
 
 struct cards {
-    size_t count; /* visible, of the chosen vendor */
+    size_t count; /* visible devices of the chosen vendor, as its runtime counts them */
     bool are_amd, has_other_vendor;
     const char *variable; /* that has narrowed them; or NULL */
 };
@@ -34,15 +34,12 @@ static int find_cards(struct cards *cards, const struct config *config, bool pre
 {
     struct gpu_inventory *inventory = trial_gpus(config);
     struct gpu_selection visible = {0};
-    size_t amd = 0;
 
     if (!inventory)
         return FAIL(err, "the GPU driver does not answer");
     gpu_select_visible(inventory, &visible);
-    for (size_t i = 0; i < visible.count; i++)
-        amd += visible.gpus[i]->driver->source == SOURCE_AMDGPU;
-    cards->are_amd = amd && (prefers_amd || amd == visible.count);
-    cards->count = cards->are_amd ? amd : visible.count - amd;
+    cards->are_amd = visible.hip_count && (prefers_amd || !visible.cuda_count);
+    cards->count = cards->are_amd ? visible.hip_count : visible.cuda_count;
     for (size_t i = 0; i < inventory->count; i++)
         cards->has_other_vendor |=
             (inventory->gpus[i].driver->source == SOURCE_AMDGPU) != cards->are_amd;

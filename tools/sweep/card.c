@@ -24,7 +24,7 @@ static void describe_clocks(const struct config *config, const struct gpu *gpu, 
     cJSON *cores = cJSON_AddArrayToObject(card, "core_mhz");
     struct clock_table memory, core;
 
-    gpu->driver->memory_clocks(gpu, &memory);
+    gpu->driver->memory_clocks(gpu, NULL, &memory);
     unsigned highest = memory.count ? memory.mhz[0] : 0;
     clock_table_limit(&memory, config->gpu.memory_mhz.min, config->gpu.memory_mhz.max);
     cJSON_AddItemToObject(card, "memory_mhz", list_clocks(&memory));

@@ -3,6 +3,7 @@
  *
  *   {"node": "n1", "gpus": [CARD...], "missing": ["ncu"],
  *    "cpu": {"min_mhz": 800, "max_mhz": 3000, "mhz": [3000, ...]},
+ *    "ncu_lacks": ["dram__bytes_read", ...],           if ncu was asked: see metrics.h
  *    "environment": ["CUDA_VISIBLE_DEVICES=..."]}      without Slurm: what leaves only those GPUs
  *
  * A CARD has uuid, name, is_amd, is_split, has_meter, has_counter, min_cap_w, cap_w, memory_mhz,

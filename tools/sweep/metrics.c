@@ -1,9 +1,11 @@
 #include "tools/sweep/metrics.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/counters/formula.h"
+#include "tools/memory.h"
 
 #define THREAD_INST(op) "smsp__sass_thread_inst_executed_op_" op "_pred_on.sum"
 #define FLOPS(type)                                                                                \
@@ -97,6 +99,27 @@ static const struct {
     {"warp_execution_efficiency", "smsp__thread_inst_executed_per_inst_executed.ratio * 100 / 32"},
 };
 
+/* The GB20x chips have the second spelling. Those without memory of their own have neither. */
+static const char *const spellings[][2] = {
+    {"dram__bytes_read", "dram__bytes_op_read"},
+    {"dram__bytes_write", "dram__bytes_op_write"},
+    {"dram__sectors_read", "dram__sectors_op_read"},
+    {"dram__sectors_write", "dram__sectors_op_write"},
+    {"dram__throughput", "dram__throughput"},
+};
+
+/* Of a name such as dram__bytes_read.sum: its spelling and the other one; or false. */
+static bool find_spellings(const char *name, const char **own, const char **other)
+{
+    for (size_t i = 0; i < 2 * COUNT_OF(spellings); i++) {
+        *own = spellings[i / 2][i % 2];
+        *other = spellings[i / 2][!(i % 2)];
+        if (str_starts(name, *own) && strcspn(name, ".") == strlen(*own))
+            return true;
+    }
+    return false;
+}
+
 /* ncu's own names, which all hold "__", stand for themselves. */
 static const char *formula_of(const char *metric)
 {
@@ -119,9 +142,59 @@ bool metric_add_ncu_names(const char *metric, struct words *names)
     return formula != NULL;
 }
 
+bool metric_depends_on_chip(const char *metric)
+{
+    struct words names = {0};
+    const char *own, *other;
+    bool depends = false;
+
+    metric_add_ncu_names(metric, &names);
+    for (size_t i = 0; i < names.count; i++)
+        depends |= find_spellings(names.items[i], &own, &other);
+    words_free(&names);
+    return depends;
+}
+
+void metric_find_lacking(const char *listing, struct words *lacking)
+{
+    struct words listed = {0};
+
+    words_split(&listed, listing, " \t\r\n");
+    for (size_t i = 0; i < 2 * COUNT_OF(spellings); i++)
+        if (!words_have(&listed, spellings[i / 2][i % 2]))
+            words_add_once(lacking, spellings[i / 2][i % 2]);
+    words_free(&listed);
+}
+
+bool metric_respell(struct words *names, const struct words *lacking)
+{
+    struct words respelled = {0};
+    bool has_all = true;
+
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i], *own, *other;
+        bool is_lacking = find_spellings(name, &own, &other) && words_have(lacking, own);
+        char *spelled = is_lacking ? must_format("%s%s", other, name + strlen(own)) : NULL;
+
+        has_all &= !is_lacking || !words_have(lacking, other);
+        words_add_once(&respelled, spelled ? spelled : name);
+        free(spelled);
+    }
+    words_free(names);
+    *names = respelled;
+    return has_all;
+}
+
 static bool look_up(const char *name, const void *figures, double *value)
 {
+    const char *own, *other;
+
     *value = json_number(figures, name);
+    if (isnan(*value) && find_spellings(name, &own, &other)) {
+        char *spelled = must_format("%s%s", other, name + strlen(own));
+        *value = json_number(figures, spelled);
+        free(spelled);
+    }
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/plan/document.h"
 #include "tools/sweep/digest.h"
 #include "tools/sweep/kernels.h"
 #include "tools/sweep/metrics.h"
@@ -56,25 +57,36 @@ int passes_add_metrics(struct words *metrics, const char *list, struct error *er
     return status;
 }
 
-/* AMD's counters start with a capital, and NVIDIA's do not. */
-static bool knows(enum profiler profiler, const char *metric)
+static bool respell_for(const cJSON *node, struct words *ncu_names)
 {
-    struct words unused = {0};
-    bool has_ncu_names = metric_add_ncu_names(metric, &unused);
+    struct words lacking = {0};
+
+    document_words(node, "ncu_lacks", &lacking);
+    bool has_all = metric_respell(ncu_names, &lacking);
+    words_free(&lacking);
+    return has_all;
+}
+
+/* AMD's counters start with a capital, and NVIDIA's do not. */
+static bool knows(enum profiler profiler, const cJSON *node, const char *metric)
+{
+    struct words names = {0};
+    bool has_ncu_names = metric_add_ncu_names(metric, &names) && respell_for(node, &names);
     bool is_amds = *metric >= 'A' && *metric <= 'Z';
 
-    words_free(&unused);
+    words_free(&names);
     if (profiler == PROFILER_NVPROF)
         return !is_amds && !strstr(metric, "__");
     return profiler == PROFILER_ROCPROF ? is_amds : has_ncu_names;
 }
 
-void passes_drop_unmapped(enum profiler profiler, struct words *metrics, struct text *unmapped)
+void passes_drop_unmapped(enum profiler profiler, const cJSON *node, struct words *metrics,
+                          struct text *unmapped)
 {
     struct words kept = {0};
 
     for (size_t i = 0; i < metrics->count; i++) {
-        if (knows(profiler, metrics->items[i]))
+        if (knows(profiler, node, metrics->items[i]))
             words_add(&kept, metrics->items[i]);
         else
             text_join(unmapped, ", ", metrics->items[i]);
@@ -189,6 +201,7 @@ static void add_ncu(const struct point_runs *p, const struct words *metrics, str
     words_add(&names, "gpu__time_duration.sum");
     for (size_t i = 0; i < metrics->count; i++)
         metric_add_ncu_names(metrics->items[i], &names);
+    respell_for(p->sweep->node, &names);
     words_add(&run->argv, "--metrics");
     add_joined(&run->argv, &names);
     words_free(&names);

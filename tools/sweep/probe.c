@@ -11,6 +11,10 @@
 #include "tools/list/trial.h"
 #include "tools/plan/document.h"
 #include "tools/plan/slurm.h"
+#include "tools/plan/spawn.h"
+#include "tools/sweep/metrics.h"
+
+static const double NCU_WAIT_S = 60;
 
 static struct gpu_inventory *find_gpus(const struct config *config, struct error *err)
 {
@@ -21,7 +25,26 @@ static struct gpu_inventory *find_gpus(const struct config *config, struct error
     return inventory;
 }
 
-int probe_answer(const struct config *config, const struct words *programs, struct error *err)
+/* An ncu that cannot list its metrics says why when it is run. */
+static void ask_ncu(cJSON *node)
+{
+    struct words argv = {0}, environment = {0}, lacking = {0};
+    struct capture listing = {.timeout_s = NCU_WAIT_S};
+
+    words_add_list(&argv, WORDS("ncu", "--query-metrics"));
+    document_words(node, "environment", &environment);
+    if (spawn_capture(&argv, &environment, &listing) == 0 && strstr(text_str(&listing.out), "__")) {
+        metric_find_lacking(text_str(&listing.out), &lacking);
+        document_put_words(node, "ncu_lacks", &lacking);
+    }
+    capture_free(&listing);
+    words_free(&argv);
+    words_free(&environment);
+    words_free(&lacking);
+}
+
+int probe_answer(const struct config *config, const struct words *programs, bool asks_ncu,
+                 struct error *err)
 {
     struct gpu_inventory *inventory = find_gpus(config, err);
     const struct gpu *gpus[MAX_GPUS];
@@ -32,6 +55,8 @@ int probe_answer(const struct config *config, const struct words *programs, stru
     for (size_t i = 0; i < inventory->count; i++)
         gpus[i] = &inventory->gpus[i];
     cJSON *node = card_describe_node(config, gpus, inventory->count, programs);
+    if (asks_ncu)
+        ask_ncu(node);
     json_print(node, &answer);
     fputs(text_str(&answer), stdout);
     text_free(&answer);
@@ -65,26 +90,24 @@ static int check_permission(const struct config *config, const struct gpu *gpu, 
 }
 
 /* ROCr takes a UUID only of a card that has a serial number. */
-static void hide_others(const struct gpu_inventory *inventory, const struct gpu *const *gpus,
-                        size_t count, cJSON *node)
+static void hide_others(const struct gpu_inventory *inventory, const struct gpu_selection *visible,
+                        size_t first, size_t count, cJSON *node)
 {
     struct text cuda = {0}, rocr = {0}, hip = {0};
     struct words environment = {0};
-    unsigned nvidias = 0, amds = 0;
+    unsigned amds = 0;
 
-    for (size_t i = 0; i < inventory->count; i++)
-        nvidias += inventory->gpus[i].driver->source == SOURCE_NVML;
-    for (size_t i = 0; i < count; i++) {
-        if (gpus[i]->driver->source == SOURCE_NVML) {
-            text_join(&cuda, ",", gpus[i]->uuid);
+    for (size_t i = first; i < first + count; i++) {
+        if (visible->gpus[i]->driver->source == SOURCE_NVML) {
+            text_join(&cuda, ",", visible->gpus[i]->uuid);
             continue;
         }
-        text_add(&rocr, "%s%td", amds ? "," : "", gpus[i] - inventory->gpus - nvidias);
+        text_add(&rocr, "%s%u", amds ? "," : "", visible->rocr_numbers[i]);
         text_add(&hip, "%s%u", amds ? "," : "", amds);
         amds++;
     }
     words_add_format(&environment, "CUDA_VISIBLE_DEVICES=%s", text_str(&cuda));
-    if (nvidias < inventory->count) {
+    if (inventory->rocm_count) {
         words_add_format(&environment, "ROCR_VISIBLE_DEVICES=%s", text_str(&rocr));
         words_add_format(&environment, "HIP_VISIBLE_DEVICES=%s", text_str(&hip));
     }
@@ -112,9 +135,8 @@ static cJSON *describe_visible(const struct probe *probe, const struct gpu_inven
                   probe->gpu_count > 1 ? "s" : "", visible.count, *trouble ? "; " : "", trouble);
         return NULL;
     }
-    const struct gpu *const *gpus =
-        visible.gpus +
-        (probe->first_gpu + probe->gpu_count <= visible.count ? probe->first_gpu : 0);
+    size_t first = probe->first_gpu + probe->gpu_count <= visible.count ? probe->first_gpu : 0;
+    const struct gpu *const *gpus = visible.gpus + first;
     for (size_t i = 0; probe->changes_gpus && i < probe->gpu_count; i++) {
         if (check_permission(config, gpus[i], err) < 0) {
             error_set(err, "the GPU's settings cannot be changed: %s", err->text);
@@ -123,7 +145,9 @@ static cJSON *describe_visible(const struct probe *probe, const struct gpu_inven
     }
     cJSON *node = card_describe_node(config, gpus, probe->gpu_count, &probe->programs);
     cJSON_DeleteItemFromObject(node, "node");
-    hide_others(inventory, gpus, probe->gpu_count, node);
+    hide_others(inventory, &visible, first, probe->gpu_count, node);
+    if (probe->asks_ncu)
+        ask_ncu(node);
     return node;
 }
 

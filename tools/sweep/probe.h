@@ -5,13 +5,15 @@
 #include "tools/plan/options.h"
 #include "tools/sweep/card.h"
 
-/* smeter sweep --probe CONFIG PROGRAM..., which a job runs. CONFIG may be "". */
+/* smeter sweep --probe CONFIG [--ask-ncu] PROGRAM..., which a job runs. CONFIG may be "". */
 #define PROBE_OPTION "--probe"
+#define PROBE_NCU_OPTION "--ask-ncu"
 
 struct probe {
     const struct plan_options *options;
     struct words programs; /* to look for */
     bool changes_gpus;
+    bool asks_ncu;                 /* for its names of metrics, which takes seconds */
     unsigned gpu_count, first_gpu; /* without Slurm: which of the visible ones to take */
 };
 
@@ -19,7 +21,8 @@ struct probe {
 cJSON *probe_node(const struct probe *probe, struct error *err);
 
 /* The job's side: prints this node, with all the GPUs that it sees. */
-int probe_answer(const struct config *config, const struct words *programs, struct error *err);
+int probe_answer(const struct config *config, const struct words *programs, bool asks_ncu,
+                 struct error *err);
 
 /* probe_job.c: what probe_node does under Slurm. */
 cJSON *probe_by_job(const struct probe *probe, struct error *err);

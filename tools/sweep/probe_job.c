@@ -65,6 +65,8 @@ static void make_command(const struct probe *probe, const char *dir, struct word
         words_add_format(argv, "PATH=%s", search);
     }
     words_add_list(argv, WORDS(self, "sweep", PROBE_OPTION, config_path ? config_path : ""));
+    if (probe->asks_ncu)
+        words_add(argv, PROBE_NCU_OPTION);
     words_add_all(argv, &probe->programs);
     text_free(&pattern);
 }

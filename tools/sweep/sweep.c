@@ -11,6 +11,7 @@
 #include "tools/plan/document.h"
 #include "tools/plan/settings.h"
 #include "tools/sweep/digest.h"
+#include "tools/sweep/metrics.h"
 #include "tools/sweep/order.h"
 #include "tools/sweep/probe.h"
 #include "tools/sweep/summary.h"
@@ -99,6 +100,10 @@ static int find_node(struct sweep_order *order, struct error *err)
             words_add(&probe.programs, sweep->programs[i].argv.items[0]);
     for (enum profiler profiler = 0; order->profiler && profiler < PROFILER_COUNT; profiler++)
         passes_tools(profiler, &sweep->metrics, &probe.programs);
+    for (size_t i = 0; i < sweep->metrics.count; i++)
+        probe.asks_ncu |=
+            (order->profiler == PROFILER_AUTO || order->profiler == PROFILER_NSIGHT) &&
+            metric_depends_on_chip(sweep->metrics.items[i]);
     if (!order->options.mode.is_local)
         cli_say("asking a node what it supports, by a job of a second");
     sweep->node = probe_node(&probe, err);
@@ -139,7 +144,7 @@ static void choose_profiler(struct sweep_order *order)
         order->profiler =
             !card || document_flag(card, "has_counter") ? PROFILER_NSIGHT : PROFILER_NVPROF;
     order->sweep.is_profiled = order->profiler != PROFILER_NONE;
-    passes_drop_unmapped(order->profiler, &order->sweep.metrics, &unmapped);
+    passes_drop_unmapped(order->profiler, order->sweep.node, &order->sweep.metrics, &unmapped);
     if (unmapped.length)
         words_add_format(&order->remarks, "left out the metrics that %s has no counterpart of: %s",
                          order->profiler == PROFILER_NSIGHT ? "ncu"
@@ -256,13 +261,15 @@ static int run_sweep(struct sweep_order *order)
 static int answer_probe(int argc, char **argv)
 {
     static struct config config;
-    struct words programs = {argv + 3, (size_t)argc - 3};
+    bool asks_ncu = argc > 3 && strcmp(argv[3], PROBE_NCU_OPTION) == 0;
+    struct words programs = {argv + 3 + asks_ncu, (size_t)argc - 3 - asks_ncu};
     const char *rank = getenv("SLURM_PROCID");
     bool is_first_task = !rank || strcmp(rank, "0") == 0;
     int status = cli_load_config(&config, argv[2]);
     struct error err;
 
-    if (status == EXIT_DONE && is_first_task && probe_answer(&config, &programs, &err) < 0)
+    if (status == EXIT_DONE && is_first_task &&
+        probe_answer(&config, &programs, asks_ncu, &err) < 0)
         status = cli_error("%s", err.text);
     config_free(&config);
     return status;

@@ -1,6 +1,7 @@
 /* Questions to the controller, each asked as seldom as its answer allows. */
 #include <fcntl.h>
 #include <math.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "lib/util/clock.h"
@@ -12,16 +13,42 @@ enum {
     MAX_ANSWER_BYTES = 1 << 20
 };
 
+/* The first line of a kept answer. Two clusters may share a machine, a node's name and a job's id.
+ */
+static void add_heading(struct text *out)
+{
+    const char *slurm_conf = getenv("SLURM_CONF");
+
+    text_add(out, "by %s\n", slurm_conf ? slurm_conf : "");
+}
+
 static bool read_kept(int state_fd, const char *name, double keep_s, struct text *answer)
 {
     int fd = openat(state_fd, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    struct text heading = {0}, kept = {0};
     struct stat info;
-    bool is_fresh = fd >= 0 && fstat(fd, &info) == 0 &&
-                    fabs(clock_unix() - (double)info.st_mtime) < keep_s &&
-                    file_read_all(fd, MAX_ANSWER_BYTES, answer) == 0;
 
+    add_heading(&heading);
+    bool is_good = fd >= 0 && fstat(fd, &info) == 0 &&
+                   fabs(clock_unix() - (double)info.st_mtime) < keep_s &&
+                   file_read_all(fd, MAX_ANSWER_BYTES, &kept) == 0 &&
+                   str_starts(text_str(&kept), text_str(&heading));
+    if (is_good)
+        text_add(answer, "%s", text_str(&kept) + heading.length);
     file_close(&fd);
-    return is_fresh;
+    text_free(&heading);
+    text_free(&kept);
+    return is_good;
+}
+
+static void keep(int state_fd, const char *name, const struct text *answer)
+{
+    struct text kept = {0};
+
+    add_heading(&kept);
+    text_add(&kept, "%s", text_str(answer));
+    file_replace(state_fd, name, &kept, false);
+    text_free(&kept);
 }
 
 int query_slurm(int state_fd, const char *name, double keep_s, const char *const question[3],
@@ -38,6 +65,6 @@ int query_slurm(int state_fd, const char *name, double keep_s, const char *const
     if (child_capture(argv, wait_s, answer, &unused) != 0 || answer->failed)
         return -1;
     if (state_fd >= 0)
-        file_replace(state_fd, name, answer, false);
+        keep(state_fd, name, answer);
     return 0;
 }

@@ -124,6 +124,16 @@ dynamic_node() {
     [ "$(measured -w n1 --gpus=1)" = GPU-abc0c ]
 }
 
+@test "a job's GPUs are asked for once, but not taken from another cluster's job of that id" {
+    needs_gres
+    JOB=$(user salloc --no-shell -w n1 --gpus=1 2>&1 | awk '/Granted/ { print $NF }')
+    [ "$(measured --jobid="$JOB" --gpus=1)" = GPU-2222-card ]
+    kept_answer "$SLURM_CONF" >"$CLUSTER/state/job.$JOB.n1.gpus"
+    [ "$(measured --jobid="$JOB" --gpus=1)" = GPU-1111-card ]
+    kept_answer /etc/other/slurm.conf >"$CLUSTER/state/job.$JOB.n1.gpus"
+    [ "$(measured --jobid="$JOB" --gpus=1)" = GPU-2222-card ]
+}
+
 @test "ROCm SMI is asked for its order, and cgroup.conf whether jobs are confined" {
     needs_gres
     JOB=$(user salloc --no-shell -w n1 --gpus=2 2>&1 | awk '/Granted/ { print $NF }')

@@ -138,3 +138,8 @@ three_radeons() {
         number=$((number + 1))
     done
 }
+
+# kept_answer SLURM_CONF: what a node of that cluster keeps of a job that has card 1.
+kept_answer() {
+    printf '%s\n' "by $1" 'granted 0' 'device 195 3' 'configured 1' 'detect off'
+}

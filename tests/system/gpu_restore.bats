@@ -215,7 +215,7 @@ leave_locked() {
     rm stop task
     leave_locked
     # As a job of the same id leaves it, if its node is cut off before its end.
-    printf 'granted 0\ndevice 195 3\nconfigured 1\ndetect off\n' >"$WORK.cluster/state/job.$((JOB + 1)).n1.gpus"
+    kept_answer "$SLURM_CONF" >"$WORK.cluster/state/job.$((JOB + 1)).n1.gpus"
     [ "$(user srun -w n1 --gpus=1 --power --meter-quiet cat "$NVML/2/core_lock")" = 0 ]
     check '[.gpus[].uuid] == ["GPU-2222-card"]'
     eventually queue_is_empty

@@ -204,6 +204,23 @@ refused() {
     check '.values.dram_read_throughput == 50' out/runs/1-*/try1/run.json
 }
 
+@test "a real ncu has each name that it would be given, on an A100 and on a GB202" {
+    ncu=$(command -v ncu) || skip "needs NVIDIA's ncu, which conda-forge has as nsight-compute"
+    "$ncu" --list-chips | grep -q gb202 || skip "this ncu is older than the GB202"
+    use_this_machine
+    metrics=$(sed -n '/} map\[\]/,/^};/s/^    {"\([a-z0-9_]*\)",.*/\1/p' "$SOURCE/tools/sweep/metrics.c" | paste -sd,)
+    for chip in ga100 gb202; do
+        (umask 022 && "$ncu" --query-metrics --chips $chip >ncu-metrics)
+        sweep --core 1200 --profiler=nsight --metrics "$metrics" -o $chip -- ./app
+        lacks "$errors" counterpart
+        grep '^ncu ' profiled | tail -n 1 | grep -oP '[a-z0-9]+__[\w.]+' >given
+        (($(wc -l <given) > 60))
+        "$ncu" --query-metrics-mode suffix --chips $chip --metrics "$(cut -d. -f1 given | sort -u | paste -sd,)" |
+            cut -d' ' -f1 >known
+        [ "$(grep -vxFf known given)" = '' ]
+    done
+}
+
 @test "rocprofv3 profiles an AMD card, and a pass that sees no kernel fails" {
     use_this_machine
     radeon 1 129 0a

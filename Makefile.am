@@ -80,13 +80,17 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/gpu/nvidia_control.c \
 	lib/gpu/nvml_api.c lib/gpu/nvml_api.h \
 	lib/gpu/visible.c \
+	lib/result/identity.c lib/result/identity.h \
 	lib/result/json.c lib/result/json.h \
 	lib/result/notes.c lib/result/notes.h \
 	lib/result/record.c lib/result/record.h \
+	lib/result/record_head.c \
 	lib/result/step.c lib/result/step.h \
+	lib/result/step_dir.c lib/result/step_dir.h \
 	lib/result/step_gpus.c lib/result/step_gpus.h \
 	lib/result/store.c lib/result/store.h \
 	lib/result/summary.c lib/result/summary.h \
+	lib/result/summary_dir.c \
 	lib/result/units.c lib/result/units.h \
 	lib/sensors/cray.c \
 	lib/sensors/energy.c lib/sensors/energy.h \
@@ -164,7 +168,8 @@ smeter_monitor_SOURCES = \
 	spank/monitor/privilege.c spank/monitor/privilege.h \
 	spank/monitor/query.c \
 	spank/monitor/restore.c \
-	spank/monitor/serve.c
+	spank/monitor/serve.c \
+	spank/monitor/site_dir.c
 smeter_slurm_query_SOURCES = lib/util/error.c lib/util/file.c lib/util/parse.c lib/util/text.c \
 	spank/query/conf_file.c spank/query/conf_file.h \
 	spank/query/detection.c spank/query/detection.h \

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/util/child.h"
+#include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "lib/util/install.h"
 #include "spank/message.h"
@@ -23,7 +24,9 @@ enum {
 };
 
 static struct text step_dirs[MAX_HETEROGENEOUS_PARTS];
+static bool numbers_parent[MAX_HETEROGENEOUS_PARTS];
 static size_t step_count;
+static char launched_unix_s[32];
 static pid_t srun_pid;
 
 /* The last value of one of srun's own options; SPANK offers none of them. */
@@ -112,8 +115,12 @@ void srun_step_launching(spank_t spank)
     job_from_environment(&job, environ);
     job_find_user_name(&job);
     find_working_directory(spank, &job);
-    if (config && job_step_dir(&job, request_dir_pattern(request, config), dir, &unused) == 0)
+    const char *pattern = config ? request_dir_pattern(request, config) : NULL;
+    if (pattern && job_step_dir(&job, pattern, dir, &unused) == 0) {
+        numbers_parent[step_count] = job_pattern_ends_with_id(pattern);
         text_add(&step_dirs[step_count++], "%s", dir);
+    }
+    str_format(launched_unix_s, sizeof launched_unix_s, "%.0f", clock_unix());
     srun_pid = getpid();
 }
 
@@ -129,7 +136,12 @@ void srun_exiting(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < step_count; i++) {
-        const char *const argv[] = {monitor, "summary", text_str(&step_dirs[i]), NULL};
+        const char *const argv[] = {monitor,
+                                    "summary",
+                                    text_str(&step_dirs[i]),
+                                    numbers_parent[i] ? "parent" : "step",
+                                    launched_unix_s,
+                                    NULL};
         struct text summary = {0};
         struct error err;
 

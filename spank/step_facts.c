@@ -17,6 +17,9 @@ enum {
     EARLY_DESCRIPTORS = 32
 };
 
+/* slurmstepd's own copy of slurm.conf. SPANK has no item for the cluster's name. */
+extern slurm_conf_t slurm_conf __attribute__((weak));
+
 static const char *find_variable(char *const *environment, const char *name)
 {
     size_t length = strlen(name);
@@ -195,6 +198,8 @@ void step_facts(spank_t spank, struct text *message)
     job_from_environment(&job, job_environment(spank));
     message_begin(message, MESSAGE_JOB);
     message_add(message, "config", settings_config_path());
+    if (&slurm_conf && slurm_conf.cluster_name)
+        message_add(message, "cluster", slurm_conf.cluster_name);
     message_add(message, "job", job.id);
     message_add(message, "step", job.step);
     message_add(message, "node", node ? node : "");

@@ -26,4 +26,10 @@ int record_check(const cJSON *record, const char *path, struct error *err);
 /* Returns the record, for cJSON_Delete; or NULL with a message that names the file. */
 cJSON *record_load(const char *path, struct error *err);
 
+/*
+ * Only `schema`, `job`, `started_unix_s` and `elapsed_s`, with little memory, also of a record that
+ * is damaged further on. NULL with errno set; EINVAL if its own schema is not a record's.
+ */
+cJSON *record_load_head(const char *path);
+
 #endif

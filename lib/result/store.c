@@ -24,7 +24,8 @@ struct batch {
 };
 
 struct store {
-    char dir[PATH_MAX];
+    struct step_dir first_choice;
+    cJSON *head;
     char stem[NAME_MAX - 32];
     struct text trace_header;
     pthread_t writer;
@@ -32,10 +33,11 @@ struct store {
     /* The writer's alone. */
     int dir_fd;
     int trace_fd;
-    bool prepared, has_trace_file;
+    bool prepared, has_trace_file, has_record;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    char dir[PATH_MAX]; /* changed only by the writer */
     struct batch waiting;
     bool has_work, is_writing, closing, is_given_up, lost_trace;
     struct error failure; /* empty while all is well */
@@ -90,13 +92,24 @@ static void start_trace(struct store *s)
     s->has_trace_file = s->trace_fd >= 0;
 }
 
+static int choose_dir(struct store *s)
+{
+    struct step_identity own = identity_of(s->head);
+    char dir[PATH_MAX];
+
+    if (step_dir_choose(&s->first_choice, &own, step_dir_visit, NULL, dir) < 0)
+        return -1;
+    pthread_mutex_lock(&s->lock);
+    STR_COPY(s->dir, dir);
+    pthread_mutex_unlock(&s->lock);
+    s->has_record = false;
+    return file_open_dir(dir);
+}
+
 static int prepare(struct store *s)
 {
-    if (s->dir_fd < 0) {
-        if (file_make_dirs(s->dir, 0777) < 0)
-            return -1;
-        s->dir_fd = file_open_dir(s->dir);
-    }
+    if (s->dir_fd < 0)
+        s->dir_fd = choose_dir(s);
     if (s->dir_fd < 0 || faccessat(s->dir_fd, ".", W_OK, 0) < 0 || set_aside_earlier_run(s) < 0)
         return -1;
     s->prepared = true;
@@ -148,13 +161,21 @@ static int write_batch(struct store *s, const struct batch *batch, bool *lost_tr
     /* Closing a copy sends the rows to an NFS server before the record that speaks of them. */
     int trace_copy = dup(s->trace_fd);
     file_close(&trace_copy);
-    return file_replace(s->dir_fd, name_of(s, 0, "json", name), &batch->record, batch->durable);
+    if (file_replace(s->dir_fd, name_of(s, 0, "json", name), &batch->record, batch->durable) < 0)
+        return -1;
+    if (!s->has_record)
+        step_dir_drop_claim(s->dir_fd);
+    s->has_record = true;
+    return 0;
 }
 
 static void destroy(struct store *s)
 {
+    if (s->dir_fd >= 0 && !s->has_record)
+        step_dir_drop_claim(s->dir_fd);
     file_close(&s->dir_fd);
     file_close(&s->trace_fd);
+    cJSON_Delete(s->head);
     text_free(&s->trace_header);
     free(s);
 }
@@ -194,16 +215,21 @@ static void *run_writer(void *context)
     return NULL;
 }
 
-struct store *store_open(const char *dir, int dir_fd, const char *stem, const char *trace_header)
+struct store *store_open(const struct step_dir *dir, int dir_fd, cJSON *head,
+                         const char *trace_header)
 {
-    struct store *s = calloc(1, sizeof *s);
+    const char *node = identity_of(head).node;
+    struct store *s = *node ? calloc(1, sizeof *s) : NULL;
 
     if (!s) {
         file_close(&dir_fd);
+        cJSON_Delete(head);
         return NULL;
     }
-    STR_COPY(s->dir, dir);
-    STR_COPY(s->stem, stem);
+    s->first_choice = *dir;
+    s->head = head;
+    STR_COPY(s->dir, dir->path);
+    STR_COPY(s->stem, node);
     if (trace_header)
         text_add(&s->trace_header, "%s", trace_header);
     s->dir_fd = dir_fd;
@@ -259,6 +285,13 @@ int store_wait(struct store *s, double deadline, struct error *err)
         status = FAIL(err, "%s", s->failure.text);
     pthread_mutex_unlock(&s->lock);
     return status;
+}
+
+void store_get_dir(struct store *s, char out[PATH_MAX])
+{
+    pthread_mutex_lock(&s->lock);
+    str_format(out, PATH_MAX, "%s", s->dir);
+    pthread_mutex_unlock(&s->lock);
 }
 
 bool store_lost_trace(struct store *s)

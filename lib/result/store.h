@@ -5,16 +5,21 @@
 #ifndef SMETER_RESULT_STORE_H
 #define SMETER_RESULT_STORE_H
 
-#include "lib/util/text.h"
+#include "lib/result/step_dir.h"
 
 struct store;
 
 /*
- * Starts to prepare DIR/STEM.json; one that is already there is renamed, never lost. A `dir_fd`
- * other than -1 is that directory, already open, and now belongs to the store. A `trace_header`
- * other than NULL also starts DIR/STEM.csv. Returns NULL when out of memory or threads.
+ * Starts to choose the step's directory and to prepare NODE.json in it; one that this job has left
+ * there is renamed, never lost. `head` is a record with the job and the time. A `dir_fd` other than
+ * -1 is the chosen directory, already open. Both now belong to the store. A `trace_header` other
+ * than NULL also starts NODE.csv. Returns NULL when out of memory or threads.
  */
-struct store *store_open(const char *dir, int dir_fd, const char *stem, const char *trace_header);
+struct store *store_open(const struct step_dir *dir, int dir_fd, cJSON *head,
+                         const char *trace_header);
+
+/* The directory that the store has chosen, or else the first choice. */
+void store_get_dir(struct store *store, char out[PATH_MAX]);
 
 /* Both empty the text and return at once. A newer record replaces one that still waits. */
 void store_put_record(struct store *store, struct text *record, bool durable);

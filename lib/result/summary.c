@@ -1,13 +1,11 @@
 #include "lib/result/summary.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lib/result/notes.h"
-#include "lib/result/record.h"
 #include "lib/result/units.h"
 
 enum {
@@ -266,7 +264,7 @@ static void add_directory(const char *dir, struct text *out)
     text_add(out, "\n");
 }
 
-static void summary_of_step(const struct step *step, const char *dir, struct text *out)
+void summary_of_step(const struct step *step, const char *dir, struct text *out)
 {
     add_headline(step, out);
     if (!isnan(step->energy_j))
@@ -317,62 +315,5 @@ void summary_of_record(const cJSON *record, const char *dir, enum summary_form f
         summary_of_step(&step, dir, out);
     else
         add_settings_line(&step, json_string(json_get(record, "job"), "node"), out);
-    step_free(&step);
-}
-
-/* A job that was requeued to other nodes has left the records of its earlier run here too. */
-static void add_if_latest(struct step *step, const cJSON *record, double *latest)
-{
-    double restart = fmax(0, json_number(json_get(record, "job"), "restart_count"));
-
-    if (restart > *latest) {
-        step_free(step);
-        step_init(step);
-        *latest = restart;
-    }
-    if (restart == *latest)
-        step_add(step, record);
-}
-
-static void add_records(struct step *step, const char *dir)
-{
-    DIR *entries = opendir(dir);
-    double latest = 0;
-
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        char path[PATH_MAX];
-        struct error unused;
-
-        if (!record_is_file_name(entry->d_name) || strstr(entry->d_name, RECORD_EARLIER_MARK) ||
-            !str_format(path, sizeof path, "%s/%s", dir, entry->d_name))
-            continue;
-        cJSON *record = record_load(path, &unused);
-        if (record)
-            add_if_latest(step, record, &latest);
-        cJSON_Delete(record);
-    }
-    if (entries)
-        closedir(entries);
-}
-
-void summary_of_directory(const char *dir, struct text *out)
-{
-    struct step step;
-    struct error line;
-
-    step_init(&step);
-    add_records(&step, dir);
-    if (step.nodes == 0) {
-        text_add(out, "smeter: no records can be seen from this host in '");
-        text_add_printable(out, dir);
-        text_add(out, "'; for a summary, give --meter-dir a directory that the nodes share\n");
-    } else {
-        summary_of_step(&step, dir, out);
-    }
-    if (step.nodes && step.nodes < step.nodes_expected) {
-        error_set(&line, "the figures are for only %u of %u nodes; the others left no record here",
-                  step.nodes, step.nodes_expected);
-        summary_line(out, "missing", line.text);
-    }
     step_free(&step);
 }

@@ -3,6 +3,7 @@
 #define SMETER_RESULT_SUMMARY_H
 
 #include "lib/result/step.h"
+#include "lib/result/step_dir.h"
 
 enum summary_form {
     SUMMARY_FULL,
@@ -10,11 +11,16 @@ enum summary_form {
 };
 
 /* `dir` is where the records are, or NULL if they could not be written. */
+void summary_of_step(const struct step *step, const char *dir, struct text *out);
 void summary_of_record(const cJSON *record, const char *dir, enum summary_form form,
                        struct text *out);
 
-/* Reads every node's record in a step's directory. */
-void summary_of_directory(const char *dir, struct text *out);
+/*
+ * Reads every node's record of the step that srun launched at that time, and no other job's or
+ * earlier run's. `cluster` may be empty.
+ */
+void summary_of_launch(const struct step_dir *dir, const char *cluster, double launched_unix_s,
+                       struct text *out);
 
 /* "  label     text", broken at spaces to fit a terminal. The text is made printable. */
 void summary_line(struct text *out, const char *label, const char *text);

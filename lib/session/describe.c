@@ -5,6 +5,7 @@
 
 #include "lib/result/record.h"
 #include "lib/session/state.h"
+#include "lib/util/clock.h"
 
 /* The step is over, though no task was let go and none was seen to end. */
 static bool was_not_launched(const struct session *s)
@@ -39,6 +40,7 @@ static void add_count(cJSON *object, const char *key, unsigned count)
 
 static void describe_job(const struct job *job, cJSON *out)
 {
+    json_add_known(out, "cluster", job->cluster);
     json_add_string(out, "id", job->id);
     json_add_string(out, "step", job->step);
     json_add_string(out, "node", job->node);
@@ -46,12 +48,22 @@ static void describe_job(const struct job *job, cJSON *out)
     json_add_known(out, "user", job->user_name);
     json_add_known(out, "array_id", job->array_id);
     json_add_known(out, "array_task", job->array_task);
+    json_add_number(out, "submitted_unix_s", job->submitted_unix_s ? job->submitted_unix_s : NAN);
     json_add_number(out, "restart_count", job->restart_count);
     add_count(out, "node_count", job->node_count);
     json_add_known(out, "node_list", job->node_list);
     add_count(out, "task_count", job->task_count);
     add_count(out, "cores", job->cores);
     add_count(out, "node_cores", job->node_cores);
+}
+
+cJSON *describe_head(const struct job *job)
+{
+    cJSON *head = cJSON_CreateObject();
+
+    describe_job(job, cJSON_AddObjectToObject(head, "job"));
+    json_add_number(head, "started_unix_s", clock_unix());
+    return head;
 }
 
 static void describe_machine(const struct machine *machine, cJSON *out)

@@ -115,3 +115,8 @@ int job_step_dir(const struct job *job, const char *pattern, char out[PATH_MAX],
         return FAIL(err, "the directory's name is longer than %d bytes", PATH_MAX - 1);
     return 0;
 }
+
+bool job_pattern_ends_with_id(const char *pattern)
+{
+    return str_ends(pattern, "%j") && !str_ends(pattern, "%%j");
+}

@@ -8,6 +8,7 @@
 
 /* A string is empty, and a count 0, where it does not apply or is unknown. */
 struct job {
+    char cluster[128];
     char id[48];
     char step[24];
     char node[128];
@@ -18,6 +19,7 @@ struct job {
     char cwd[PATH_MAX];
     char user_name[128];
     struct identity user;
+    double submitted_unix_s; /* of this run: a requeue renews it */
     unsigned restart_count;
     unsigned node_count;
     unsigned task_count;
@@ -43,5 +45,8 @@ int job_expand_pattern(const struct job *job, const char *pattern, char out[PATH
 
 /* The directory of the step's records: PATTERN/JOB.STEP, made absolute with the job's `cwd`. */
 int job_step_dir(const struct job *job, const char *pattern, char out[PATH_MAX], struct error *err);
+
+/* Whether each job has a directory of its own, whose name ends with its id. */
+bool job_pattern_ends_with_id(const char *pattern);
 
 #endif

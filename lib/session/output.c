@@ -21,6 +21,7 @@ static const double MAX_CHECKPOINT_PERIOD_S = 30;
 static void open_user_store(struct session *s)
 {
     const char *pattern = request_dir_pattern(s->spec.request, s->spec.config);
+    struct step_dir dir = {.numbers_parent = job_pattern_ends_with_id(pattern)};
     struct text header = {0};
 
     if (job_step_dir(s->spec.job, pattern, s->dir, &s->dir_failure) < 0)
@@ -28,7 +29,8 @@ static void open_user_store(struct session *s)
     s->has_trace = s->sampler && s->spec.shows_energy;
     if (s->has_trace)
         trace_header(s->sensors, &header);
-    s->store = store_open(s->dir, -1, s->spec.job->node, header.data);
+    STR_COPY(dir.path, s->dir);
+    s->store = store_open(&dir, -1, describe_head(s->spec.job), header.data);
     if (!s->store)
         error_set(&s->dir_failure, "cannot write to '%s': out of memory or threads", s->dir);
     text_free(&header);
@@ -39,7 +41,10 @@ void output_prepare(struct session *s)
     if (request_wants_record(s->spec.request))
         open_user_store(s);
     if (s->spec.site_dir) {
-        s->site_store = store_open(s->spec.site_dir, s->spec.site_dir_fd, s->spec.job->node, NULL);
+        struct step_dir dir = {0};
+
+        STR_COPY(dir.path, s->spec.site_dir);
+        s->site_store = store_open(&dir, s->spec.site_dir_fd, describe_head(s->spec.job), NULL);
         s->spec.site_dir_fd = -1;
     }
 }
@@ -110,8 +115,10 @@ void session_finish(struct session *s, struct session_result *result)
     if (s->store)
         store_wait(s->store, deadline - WRITE_WAIT_S / 2, &unused);
     cJSON *record = request_wants_anything(request) ? put_record(s, FOR_USER, durable) : NULL;
-    if (s->store)
+    if (s->store) {
         store_wait(s->store, deadline, &result->failure);
+        store_get_dir(s->store, s->dir);
+    }
     if (s->site_store)
         store_wait(s->site_store, fmin(deadline, clock_now() + SITE_WAIT_S), &result->site_failure);
     result->dir = s->dir;

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "lib/gpu/claim.h"
+#include "lib/result/json.h"
 #include "lib/result/notes.h"
 #include "lib/session/job.h"
 #include "lib/session/request.h"
@@ -41,6 +42,9 @@ struct session_spec {
     void (*refresh_job)(void *context);
     void *context;
 };
+
+/* What the job's record would begin with if it started now, for cJSON_Delete. */
+cJSON *describe_head(const struct job *job);
 
 struct session;
 

@@ -1,6 +1,6 @@
 /*
- * Which GPUs are the step's. A user can set any SLURM_ variable, so the job's GPUs come from the
- * controller; the step's environment only chooses among those.
+ * Which job the step is of, and which GPUs are its own. A user can set any SLURM_ variable, so both
+ * come from the controller; the step's environment only chooses among the job's GPUs.
  */
 #include <math.h>
 #include <string.h>
@@ -10,7 +10,8 @@
 #include "spank/monitor/monitor.h"
 
 enum {
-    CONTROLLER_WAIT_S = 8
+    CONTROLLER_WAIT_S = 8,
+    SUBMISSION_WAIT_S = 2
 };
 
 static void mark(bool marks[MAX_GRES], const char *list)
@@ -106,4 +107,23 @@ int allocation_find_gpus(struct order *order, int state_fd, struct error *err)
     if (status < 0)
         order->gpus = (struct gpu_claim){0};
     return status;
+}
+
+void allocation_find_submission(struct order *order, int state_fd)
+{
+    struct job *job = &order->job;
+    const char *const question[3] = {"submission", job->id};
+    char name[NAME_MAX + 1];
+    struct text answer = {0};
+    uint64_t submitted, restarts;
+    const char *rest;
+
+    str_format(name, sizeof name, STATE_JOB_FILES, job->id, job->node, "submission");
+    if (query_slurm(state_fd, name, INFINITY, question, SUBMISSION_WAIT_S, &answer) == 0 &&
+        (rest = scan_unsigned(text_str(&answer), &submitted)) && *rest &&
+        scan_unsigned(rest + 1, &restarts)) {
+        job->submitted_unix_s = (double)submitted;
+        job->restart_count = (unsigned)restarts;
+    }
+    text_free(&answer);
 }

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -12,11 +13,14 @@
 #include "spank/monitor/monitor.h"
 #include "spank/monitor/privilege.h"
 
-static int print_summary(const char *dir)
+static int print_summary(const char *path, const char *numbered, const char *launched)
 {
+    struct step_dir dir = {.numbers_parent = strcmp(numbered, "parent") == 0};
+    const char *cluster = getenv("SLURM_CLUSTER_NAME");
     struct text summary = {0};
 
-    summary_of_directory(dir, &summary);
+    STR_COPY(dir.path, path);
+    summary_of_launch(&dir, cluster ? cluster : "", strtod(launched, NULL), &summary);
     int status = file_write_all(STDOUT_FILENO, text_str(&summary), summary.length);
     text_free(&summary);
     return status < 0;
@@ -83,8 +87,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "step") == 0)
         return start_orphan();
-    if (argc == 3 && strcmp(argv[1], "summary") == 0)
-        return print_summary(argv[2]);
+    if (argc == 5 && strcmp(argv[1], "summary") == 0)
+        return print_summary(argv[2], argv[3], argv[4]);
     if (argc == 3 && strcmp(argv[1], "check-dir") == 0)
         return check_dir(argv[2]);
     if (argc == 5 && strcmp(argv[1], "restore") == 0)

@@ -35,6 +35,12 @@ void neighbours_count(void *order);
 /* allocation.c: fills `gpus` and `partition`, from the controller. Fails if the step has none. */
 int allocation_find_gpus(struct order *order, int state_fd, struct error *err);
 
+/* The same for the job's submission and restart count, which stay unknown if it does not answer. */
+void allocation_find_submission(struct order *order, int state_fd);
+
+/* site_dir.c: makes the step's directory below a trusted record_all.dir. Returns it open, or -1. */
+int site_dir_open(struct order *order);
+
 /* query.c: the output of smeter-slurm-query, kept in state_dir under `name` for `keep_s`. */
 int query_slurm(int state_fd, const char *name, double keep_s, const char *const question[3],
                 double wait_s, struct text *answer);

@@ -62,6 +62,7 @@ static void read_command(const struct text *message, struct job *job)
 
 static int read_job(const struct text *message, struct job *job, struct error *err)
 {
+    STR_COPY(job->cluster, message_string(message, "cluster"));
     STR_COPY(job->id, message_string(message, "job"));
     STR_COPY(job->step, message_string(message, "step"));
     STR_COPY(job->node, message_string(message, "node"));

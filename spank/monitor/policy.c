@@ -1,7 +1,5 @@
 /* The administrator's rules, applied to one step while the monitor is still root. */
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/config/state_dir.h"
@@ -9,26 +7,6 @@
 #include "lib/util/file.h"
 #include "lib/util/trust.h"
 #include "spank/monitor/monitor.h"
-
-/*
- * The step's directory is given to the user, whose monitor writes in it through this descriptor.
- * If the site's directory is closed to users, nothing else of theirs can reach it. Returns -1
- * where root should not or cannot (root_squash) do this; the user then makes the directory.
- */
-static int open_site_dir(const struct order *order)
-{
-    const struct job *job = &order->job;
-    const char *site = order->config.record_all_dir;
-    struct error unused;
-
-    if (trust_make_dirs(site, 0700, &unused) < 0 ||
-        (mkdir(order->site_dir, 0755) < 0 && errno != EEXIST))
-        return -1;
-    int fd = open(order->site_dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd >= 0 && fchown(fd, job->user.uid, job->user.gid) < 0)
-        file_close(&fd);
-    return fd;
-}
 
 static int open_shared_baseline(const struct order *order, int state_fd)
 {
@@ -122,8 +100,11 @@ struct session *policy_open_session(struct order *order)
     int state_fd = state_dir_open(config->state_dir, &unused);
     arrange_gpus(order, state_fd, &spec, &notes);
     close(MONITOR_LEASE_FD);
-    if (spec.site_dir)
-        spec.site_dir_fd = open_site_dir(order);
+    if (spec.site_dir || request_wants_record(request))
+        allocation_find_submission(order, state_fd);
+    /* Where root should not or cannot (root_squash) make it, the user does. */
+    if (spec.site_dir && trust_make_dirs(config->record_all_dir, 0700, &unused) == 0)
+        spec.site_dir_fd = site_dir_open(order);
     if (spec.shows_energy || spec.site_dir) {
         spec.refresh_job = neighbours_count;
         spec.context = order;

@@ -44,7 +44,8 @@ static void handle(struct monitor *m, const struct text *message, bool is_root)
                          (pid_t)message_number(message, "pid"));
     } else if (is_root && message_is(message, MESSAGE_CWD)) {
         STR_COPY(m->order.job.cwd, message_string(message, "path"));
-    } else if (is_root && message_is(message, MESSAGE_REQUEUED)) {
+    } else if (is_root && message_is(message, MESSAGE_REQUEUED) && !m->order.job.submitted_unix_s) {
+        /* The controller was silent. A job may have inherited this count from another. */
         m->order.job.restart_count = (uint16_t)message_number(message, "count");
     }
 }

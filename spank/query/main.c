@@ -3,6 +3,7 @@
  * that a slow controller, or a fatal() inside libslurm, cannot reach slurmstepd or the monitor.
  *
  *   cores NODE      how many cores Slurm counts there
+ *   submission JOB  when it was submitted or last requeued, and how often it was requeued
  *   gpus NODE JOB   lines of "partition NAME", "granted INDICES", "configured COUNT",
  *                   "detect METHOD", "doubted", "device MAJOR MINOR" for each index,
  *                   "by-index" if a job's variables hold those indices, and the line of `clocks`
@@ -90,6 +91,14 @@ static const slurm_job_info_t *load_job(uint32_t id)
             return &reply->job_array[i];
     }
     return NULL;
+}
+
+static int print_submission(uint32_t job_id)
+{
+    const slurm_job_info_t *job = load_job(job_id);
+
+    return !job || printf("%lld %u\n", (long long)job->submit_time, job->restart_cnt) < 0 ||
+           fflush(stdout) != 0;
 }
 
 static bool nodes_are_alike(const slurm_job_info_t *job)
@@ -267,6 +276,10 @@ int main(int argc, char **argv)
     bool asks_clocks = argc == 3 && strcmp(argv[1], "clocks") == 0;
     uint64_t job_id = 0;
 
+    if (argc == 3 && strcmp(argv[1], "submission") == 0 && parse_unsigned(argv[2], &job_id)) {
+        slurm_init(NULL);
+        return print_submission((uint32_t)job_id);
+    }
     if (!asks_cores && !asks_clocks &&
         !(argc == 4 && strcmp(argv[1], "gpus") == 0 && parse_unsigned(argv[3], &job_id))) {
         fputs("smeter-slurm-query is started by smeter's monitor, not by hand\n", stderr);

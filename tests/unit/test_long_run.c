@@ -44,12 +44,15 @@ static double joules_in_trace(const char *path)
 static void a_week_has_exact_totals_a_small_trace_and_few_writes(void **state UNUSED)
 {
     static struct trace trace;
-    struct store *store = store_open(scratch_dir(), -1, "n1", "time_s,package-0_w\n");
+    struct step_dir dir = {0};
     struct tally tally;
     uint64_t microjoules = 0;
     unsigned writes = 0;
     double written_at = 0, due = 0, longest_gap_s = 0;
 
+    STR_COPY(dir.path, scratch_path("7.0"));
+    struct store *store =
+        store_open(&dir, -1, cJSON_Parse("{\"job\": {\"node\": \"n1\"}}"), "time_s,package-0_w\n");
     tally_init(&tally, &rapl, 1.0 / SAMPLES_PER_S);
     tally_add(&tally, 0, (struct reading){true, 0});
     tally_open(&tally, 0);
@@ -75,7 +78,7 @@ static void a_week_has_exact_totals_a_small_trace_and_few_writes(void **state UN
     struct figure figure = tally_figure(&tally, WEEK_S);
     assert_near(figure.energy_j, joules, 1e-3);
     assert_false(figure.incomplete || figure.had_gap);
-    assert_near(joules_in_trace(scratch_path("n1.csv")), joules, joules * 1e-6);
+    assert_near(joules_in_trace(scratch_path("7.0/n1.csv")), joules, joules * 1e-6);
     assert_near(longest_gap_s, 30, 0.11);
     assert_in_range(writes, 1, WEEK_S / 30 + 10);
 }

@@ -29,9 +29,11 @@ static const char *put_record(int node, int node_count, const char *energy, cons
 
 static struct text summarise(void)
 {
+    struct step_dir dir = {0};
     struct text summary = {0};
 
-    summary_of_directory(scratch_path("7.0"), &summary);
+    STR_COPY(dir.path, scratch_path("7.0"));
+    summary_of_launch(&dir, "", 0, &summary);
     return summary;
 }
 
@@ -119,15 +121,24 @@ static void numbers_are_shown_with_three_digits(void **state UNUSED)
     assert_string_equal(show_bytes(5 << 20).text, "5.00 MiB");
 }
 
+static struct store *open_store(const char *name)
+{
+    struct step_dir dir = {0};
+
+    STR_COPY(dir.path, scratch_path(name));
+    return store_open(&dir, -1, cJSON_Parse("{\"job\": {\"node\": \"n1\"}}"), "time_s\n");
+}
+
 static void store_one(const char *content, bool deletes_directory)
 {
-    struct store *store = store_open(scratch_path("a/b"), -1, "n1", "time_s\n");
+    struct store *store = open_store("a/7.0");
     struct text record = {0};
 
     assert_int_equal(store_wait(store, clock_now() + 30, &err), 0);
     if (deletes_directory) {
-        assert_int_equal(unlink(scratch_path("a/b/n1.csv")), 0);
-        assert_int_equal(rmdir(scratch_path("a/b")), 0);
+        assert_int_equal(unlink(scratch_path("a/7.0/n1.csv")), 0);
+        assert_int_equal(unlink(scratch_path("a/7.0/.claim")), 0);
+        assert_int_equal(rmdir(scratch_path("a/7.0")), 0);
     }
     text_add(&record, "%s", content);
     store_put_record(store, &record, true);
@@ -142,9 +153,9 @@ static void a_record_survives_a_deleted_directory_and_a_second_run(void **state 
 
     store_one("first", true);
     store_one("second", false);
-    file_read_string(scratch_path("a/b/n1.earlier1.json"), content, sizeof content);
+    file_read_string(scratch_path("a/7.0/n1.earlier1.json"), content, sizeof content);
     assert_string_equal(content, "first");
-    file_read_string(scratch_path("a/b/n1.json"), content, sizeof content);
+    file_read_string(scratch_path("a/7.0/n1.json"), content, sizeof content);
     assert_string_equal(content, "second");
 }
 
@@ -153,9 +164,10 @@ static void a_writer_that_was_given_up_finishes_and_closes_its_files(void **stat
 {
     char trace[16];
 
-    assert_int_equal(mkfifo(scratch_path("n1.csv"), 0600), 0);
-    store_close(store_open(scratch_dir(), -1, "n1", "time_s\n"));
-    int fd = open(scratch_path("n1.csv"), O_RDONLY | O_CLOEXEC);
+    assert_int_equal(mkdir(scratch_path("7.0"), 0700), 0);
+    assert_int_equal(mkfifo(scratch_path("7.0/n1.csv"), 0600), 0);
+    store_close(open_store("7.0"));
+    int fd = open(scratch_path("7.0/n1.csv"), O_RDONLY | O_CLOEXEC);
     assert_int_equal(read(fd, trace, sizeof trace), 7);
     assert_true(clock_wait_readable(fd, clock_now() + 30));
     assert_int_equal(read(fd, trace, sizeof trace), 0);

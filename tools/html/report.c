@@ -7,6 +7,7 @@
 #include "tools/html/advice.h"
 #include "tools/html/parts.h"
 #include "tools/memory.h"
+#include "tools/report/columns.h"
 #include "tools/report/export.h"
 
 enum {
@@ -75,7 +76,14 @@ static void choose_columns(const struct frame *steps, struct words *names)
 {
     struct words first = {0}, left_out = {0};
 
-    words_add_list(&first, WORDS("job", "step", "state"));
+    words_add_list(&first, WORDS("job", "step"));
+    for (enum column_id id = COLUMN_CLUSTER; id <= COLUMN_SUBMITTED; id++) {
+        const struct frame_column *column = fixed_column(steps, id);
+        bool tells = id != COLUMN_SUBMITTED && frame_varies(steps, column);
+
+        words_add(tells ? &first : &left_out, column->name);
+    }
+    words_add(&first, "state");
     for (size_t i = 0; i < steps->column_count; i++)
         if (steps->columns[i]->role == FRAME_TAG)
             words_add(&first, steps->columns[i]->name);
@@ -147,12 +155,14 @@ static void show_detail(struct report *report, size_t row, const char *reason)
 {
     const struct frame *steps = report->steps;
     char *name = view_step_name(steps, row);
+    struct text id = {0};
 
-    page_section(report->page, "Step %s.%s", view_text(steps, "job", row),
-                 view_text(steps, "step", row));
-    if (reason || strchr(name, ' '))
+    view_add_step_id(steps, row, &id);
+    page_section(report->page, "Step %s", text_str(&id));
+    if (reason || strcmp(name, text_str(&id)) != 0)
         page_heading(report->page, "%s%s%s", reason ? reason : "", reason ? ": " : "", name);
     step_show(report, row);
+    text_free(&id);
     free(name);
 }
 

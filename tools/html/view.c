@@ -6,6 +6,7 @@
 
 #include "lib/result/notes.h"
 #include "tools/memory.h"
+#include "tools/report/columns.h"
 
 enum {
     MAX_CELLS = 150000,
@@ -55,13 +56,27 @@ void view_add_settings(const struct frame *frame, size_t row, const struct frame
         text_add(out, "(no tags)");
 }
 
+void view_add_step_id(const struct frame *frame, size_t row, struct text *out)
+{
+    static const enum column_id origin[] = {COLUMN_CLUSTER, COLUMN_USER, COLUMN_STARTED};
+    struct text list = {0};
+
+    text_add(out, "%s", view_text(frame, *frame->rows[row].job ? "job" : "label", row));
+    if (*view_text(frame, "step", row))
+        text_join(out, ".", view_text(frame, "step", row));
+    for (size_t i = 0; frame->rows[row].shares_id && i < COUNT_OF(origin); i++)
+        if (*frame_text(fixed_column(frame, origin[i]), row))
+            text_join(&list, ", ", frame_text(fixed_column(frame, origin[i]), row));
+    if (list.length)
+        text_add(out, " (%s)", text_str(&list));
+    text_free(&list);
+}
+
 char *view_step_name(const struct frame *frame, size_t row)
 {
     struct text name = {0};
 
-    text_add(&name, "%s", view_text(frame, *frame->rows[row].job ? "job" : "label", row));
-    if (*view_text(frame, "step", row))
-        text_join(&name, ".", view_text(frame, "step", row));
+    view_add_step_id(frame, row, &name);
     view_add_settings(frame, row, NULL, 0, &name);
     return must(name.data);
 }

@@ -21,7 +21,10 @@ static inline const char *view_text(const struct frame *frame, const char *colum
 void view_add_settings(const struct frame *frame, size_t row, const struct frame_column **keys,
                        size_t key_count, struct text *out);
 
-/* "JOB.STEP" and its tags, to be freed. */
+/* Adds "JOB.STEP", and what tells it apart where another job has that id. */
+void view_add_step_id(const struct frame *frame, size_t row, struct text *out);
+
+/* That and its tags, to be freed. */
 char *view_step_name(const struct frame *frame, size_t row);
 
 /* Whether a note with this code makes a figure less sure, and not only says why one is missing. */

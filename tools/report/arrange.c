@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "tools/memory.h"
+#include "tools/report/jobs.h"
 
 /* A step, with what it is sorted by. */
 struct place {
     size_t row, number;
-    const char *job, *step, *dir;
+    const char *job, *step;
+    size_t job_number; /* among the jobs of its id */
     double restart;
     bool is_holder;
     const char *campaign; /* its directory, or "" */
@@ -39,21 +41,14 @@ static int by_job_and_step(const void *left, const void *right)
     int order = compare_strings(a->job, b->job);
 
     if (!order)
+        order = compare_numbers((double)a->job_number, (double)b->job_number);
+    if (!order)
         order = compare_numbers(a->restart, b->restart);
     if (!order)
         order = b->is_holder - a->is_holder;
     if (!order)
         order = compare_strings(a->step, b->step);
     return order ? order : compare_numbers((double)a->number, (double)b->number);
-}
-
-static int by_dir(const void *left, const void *right)
-{
-    const struct place *a = left;
-    const struct place *b = right;
-    int order = compare_strings(a->dir, b->dir);
-
-    return order ? order : by_job_and_step(a, b);
 }
 
 static int by_plan(const void *left, const void *right)
@@ -104,12 +99,22 @@ static struct place place_of(struct frame *frame, size_t row, size_t number)
         .number = number,
         .job = frame->rows[row].job,
         .step = step,
-        .dir = frame_text(fixed[COLUMN_DIR], row),
         .restart = frame_number(fixed[COLUMN_RESTART], row),
         .is_holder = strcmp(step, "batch") == 0 || strcmp(step, "interactive") == 0,
         .campaign = try_dir ? dir_above(frame, try_dir, 3) : FRAME_EMPTY,
         .order = fmax(0, frame_number(fixed[COLUMN_ORDER], row)),
     };
+}
+
+/* A job's steps read the same meters, also if only some of their records name the cluster. */
+static void share_cluster(struct frame *frame, const struct place *steps, size_t count)
+{
+    const char *cluster = FRAME_EMPTY;
+
+    for (size_t i = 0; i < count && !*cluster; i++)
+        cluster = frame->rows[steps[i].row].cluster;
+    for (size_t i = 0; i < count; i++)
+        frame->rows[steps[i].row].cluster = cluster;
 }
 
 static void join_job(const struct row_maker *maker, struct place *steps, size_t count)
@@ -120,6 +125,7 @@ static void join_job(const struct row_maker *maker, struct place *steps, size_t 
     for (size_t i = 0; i + 1 < count; i++)
         frame->rows[steps[i].row].holds_steps = steps[i].is_holder && !steps[i + 1].is_holder &&
                                                 steps[i + 1].restart == steps[i].restart;
+    share_cluster(frame, steps, count);
     if (!(maker->options.levels & FRAME_JOB) ||
         (maker->options.is_outline && (count == 1 || *steps->campaign)))
         return;
@@ -133,23 +139,52 @@ static void join_job(const struct row_maker *maker, struct place *steps, size_t 
     free(rows);
 }
 
-/* Ids come again on another cluster. If a step is there twice, each directory is a job. */
+static struct job_step job_step_of(struct frame *frame, const struct place *place, size_t index)
+{
+    struct frame_column *const *fixed = frame->store->fixed;
+    const struct frame_row *row = &frame->rows[place->row];
+    struct step_identity identity = identity_of(NULL);
+
+    identity.cluster = row->cluster;
+    identity.step = place->step;
+    identity.user = frame_text(fixed[COLUMN_USER], place->row);
+    identity.name = frame_text(fixed[COLUMN_NAME], place->row);
+    identity.submitted_unix_s = row->submitted_unix_s;
+    identity.restart = place->restart;
+    identity.started_unix_s = frame_number(fixed[COLUMN_STARTED_UNIX_S], place->row);
+    identity.ended_unix_s =
+        identity.started_unix_s + fmax(0, frame_number(fixed[COLUMN_ELAPSED_S], place->row));
+    return (struct job_step){
+        .identity = identity,
+        .parent = dir_above(frame, frame_text(fixed[COLUMN_DIR], place->row), 1),
+        .is_holder = place->is_holder,
+        .has_ended = strcmp(frame_text(fixed[COLUMN_STATE], place->row), "incomplete") != 0,
+        .index = index,
+    };
+}
+
+/* Ids come again on another cluster, or later. */
+static void number_jobs(struct frame *frame, struct place *places, size_t count)
+{
+    struct job_step *steps = must_alloc(count, sizeof *steps);
+
+    for (size_t i = 0; i < count; i++)
+        steps[i] = job_step_of(frame, &places[i], i);
+    size_t job_count = jobs_tell_apart(steps, count);
+    for (size_t i = 0; i < count; i++) {
+        places[steps[i].index].job_number = steps[i].job;
+        frame->rows[places[i].row].shares_id = job_count > 1;
+    }
+    free(steps);
+    qsort(places, count, sizeof *places, by_job_and_step);
+}
+
 static void join_jobs_of_one_id(const struct row_maker *maker, struct place *steps, size_t count)
 {
-    bool is_reused = false;
-
-    for (size_t i = 1; i < count; i++)
-        is_reused |= *steps[i].step && steps[i].step == steps[i - 1].step &&
-                     steps[i].restart == steps[i - 1].restart;
-    if (!is_reused) {
-        join_job(maker, steps, count);
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        steps[i].dir = dir_above(maker->frame, steps[i].dir, 1);
-    qsort(steps, count, sizeof *steps, by_dir);
+    if (count > 1)
+        number_jobs(maker->frame, steps, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && steps[end].dir == steps[first].dir)
+        while (end < count && steps[end].job_number == steps[first].job_number)
             end++;
         join_job(maker, steps + first, end - first);
     }
@@ -174,6 +209,7 @@ static void sort_rows(const struct row_maker *maker, const struct place *steps, 
         if (level == FRAME_JOB || !(level & maker->options.levels))
             continue;
         size_t place = place_of_step[step_of_row[row]];
+        frame->rows[row].shares_id = frame->rows[steps[place].row].shares_id;
         if (level != FRAME_NODE || !maker->options.is_outline ||
             frame->rows[steps[place].row].source_count > 1)
             sorted[count++] = (struct sorted_row){

@@ -56,6 +56,7 @@ struct frame_column *frame_add_column(struct frame *frame, const struct frame_co
         .role = model->role,
         .is_energy = model->is_energy,
         .is_rss = model->is_rss,
+        .yields_name = model->yields_name,
     };
     *pool_value(key) = column;
     *APPEND(frame->columns, frame->column_count) = column;
@@ -84,7 +85,11 @@ struct frame_row *frame_add_row(struct frame *frame, enum frame_level level)
 {
     struct frame_row *row = APPEND(frame->rows, frame->row_count);
 
-    *row = (struct frame_row){.level = level, .job = FRAME_EMPTY, .scope = FRAME_EMPTY};
+    *row = (struct frame_row){.level = level,
+                              .job = FRAME_EMPTY,
+                              .cluster = FRAME_EMPTY,
+                              .submitted_unix_s = NAN,
+                              .scope = FRAME_EMPTY};
     return row;
 }
 

@@ -16,6 +16,10 @@
     {                                                                                              \
         name, name, label, "", FRAME_TEXT, .role = FRAME_REMARK                                    \
     }
+#define ORIGIN(name, label)                                                                        \
+    {                                                                                              \
+        name, name, label, "", FRAME_TEXT, .role = FRAME_REMARK, .yields_name = true               \
+    }
 
 const struct frame_column FIXED_COLUMNS[COLUMN_COUNT] = {
     [COLUMN_JOB] = IDENTITY("job", "Job", "", FRAME_TEXT),
@@ -68,6 +72,9 @@ const struct frame_column FIXED_COLUMNS[COLUMN_COUNT] = {
     [COLUMN_GPU_CORE_MHZ] = FIGURE("gpu_core_mhz", "GPU clock", "MHz", FRAME_NUMBER),
     [COLUMN_GPU_MEM_MHZ] = FIGURE("gpu_mem_mhz", "GPU memory clock", "MHz", FRAME_NUMBER),
     [COLUMN_GPU_MEAN_W] = ENERGY("gpu_mean_w", "GPU power", "W"),
+    [COLUMN_CLUSTER] = ORIGIN("cluster", "Cluster"),
+    [COLUMN_USER] = ORIGIN("user", "User"),
+    [COLUMN_SUBMITTED] = ORIGIN("submitted", "Submitted"),
     [COLUMN_COMMAND] = REMARK("command", "Command"),
     [COLUMN_DIR] = REMARK("dir", "Directory"),
     [COLUMN_NOTES] = REMARK("notes", "Notes"),

@@ -12,17 +12,32 @@ static struct frame_row *last_row(struct frame *frame)
     return &frame->rows[frame->row_count - 1];
 }
 
-void put_start(struct frame *frame, double started_unix_s)
+static bool put_time(struct frame *frame, enum column_id id, double unix_s)
 {
     char iso[32];
     struct tm utc;
 
-    if (!(started_unix_s >= 0 && started_unix_s < 1e11))
-        return;
-    time_t seconds = (time_t)started_unix_s;
-    frame_set_number(frame, COLUMN_STARTED_UNIX_S, started_unix_s);
+    if (!(unix_s >= 0 && unix_s < 1e11))
+        return false;
+    time_t seconds = (time_t)unix_s;
     if (gmtime_r(&seconds, &utc) && strftime(iso, sizeof iso, "%Y-%m-%dT%H:%M:%SZ", &utc))
-        frame_set_text(frame, COLUMN_STARTED, iso);
+        frame_set_text(frame, id, iso);
+    return true;
+}
+
+void put_start(struct frame *frame, double started_unix_s)
+{
+    if (put_time(frame, COLUMN_STARTED, started_unix_s))
+        frame_set_number(frame, COLUMN_STARTED_UNIX_S, started_unix_s);
+}
+
+void put_origin(struct frame *frame, const char *cluster, const char *user, double submitted_unix_s)
+{
+    last_row(frame)->cluster = cluster;
+    last_row(frame)->submitted_unix_s = submitted_unix_s;
+    frame_set_text(frame, COLUMN_CLUSTER, cluster);
+    frame_set_text(frame, COLUMN_USER, user);
+    put_time(frame, COLUMN_SUBMITTED, submitted_unix_s);
 }
 
 /* The column `name` of this role, or REGION.name if there is a region. */

@@ -19,6 +19,10 @@ struct bill bill_of(double energy_j, const struct site_factors *factors);
 
 void put_start(struct frame *frame, double started_unix_s);
 
+/* What tells its job from others of that id. `cluster` must be the frame's own string. */
+void put_origin(struct frame *frame, const char *cluster, const char *user,
+                double submitted_unix_s);
+
 /* Time, memory, counters and metrics: all that a task has too. */
 void put_task_figures(struct frame *frame, const struct step *step);
 

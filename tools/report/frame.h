@@ -52,7 +52,7 @@ enum frame_role {
     FRAME_REGION, /* REGION.elapsed_s, REGION.energy_j, ... */
     FRAME_COUNTER,
     FRAME_METRIC,
-    FRAME_REMARK /* command, dir, notes, note_text */
+    FRAME_REMARK /* cluster, user, submitted, command, dir, notes, note_text */
 };
 
 struct frame_column {
@@ -62,10 +62,11 @@ struct frame_column {
     const char *unit;  /* "s", "J", "W", "ns", "B", "%", ... or "" */
     enum frame_type type;
     enum frame_role role;
-    bool is_energy;  /* made from energy: mind the row's scope and is_estimate */
-    bool is_rss;     /* made from peak RSS: mind the row's is_rss_bound */
-    bool has_values; /* in any row that was loaded */
-    bool is_key;     /* tells the rows of a frame of groups apart */
+    bool is_energy;   /* made from energy: mind the row's scope and is_estimate */
+    bool is_rss;      /* made from peak RSS: mind the row's is_rss_bound */
+    bool has_values;  /* in any row that was loaded */
+    bool yields_name; /* to a user's tag or value, which scripts may know by it */
+    bool is_key;      /* tells the rows of a frame of groups apart */
 
     /* Read through frame_number and frame_text. */
     double *numbers;
@@ -95,6 +96,9 @@ struct frame_row {
     bool is_coarse;      /* its energy is below the resolution of a sensor that it comes from */
     bool is_rss_bound;   /* its peak RSS is only a lower bound */
     const char *job;     /* "" for a group, or a run outside Slurm without a record */
+    const char *cluster; /* "" if unknown */
+    double submitted_unix_s;
+    bool shares_id;      /* with another job that was loaded */
     const char *scope;   /* of its energy; "" if it has none */
     const char *try_dir; /* with run.json, stdout and stderr; NULL outside a campaign */
     const struct frame_source *sources;

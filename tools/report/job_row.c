@@ -66,6 +66,9 @@ void add_job_row(const struct row_maker *maker, const size_t *rows, size_t count
     double started_unix_s = NAN;
 
     job->job = frame->rows[rows[0]].job;
+    job->shares_id = frame->rows[rows[0]].shares_id;
+    put_origin(frame, frame->rows[rows[0]].cluster, frame_text(fixed[COLUMN_USER], rows[0]),
+               frame->rows[rows[0]].submitted_unix_s);
     job->try_dir = frame->rows[rows[0]].try_dir;
     job->scope = total.scope;
     job->is_estimate = total.is_estimate;

@@ -69,13 +69,17 @@ static bool is_copy(struct loader *loader, const cJSON *record_or_outcome)
     const cJSON *job = json_get(record_or_outcome, "job");
     const cJSON *tags = json_object(record_or_outcome, "tags");
     double start = json_number(record_or_outcome, "started_unix_s");
-    const double numbers[] = {start, json_number(record_or_outcome, "elapsed_s"),
+    const double numbers[] = {start,
+                              json_number(record_or_outcome, "elapsed_s"),
                               json_number(record_or_outcome, "order"),
                               json_number(job, "restart_count"),
+                              json_number(job, "submitted_unix_s"),
                               json_number(json_get(record_or_outcome, "energy"), "total_j")};
     const cJSON *tag;
 
     loader->key.length = 0;
+    add_to_key(loader, json_string(job, "cluster"));
+    add_to_key(loader, json_string(job, "user"));
     add_to_key(loader, json_string(job, "id"));
     add_to_key(loader, json_string(job, "step"));
     add_to_key(loader, json_string(job, "node"));
@@ -95,6 +99,7 @@ static void close_step(struct loader *loader, size_t index)
     claim_new_rows(loader, step->number);
     step_free(&step->sum);
     free(step->sources);
+    pool_free(&step->nodes);
     memmove(step, step + 1, (--loader->open_count - index) * sizeof *step);
 }
 
@@ -110,34 +115,38 @@ static void close_steps(struct loader *loader, bool keeps_those_short_of_nodes)
     }
 }
 
-/* How far the record's start is from the step's; NAN if it cannot belong to it. */
-static double distance(const struct open_step *step, const struct found_file *file,
-                       const cJSON *record, const struct frame_source *source)
+static bool has_node(struct open_step *step, const char *node)
 {
-    const cJSON *job = json_get(record, "job");
-    double gap_s = fmax(0, fabs(source->started_unix_s - step->sum.started_unix_s));
-    bool is_same_dir = step->heading.dir == file->dir;
+    if (step->sum.nodes == 1)
+        return step->sources->node == node;
+    return *pool_value(pool_string(&step->nodes, node)) != NULL;
+}
 
-    if (strcmp(step->heading.job, json_string(job, "id")) != 0 ||
-        strcmp(step->heading.step, json_string(job, "step")) != 0 ||
-        step->heading.restart != fmax(0, json_number(job, "restart_count")) ||
-        step->heading.run != file->run || (!is_same_dir && gap_s > MAX_START_GAP_S))
+/* How far the record's start is from the step's; NAN if it cannot belong to it. */
+static double distance(struct open_step *step, const struct found_file *file,
+                       const struct step_identity *identity, const struct frame_source *source)
+{
+    const struct step *sum = &step->sum;
+    double gap_s = fmax(0, fabs(source->started_unix_s - sum->started_unix_s));
+    bool is_whole = sum->nodes_expected && sum->nodes >= sum->nodes_expected;
+
+    if (step->heading.run != file->run ||
+        !identity_is_same_step(&step->heading.identity, identity) || has_node(step, source->node))
         return NAN;
-    /* Within a directory, the records of a node follow each other. */
-    for (size_t i = is_same_dir ? step->sum.nodes - 1 : 0; i < step->sum.nodes; i++)
-        if (step->sources[i].node == source->node)
-            return NAN;
-    return gap_s;
+    if (identity_is_certain(&step->heading.identity, identity))
+        return gap_s;
+    return is_whole || (step->heading.dir != file->dir && gap_s > MAX_START_GAP_S) ? NAN : gap_s;
 }
 
 static struct open_step *find_step(struct loader *loader, const struct found_file *file,
                                    const cJSON *record, const struct frame_source *source)
 {
+    struct step_identity identity = identity_of(record);
     struct open_step *step = NULL;
     double nearest = INFINITY;
 
     for (size_t i = 0; i < loader->open_count; i++) {
-        double gap_s = distance(&loader->open[i], file, record, source);
+        double gap_s = distance(&loader->open[i], file, &identity, source);
         if (gap_s < nearest) {
             nearest = gap_s;
             step = &loader->open[i];
@@ -168,6 +177,10 @@ static void add_record(struct loader *loader, const struct found_file *file, con
     struct open_step *step = find_step(loader, file, record, &source);
     size_t count = step->sum.nodes;
     *APPEND(step->sources, count) = source;
+    if (count > 1) {
+        pool_is_new(&step->nodes, step->sources->node);
+        pool_is_new(&step->nodes, source.node);
+    }
     step_add(&step->sum, record);
     step->is_coarse |= record_is_coarse(record);
     if (strcmp(json_string(record, "state"), "incomplete") == 0)

@@ -7,6 +7,7 @@ libtools_a_SOURCES += \
 	tools/report/frame.c tools/report/frame.h \
 	tools/report/group.c \
 	tools/report/job_row.c \
+	tools/report/jobs.c tools/report/jobs.h \
 	tools/report/load.c \
 	tools/report/names.c \
 	tools/report/overview.c \

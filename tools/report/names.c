@@ -83,7 +83,10 @@ void frame_finish(struct frame *frame)
     pool_is_new(&taken, FRAME_SCHEMA_KEY);
     for (size_t claim = 0; claim < COUNT_OF(CLAIMS); claim++)
         for (size_t i = 0; i < frame->column_count; i++)
-            if (frame->columns[i]->role == CLAIMS[claim].role)
+            if (frame->columns[i]->role == CLAIMS[claim].role && !frame->columns[i]->yields_name)
                 claim_name(frame, frame->columns[i], CLAIMS[claim].prefix, &taken);
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (frame->columns[i]->yields_name)
+            claim_name(frame, frame->columns[i], "job", &taken);
     pool_free(&taken);
 }

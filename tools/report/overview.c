@@ -89,6 +89,8 @@ static void name_row(const struct frame *frame, size_t row, struct text *line)
     if (!frame->is_of_groups && (!telling.count || !frame->rows[row].try_dir))
         text_add(line, "%s step %s.%s", telling.count ? "," : "", frame->rows[row].job,
                  frame_text(fixed_column(frame, COLUMN_STEP), row));
+    if (frame->rows[row].shares_id)
+        text_add(line, " in %s", frame_text(fixed_column(frame, COLUMN_DIR), row));
 }
 
 static void describe_doubts(const struct frame *frame, const struct frame_column *column,

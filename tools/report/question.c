@@ -135,8 +135,7 @@ struct frame *question_load(const struct question *question, const char *const *
 static bool is_record_with_ending(const char *path, const char *ending, const char *other_ending)
 {
     char *sibling = must_format("%.*s%s", (int)(strlen(path) - strlen(ending)), path, other_ending);
-    struct error unused;
-    cJSON *record = record_load(sibling, &unused);
+    cJSON *record = record_load_head(sibling);
     bool is_record = record != NULL;
 
     cJSON_Delete(record);

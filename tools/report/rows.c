@@ -43,18 +43,24 @@ static const char *command_of(struct frame *frame, const cJSON *record)
     return frame_string(frame, text_str(line));
 }
 
+static struct step_identity keep_identity(struct frame *frame, struct step_identity identity)
+{
+    const char **strings[] = {&identity.cluster,  &identity.id,       &identity.step,
+                              &identity.node,     &identity.user,     &identity.name,
+                              &identity.array_id, &identity.node_list};
+
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        *strings[i] = frame_string(frame, *strings[i]);
+    return identity;
+}
+
 struct heading heading_of_record(struct frame *frame, const cJSON *record,
                                  const struct found_file *file)
 {
-    const cJSON *job = json_get(record, "job");
     struct heading heading = {
-        .job = frame_string(frame, json_string(job, "id")),
-        .step = frame_string(frame, json_string(job, "step")),
-        .name = frame_string(frame, json_string(job, "name")),
+        .identity = keep_identity(frame, identity_of(record)),
         .command = command_of(frame, record),
         .dir = file->dir,
-        .node_list = frame_string(frame, json_string(job, "node_list")),
-        .restart = fmax(0, json_number(job, "restart_count")),
         .run = file->run,
     };
 
@@ -65,14 +71,13 @@ struct heading heading_of_record(struct frame *frame, const cJSON *record,
 struct heading heading_of_run(const struct row_maker *maker, const struct found_run *run)
 {
     struct heading heading = {
-        .job = frame_string(maker->frame, json_string(maker->outcome, "job")),
-        .step = FRAME_EMPTY,
-        .name = FRAME_EMPTY,
+        .identity = keep_identity(maker->frame, identity_of(NULL)),
         .command = FRAME_EMPTY,
         .dir = run->dir,
         .run = run,
     };
 
+    heading.identity.id = frame_string(maker->frame, json_string(maker->outcome, "job"));
     read_tags(maker->frame, maker->outcome, &heading);
     return heading;
 }
@@ -81,14 +86,16 @@ static struct frame_row *begin_row(const struct row_maker *maker, const struct h
                                    enum frame_level level)
 {
     struct frame *frame = maker->frame;
+    const struct step_identity *identity = &heading->identity;
     struct frame_row *row = frame_add_row(frame, level);
 
-    row->job = heading->job;
+    row->job = identity->id;
     row->try_dir = heading->run ? heading->run->dir : NULL;
-    frame_set_text(frame, COLUMN_JOB, heading->job);
-    frame_set_text(frame, COLUMN_STEP, heading->step);
-    frame_set_number(frame, COLUMN_RESTART, heading->restart);
-    frame_set_text(frame, COLUMN_NAME, heading->name);
+    frame_set_text(frame, COLUMN_JOB, identity->id);
+    frame_set_text(frame, COLUMN_STEP, identity->step);
+    frame_set_number(frame, COLUMN_RESTART, identity->restart);
+    frame_set_text(frame, COLUMN_NAME, identity->name);
+    put_origin(frame, identity->cluster, identity->user, identity->submitted_unix_s);
     frame_set_text(frame, COLUMN_COMMAND, heading->command);
     frame_set_text(frame, COLUMN_DIR, heading->dir);
     frame_set_text(frame, COLUMN_STAGE, json_string(maker->outcome, "stage"));
@@ -254,7 +261,7 @@ static void note_missing_nodes(struct frame *frame, const struct open_step *step
              step->sum.nodes_expected);
     for (size_t i = 0; i < step->sum.nodes; i++)
         pool_is_new(&present, step->sources[i].node);
-    if (slurm_expand_nodes(step->heading.node_list, &expected, &unused) < 0)
+    if (slurm_expand_nodes(step->heading.identity.node_list, &expected, &unused) < 0)
         words_free(&expected);
     for (size_t i = 0; i < expected.count && named <= MAX_NODES_NAMED; i++) {
         if (!pool_is_new(&present, expected.items[i]))

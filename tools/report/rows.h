@@ -2,6 +2,7 @@
 #ifndef SMETER_TOOLS_REPORT_ROWS_H
 #define SMETER_TOOLS_REPORT_ROWS_H
 
+#include "lib/result/identity.h"
 #include "lib/result/step.h"
 #include "tools/report/walk.h"
 
@@ -12,8 +13,8 @@ struct tag {
 
 /* What all rows of a step repeat. The strings belong to the frame. */
 struct heading {
-    const char *job, *step, *name, *command, *dir, *node_list;
-    double restart;
+    struct step_identity identity; /* of its first record */
+    const char *command, *dir;
     const struct tag *tags;
     size_t tag_count;
     const struct found_run *run; /* NULL outside a campaign */
@@ -24,6 +25,7 @@ struct open_step {
     struct heading heading;
     struct step sum;
     struct frame_source *sources; /* one for each of sum.nodes */
+    struct pool nodes;            /* their names, once there are several */
     bool is_coarse;
     size_t number; /* steps are numbered as they are opened */
 };

@@ -23,6 +23,7 @@ struct lane {
 
 struct part {
     const struct frame_source *source;
+    const char *cluster;
     size_t row;
     double start;
 };
@@ -238,8 +239,10 @@ static int by_node_and_start(const void *left, const void *right)
 {
     const struct part *a = left;
     const struct part *b = right;
-    int order = strverscmp(a->source->node, b->source->node);
+    int order = strverscmp(a->cluster, b->cluster);
 
+    if (!order)
+        order = strverscmp(a->source->node, b->source->node);
     if (!order)
         order = (a->start > b->start) - (a->start < b->start);
     return order ? order : (a->row > b->row) - (a->row < b->row);
@@ -253,7 +256,8 @@ static struct part *list_parts(const struct frame *frame, size_t *count)
     for (size_t row = 0; row < frame->row_count; row++) {
         for (size_t i = 0; i < frame->rows[row].source_count; i++) {
             const struct frame_source *source = &frame->rows[row].sources[i];
-            *APPEND(parts, *count) = (struct part){source, row, source->started_unix_s};
+            *APPEND(parts, *count) =
+                (struct part){source, frame->rows[row].cluster, row, source->started_unix_s};
             earliest = fmin(earliest, source->started_unix_s);
         }
     }
@@ -279,13 +283,20 @@ void timeline_write(const struct frame *steps, FILE *out, struct words *problems
     struct timeline timeline = {.frame = steps, .out = out, .problems = problems};
     size_t count = 0;
     struct part *parts = list_parts(steps, &count);
+    bool names_clusters = count && parts[0].cluster != parts[count - 1].cluster;
 
     fputs("{\"traceEvents\":[", out);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || parts[i].source->node != parts[i - 1].source->node) {
+        if (i == 0 || parts[i].source->node != parts[i - 1].source->node ||
+            parts[i].cluster != parts[i - 1].cluster) {
+            const char *cluster = names_clusters ? parts[i].cluster : "";
+            char *name =
+                must_format("%s%s%s", parts[i].source->node, *cluster ? " of " : "", cluster);
+
             forget_lanes(&timeline);
             timeline.pid = ++timeline.last_id;
-            name_track(&timeline, "process_name", timeline.pid, parts[i].source->node);
+            name_track(&timeline, "process_name", timeline.pid, name);
+            free(name);
         }
         write_part(&timeline, &parts[i]);
     }

@@ -7,7 +7,7 @@
 #include "tools/report/build.h"
 
 struct span {
-    const char *meter_name;
+    const char *meter_name, *cluster; /* two clusters may have nodes of one name */
     const char *job; /* NULL unless its start is unknown; it then overlaps only within its job */
     double start, end;
     const struct meter *meter;
@@ -56,6 +56,7 @@ static void add_spans(struct spans *spans, const struct frame_row *row,
 {
     struct span span = {.start = source->started_unix_s,
                         .end = source->started_unix_s + fmax(0, source->elapsed_s),
+                        .cluster = row->cluster,
                         .source = source,
                         .row = row};
 
@@ -76,6 +77,8 @@ static int compare_meters(const struct span *a, const struct span *b)
 {
     int order = strcmp(a->meter_name, b->meter_name);
 
+    if (!order)
+        order = strcmp(a->cluster, b->cluster);
     return order ? order : strcmp(a->job ? a->job : "", b->job ? b->job : "");
 }
 
@@ -144,7 +147,7 @@ static void add_time(struct total_energy *total, struct spans *spans)
             node = span->meter_name;
             total->nodes++;
         }
-        span->meter_name = "";
+        span->meter_name = span->cluster = "";
     }
     share_out(spans, false);
     total->elapsed_s = NAN;

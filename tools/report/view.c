@@ -168,6 +168,18 @@ static bool add_tags(struct view *view)
     return count > 0;
 }
 
+/* Where an id stands for several jobs. */
+static void add_origin(struct view *view)
+{
+    static const enum column_id ids[] = {COLUMN_CLUSTER, COLUMN_USER, COLUMN_STARTED};
+    bool is_needed = false;
+
+    for (size_t row = 0; row < view->frame->row_count; row++)
+        is_needed |= view->frame->rows[row].shares_id;
+    for (size_t i = 0; is_needed && i < COUNT_OF(ids); i++)
+        add_fixed(view, ids[i], ESSENTIAL);
+}
+
 static void add_identity(struct view *view)
 {
     const struct frame *frame = view->frame;
@@ -180,6 +192,7 @@ static void add_identity(struct view *view)
     if (!view->is_campaign || frame->rows->level == FRAME_JOB || !frame->rows->try_dir)
         add_entry(view, (struct entry){fixed_column(frame, COLUMN_JOB), .form = STEP_NAME},
                   frame->rows->level == FRAME_JOB ? "JOB" : "STEP", ESSENTIAL);
+    add_origin(view);
     if (!add_tags(view))
         add_fixed(view, view->is_campaign ? COLUMN_LABEL : COLUMN_COMMAND,
                   view->is_campaign ? ESSENTIAL : DETAIL);

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "lib/result/record.h"
-#include "lib/util/file.h"
 #include "lib/util/parse.h"
 #include "tools/memory.h"
 #include "tools/path.h"
@@ -42,35 +41,18 @@ static const char *join(struct walker *walker, const char *dir, const char *name
     return path;
 }
 
-/* By its own schema, not that of records which it quotes; if it is damaged, by how it begins. */
-static bool claims_to_be_a_record(const char *path)
-{
-    struct text content = {0};
-    const char *mark = NULL;
-
-    if (file_load(path, RECORD_MAX_BYTES, &content) == 0)
-        mark = strstr(text_str(&content), RECORD_SCHEMA_FAMILY);
-    cJSON *tree = mark ? cJSON_Parse(content.data) : NULL;
-    bool claims = tree ? str_starts(json_string(tree, "schema"), RECORD_SCHEMA_FAMILY)
-                       : mark && !memchr(content.data, ',', (size_t)(mark - content.data));
-
-    cJSON_Delete(tree);
-    text_free(&content);
-    return claims;
-}
-
 /* Outside a step's directory, only the file itself tells which step it belongs to. */
-static void add_stray_file(struct walker *walker, struct found_file file)
+static void add_stray_file(struct walker *walker, struct found_file file, bool must_be_a_record)
 {
-    struct error unused;
-    cJSON *record = record_load(file.path, &unused);
-    const cJSON *job = json_get(record, "job");
+    cJSON *head = record_load_head(file.path);
+    const cJSON *job = json_get(head, "job");
     char *step = must_format("%s.%s", json_string(job, "id"), json_string(job, "step"));
 
     file.step = frame_string(walker->frame, step);
-    *APPEND(walker->found->files, walker->found->file_count) = file;
+    if (head || !must_be_a_record)
+        *APPEND(walker->found->files, walker->found->file_count) = file;
     free(step);
-    cJSON_Delete(record);
+    cJSON_Delete(head);
 }
 
 static bool is_directory(DIR *entries, const struct dirent *entry)
@@ -193,8 +175,8 @@ static int walk_dir(struct walker *walker, const char *dir, struct found_run *ru
 
         if (is_step)
             *APPEND(walker->found->files, walker->found->file_count) = file;
-        else if (!(run && strcmp(name, OUTCOME_FILE) == 0) && claims_to_be_a_record(file.path))
-            add_stray_file(walker, file);
+        else if (!(run && strcmp(name, OUTCOME_FILE) == 0))
+            add_stray_file(walker, file, true);
     }
     words_sort(&listing.dirs);
     size_t known_runs = walker->found->run_count;
@@ -222,7 +204,7 @@ int walk(struct frame *frame, const char *path, struct found *found, struct erro
         return 0;
     if (errno != ENOTDIR)
         return FAIL(err, "cannot read '%s': %s", path, strerror(errno));
-    add_stray_file(&walker, (struct found_file){.path = path, .dir = dir});
+    add_stray_file(&walker, (struct found_file){.path = path, .dir = dir}, false);
     return 0;
 }
 

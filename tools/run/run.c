@@ -130,6 +130,7 @@ static void describe_command(struct job *job, int argc, char **argv)
     *job = (struct job){
         .step = "0",
         .user = {.uid = geteuid(), .gid = getegid()},
+        .submitted_unix_s = clock_unix(),
         .node_count = 1,
         .task_count = 1,
         .local_task_count = 1,

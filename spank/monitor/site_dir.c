@@ -1,0 +1,102 @@
+/*
+ * The step's directory below record_all.dir. Root makes it and gives it to the user, whose monitor
+ * writes in it through a descriptor. If the site's directory is closed to users, nothing else of
+ * theirs can reach it.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/result/step_dir.h"
+#include "lib/util/child.h"
+#include "lib/util/clock.h"
+#include "lib/util/file.h"
+#include "spank/monitor/monitor.h"
+#include "spank/monitor/privilege.h"
+
+static const double HANDOVER_WAIT_S = 0.5;
+static const double HANDOVER_POLL_S = 0.005;
+static const double LOOK_WAIT_S = 2;
+
+static int open_dir(const char *path)
+{
+    return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Only the node that has made it gives it away, so one that another job has keeps its owner. */
+static int make_dir(const char *path, const struct identity *user)
+{
+    if (mkdir(path, 0755) < 0)
+        return errno == EEXIST ? 0 : -1;
+    if (lchown(path, user->uid, user->gid) == 0)
+        return 0;
+    rmdir(path);
+    return -1;
+}
+
+/* One that is still root's may be on its way to the user, from another node. */
+static int open_when_handed_over(const char *path, uid_t uid, uid_t *owner)
+{
+    double deadline = clock_now() + HANDOVER_WAIT_S;
+
+    for (;; clock_sleep(HANDOVER_POLL_S)) {
+        int fd = open_dir(path);
+        struct stat info;
+
+        if (fd < 0 || fstat(fd, &info) < 0) {
+            file_close(&fd);
+            return -1;
+        }
+        *owner = info.st_uid;
+        if (*owner == uid || *owner != 0 || clock_now() > deadline)
+            return fd;
+        file_close(&fd);
+    }
+}
+
+/* What the directory holds may be the user's work, so root does not read it. */
+static enum occupant visit_as_user(int fd, const struct step_identity *own, bool claims,
+                                   const struct identity *user)
+{
+    struct error unused;
+    pid_t pid = fork();
+
+    if (pid == 0)
+        _exit(fchdir(fd) < 0 || privilege_drop(user, &unused) < 0
+                  ? OCCUPANT_UNKNOWN
+                  : (int)step_dir_visit(".", own, claims, NULL));
+    int status = pid < 0 ? -1 : child_wait(pid, clock_now() + LOOK_WAIT_S);
+    return status >= 0 && status < OCCUPANT_UNKNOWN ? (enum occupant)status : OCCUPANT_UNKNOWN;
+}
+
+static enum occupant visit(const char *path, const struct step_identity *own, bool claims,
+                           void *context)
+{
+    const struct identity *user = context;
+    uid_t owner;
+
+    if (claims && make_dir(path, user) < 0)
+        return OCCUPANT_UNKNOWN;
+    int fd = open_when_handed_over(path, user->uid, &owner);
+    if (fd < 0)
+        return errno == ENOENT && !claims ? OCCUPANT_NONE : OCCUPANT_UNKNOWN;
+    enum occupant occupant =
+        owner == user->uid ? visit_as_user(fd, own, claims, user) : OCCUPANT_OTHER_JOB;
+    file_close(&fd);
+    return occupant;
+}
+
+int site_dir_open(struct order *order)
+{
+    struct step_dir first = {0};
+    char path[PATH_MAX];
+
+    STR_COPY(first.path, order->site_dir);
+    job_find_user_name(&order->job);
+    cJSON *head = describe_head(&order->job);
+    struct step_identity own = identity_of(head);
+    int status = step_dir_choose(&first, &own, visit, &order->job.user, path);
+    cJSON_Delete(head);
+    return status < 0 ? -1 : open_dir(path);
+}

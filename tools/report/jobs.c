@@ -1,0 +1,145 @@
+#include "tools/report/jobs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/memory.h"
+#include "tools/report/pool.h"
+
+enum {
+    /* Besides those of its submission and its directory, a step is tried on so many jobs. */
+    RECENT_JOBS = 16
+};
+
+struct known_job {
+    struct step_identity run;      /* what the steps of its latest run say together */
+    const struct job_step *holder; /* of that run, or NULL */
+};
+
+struct sorter {
+    struct known_job *jobs;
+    size_t job_count;
+    struct pool latest; /* by the keys below, the step that last had it */
+};
+
+static void **slot(struct sorter *sorter, char *key)
+{
+    void **value = pool_value(pool_string(&sorter->latest, key));
+
+    free(key);
+    return value;
+}
+
+static void **by_submission(struct sorter *sorter, const struct step_identity *step)
+{
+    return slot(sorter, must_format("submission %.6f %s", step->submitted_unix_s, step->cluster));
+}
+
+static void **by_parent(struct sorter *sorter, const struct job_step *step)
+{
+    return slot(sorter, must_format("parent %s", step->parent));
+}
+
+static void **by_step_id(struct sorter *sorter, size_t job, const struct step_identity *step)
+{
+    return slot(sorter, must_format("step %zu %s", job, step->step));
+}
+
+/* A batch step begins before the others of its run, and ends after them. */
+static bool fits_holder(const struct known_job *job, const struct job_step *step)
+{
+    double start = step->identity.started_unix_s;
+
+    if (step->is_holder)
+        return !(start > job->run.started_unix_s + MAX_CLOCK_SKEW_S) ||
+               strcmp(step->identity.step, "interactive") == 0;
+    return !job->holder || !job->holder->has_ended ||
+           !(start > job->holder->identity.ended_unix_s + MAX_CLOCK_SKEW_S);
+}
+
+static bool fits(struct sorter *sorter, size_t index, const struct job_step *step)
+{
+    const struct known_job *job = &sorter->jobs[index];
+    const struct step_identity *own = &step->identity;
+    const struct job_step *twin = *own->step ? *by_step_id(sorter, index, own) : NULL;
+    struct step_identity run = job->run;
+
+    /* A step without a start is sorted last, and may be of any of the job's runs. */
+    if (isnan(own->started_unix_s) && own->restart < run.restart)
+        run.restart = own->restart;
+    if (identity_is_same_run(&run, own))
+        return identity_is_certain(&run, own) ||
+               (!(twin && twin->identity.restart == own->restart) && fits_holder(job, step));
+    if (twin) {
+        run.step = twin->identity.step;
+        run.name = twin->identity.name;
+    } else {
+        run.name = "";
+    }
+    return identity_is_requeue(&run, own);
+}
+
+/* `job_count` if it is a new one. */
+static size_t find_job(struct sorter *sorter, const struct job_step *step)
+{
+    const struct job_step *peer =
+        isnan(step->identity.submitted_unix_s) ? NULL : *by_submission(sorter, &step->identity);
+
+    if (peer)
+        return peer->job;
+    peer = *by_parent(sorter, step);
+    if (peer && fits(sorter, peer->job, step))
+        return peer->job;
+    for (size_t job = sorter->job_count; job-- > 0 && job + RECENT_JOBS >= sorter->job_count;)
+        if (fits(sorter, job, step))
+            return job;
+    return sorter->job_count;
+}
+
+static void join(struct known_job *job, const struct job_step *step)
+{
+    const struct step_identity *own = &step->identity;
+    struct step_identity *run = &job->run;
+
+    if (own->restart > run->restart)
+        *job = (struct known_job){.run = *own};
+    if (own->restart < run->restart)
+        return;
+    run->cluster = *run->cluster ? run->cluster : own->cluster;
+    run->user = *run->user ? run->user : own->user;
+    run->submitted_unix_s = fmax(run->submitted_unix_s, own->submitted_unix_s);
+    run->ended_unix_s = fmax(run->ended_unix_s, own->ended_unix_s);
+    job->holder = step->is_holder ? step : job->holder;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct job_step *a = left;
+    const struct job_step *b = right;
+    double first = fmin(a->identity.started_unix_s, INFINITY);
+    double second = fmin(b->identity.started_unix_s, INFINITY);
+
+    if (first != second)
+        return first < second ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+size_t jobs_tell_apart(struct job_step *steps, size_t count)
+{
+    struct sorter sorter = {0};
+
+    qsort(steps, count, sizeof *steps, by_start);
+    for (struct job_step *step = steps; step < steps + count; step++) {
+        step->job = find_job(&sorter, step);
+        if (step->job == sorter.job_count)
+            APPEND(sorter.jobs, sorter.job_count)->run = step->identity;
+        join(&sorter.jobs[step->job], step);
+        *by_submission(&sorter, &step->identity) = step;
+        *by_parent(&sorter, step) = step;
+        *by_step_id(&sorter, step->job, &step->identity) = step;
+    }
+    free(sorter.jobs);
+    pool_free(&sorter.latest);
+    return sorter.job_count;
+}

@@ -34,7 +34,7 @@ static bool is_number_or_absent(const cJSON *value)
     return !value || cJSON_IsNull(value) || cJSON_IsNumber(value);
 }
 
-/* Adding up takes time with the square of their number, which smeter keeps far lower. */
+/* smeter writes far fewer. */
 static bool has_too_many(const cJSON *record, const char *key)
 {
     return cJSON_GetArraySize(json_get(record, key)) > RECORD_MAX_ITEMS;

@@ -1,6 +1,8 @@
 #include "lib/result/step.h"
 
 #include <math.h>
+#include <search.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +20,13 @@ void step_init(struct step *step)
         .node_peak_w = NAN,
         .counters = cJSON_CreateObject(),
         .notes = cJSON_CreateArray(),
+        .max_regions = SIZE_MAX,
     };
+}
+
+static void keep(void *item)
+{
+    (void)item;
 }
 
 void step_free(struct step *step)
@@ -27,9 +35,11 @@ void step_free(struct step *step)
     cJSON_Delete(step->formulas);
     cJSON_Delete(step->notes);
     for (size_t i = 0; i < step->region_count; i++) {
-        free(step->regions[i].name);
-        step_free(&step->regions[i].sum);
+        cJSON_Delete(step->regions[i]->counters);
+        free(step->regions[i]);
     }
+    tdestroy(step->note_index, keep);
+    tdestroy(step->region_index, keep);
     free(step->regions);
 }
 
@@ -70,20 +80,26 @@ static void add_to(cJSON *object, const char *key, double value)
 
 static void add_counters(struct step *step, const cJSON *counters, bool is_first)
 {
-    const cJSON *counter;
-    cJSON *sum;
+    const cJSON *counter = counters ? counters->child : NULL;
+    cJSON *rest = step->counters ? step->counters->child : NULL;
 
-    cJSON_ArrayForEach(counter, counters) {
+    /* Tasks list the same counters in the same order, so as a rule none is searched for. */
+    for (; rest && counter && strcmp(rest->string, counter->string) == 0; rest = rest->next) {
+        add_to(rest, "value", json_number(counter, "value"));
+        counter = counter->next;
+    }
+    for (; counter; counter = counter->next) {
         const char *unit = json_string(counter, "unit");
         if (json_get(step->counters, counter->string))
             continue;
-        sum = cJSON_AddObjectToObject(step->counters, counter->string);
+        cJSON *sum = cJSON_AddObjectToObject(step->counters, counter->string);
         add_to(sum, "value", is_first ? 0 : NAN);
         if (*unit)
             add_member(sum, "unit", cJSON_CreateString(unit));
+        rest = rest ? rest : sum;
     }
-    cJSON_ArrayForEach(sum, step->counters)
-        add_to(sum, "value", json_number(json_get(counters, sum->string), "value"));
+    for (; rest; rest = rest->next)
+        add_to(rest, "value", json_number(json_get(counters, rest->string), "value"));
 }
 
 void step_add_task(struct step *step, const cJSON *task)
@@ -129,48 +145,78 @@ static void add_energy(struct step *step, const cJSON *energy)
         step->part_j[i] += json_number(energy, parts[i]);
 }
 
-static bool is_same(const cJSON *a, const cJSON *b, const char *key)
+static int compare_notes(const void *a, const void *b)
 {
-    return strcmp(json_string(a, key), json_string(b, key)) == 0;
+    int order = strcmp(json_string(a, "text"), json_string(b, "text"));
+
+    return order ? order : strcmp(json_string(a, "code"), json_string(b, "code"));
 }
 
 static void add_note(struct step *step, const cJSON *note, const char *node)
 {
-    cJSON *known;
+    cJSON **found = tfind(note, &step->note_index, compare_notes);
+    cJSON *known = found ? *found : json_append_object(step->notes);
 
-    cJSON_ArrayForEach(known, step->notes)
-        if (is_same(known, note, "code") && is_same(known, note, "text"))
-            break;
-    if (!known) {
-        known = json_append_object(step->notes);
+    if (!found && known) {
+        add_member(known, "text", cJSON_CreateString(json_string(note, "text")));
         add_member(known, "code", cJSON_CreateString(json_string(note, "code")));
         add_member(known, "about", cJSON_CreateString(json_string(note, "about")));
-        add_member(known, "text", cJSON_CreateString(json_string(note, "text")));
         add_member(known, "node", cJSON_CreateString(node));
+        tsearch(known, &step->note_index, compare_notes);
     }
     add_to(known, "nodes", 1);
 }
 
-/* NULL when out of memory. */
+static int compare_regions(const void *a, const void *b)
+{
+    return strcmp(((const struct step_region *)a)->name, ((const struct step_region *)b)->name);
+}
+
+/* NULL past the limit, or when out of memory. */
 static struct step_region *find_region(struct step *step, const char *name)
 {
-    for (size_t i = 0; i < step->region_count; i++)
-        if (strcmp(step->regions[i].name, name) == 0)
-            return &step->regions[i];
-    struct step_region *regions =
-        reallocarray(step->regions, step->region_count + 1, sizeof *regions);
-    if (!regions)
+    struct step_region **found =
+        tfind(&(struct step_region){.name = name}, &step->region_index, compare_regions);
+    size_t count = step->region_count;
+
+    if (found || count == step->max_regions)
+        return found ? *found : NULL;
+    if (!(count & (count - 1))) {
+        struct step_region **regions =
+            reallocarray(step->regions, count ? 2 * count : 1, sizeof(struct step_region *));
+        if (!regions)
+            return NULL;
+        step->regions = regions;
+    }
+    size_t size = strlen(name) + 1;
+    struct step_region *region = malloc(sizeof *region + size);
+    if (!region)
         return NULL;
-    step->regions = regions;
-    struct step_region *region = &regions[step->region_count];
-    region->name = strdup(name);
-    if (!region->name)
-        return NULL;
-    region->calls = NAN;
-    region->is_coarse = false;
-    step_init(&region->sum);
-    step->region_count++;
-    return region;
+    *region = (struct step_region){
+        .name = memcpy(region + 1, name, size),
+        .calls = NAN,
+        .elapsed_s = NAN,
+        .counters = count < STEP_REGIONS_WITH_COUNTERS ? cJSON_CreateObject() : NULL,
+    };
+    tsearch(region, &step->region_index, compare_regions);
+    return step->regions[step->region_count++] = region;
+}
+
+struct step step_of_region(const struct step_region *region)
+{
+    struct step sum = {
+        .nodes = region->nodes,
+        .elapsed_s = region->elapsed_s,
+        .mixes_scopes = region->mixes_scopes,
+        .nodes_with_energy = region->nodes_with_energy,
+        .energy_j = region->energy_j,
+        .mean_w = region->mean_w,
+        .above_idle_j = region->above_idle_j,
+        .counters = region->counters,
+    };
+
+    memcpy(sum.scope, region->scope, sizeof sum.scope);
+    return sum;
 }
 
 static void add_region(struct step *step, const cJSON *part)
@@ -184,10 +230,19 @@ static void add_region(struct step *step, const cJSON *part)
     cJSON_ArrayForEach(code, json_get(part, "notes"))
         region->is_coarse |=
             cJSON_IsString(code) && !strcmp(code->valuestring, NOTE_BELOW_RESOLUTION);
+    struct step sum = step_of_region(region);
+    add_energy(&sum, json_get(part, "energy"));
+    if (sum.counters)
+        add_counters(&sum, json_object(part, "counters"), region->nodes == 0);
+    region->nodes++;
     region->calls = fmax(region->calls, json_number(part, "calls"));
-    region->sum.elapsed_s = fmax(region->sum.elapsed_s, json_number(part, "elapsed_s"));
-    add_energy(&region->sum, json_get(part, "energy"));
-    add_counters(&region->sum, json_object(part, "counters"), region->sum.nodes++ == 0);
+    region->elapsed_s = fmax(region->elapsed_s, json_number(part, "elapsed_s"));
+    region->mixes_scopes = sum.mixes_scopes;
+    region->nodes_with_energy = sum.nodes_with_energy;
+    region->energy_j = sum.energy_j;
+    region->mean_w = sum.mean_w;
+    region->above_idle_j = sum.above_idle_j;
+    memcpy(region->scope, sum.scope, sizeof region->scope);
 }
 
 void step_add(struct step *step, const cJSON *record)

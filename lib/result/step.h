@@ -11,7 +11,9 @@
 
 enum {
     STEP_GPU_PART = 2,
-    STEP_PART_COUNT = 4
+    STEP_PART_COUNT = 4,
+    /* No report has columns for more, and a summary shows no region's counters. */
+    STEP_REGIONS_WITH_COUNTERS = 2000
 };
 
 struct step_region;
@@ -43,22 +45,32 @@ struct step {
     cJSON *formulas;
     cJSON *notes; /* [{code, about, text, node, nodes}]: the first node and how many */
 
-    struct step_region *regions;
+    struct step_region **regions;
     size_t region_count;
+    size_t max_regions; /* further names are passed over; no limit unless the caller sets one */
+
+    void *note_index, *region_index; /* for tsearch, as each node may have its own */
 };
 
-/* Over the nodes that marked it: `sum` has their number, the time, the energy and the counters. */
+/* Over the nodes that marked it. It is small, as each rank may have a region of its own. */
 struct step_region {
-    char *name;
+    const char *name;
     double calls;   /* the most on any one node */
     bool is_coarse; /* too short for a sensor on some node */
-    struct step sum;
+    bool mixes_scopes;
+    unsigned nodes, nodes_with_energy;
+    double elapsed_s, energy_j, mean_w, above_idle_j;
+    char scope[32];
+    cJSON *counters;
 };
 
 void step_init(struct step *step);
 void step_add(struct step *step, const cJSON *record);
 void step_add_task(struct step *step, const cJSON *task);
 void step_free(struct step *step);
+
+/* The region's figures in the form of a step's. It owns nothing, and is not to be freed. */
+struct step step_of_region(const struct step_region *region);
 
 /* The sum over the tasks; NAN unless each has it. */
 double step_counter(const struct step *step, const char *name);

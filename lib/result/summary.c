@@ -18,7 +18,7 @@ enum {
 /* The last place within the width to break at: after a comma if the text is a list. */
 static size_t break_point(const char *text, bool is_list)
 {
-    size_t length = strlen(text);
+    size_t length = strnlen(text, TEXT_COLUMNS + 1);
 
     if (length <= TEXT_COLUMNS)
         return length;
@@ -168,44 +168,50 @@ static void add_counters(const struct step *step, struct text *out)
 static void add_region(const struct step *step, const struct step_region *region, const char *label,
                        struct text *out)
 {
-    const struct step *sum = &region->sum;
     struct text line = {0};
 
     text_add(&line, "%s: %s", region->name,
-             isnan(sum->elapsed_s) ? "not measured" : show_seconds(sum->elapsed_s).text);
-    if (!isnan(sum->energy_j))
-        text_add(&line, ", %s", show_si(sum->energy_j, "J").text);
-    if (!isnan(sum->energy_j) && (step->is_estimate || strcmp(sum->scope, step->scope) != 0))
-        text_add(&line, " (%s)", sum->scope);
-    if (!isnan(sum->energy_j) && !isnan(sum->mean_w))
-        text_add(&line, ", %s", show_si(sum->mean_w, "W").text);
+             isnan(region->elapsed_s) ? "not measured" : show_seconds(region->elapsed_s).text);
+    if (!isnan(region->energy_j))
+        text_add(&line, ", %s", show_si(region->energy_j, "J").text);
+    if (!isnan(region->energy_j) && (step->is_estimate || strcmp(region->scope, step->scope) != 0))
+        text_add(&line, " (%s)", region->scope);
+    if (!isnan(region->energy_j) && !isnan(region->mean_w))
+        text_add(&line, ", %s", show_si(region->mean_w, "W").text);
     if (region->calls > 1)
         text_add(&line, ", %s calls%s", show_count(region->calls).text,
-                 sum->nodes > 1 ? " on a node" : "");
-    if (sum->nodes < step->nodes)
-        text_add(&line, ", on %u node%s", sum->nodes, plural(sum->nodes));
+                 region->nodes > 1 ? " on a node" : "");
+    if (region->nodes < step->nodes)
+        text_add(&line, ", on %u node%s", region->nodes, plural(region->nodes));
     flush_list(out, label, &line);
 }
 
-static bool is_among_longest(const struct step *step, size_t index)
+/* Keeps the longest in `regions`, in the order in which they came. Returns their new number. */
+static size_t keep_longest(const struct step_region **regions, size_t count)
 {
-    double own_s = fmax(0, step->regions[index].sum.elapsed_s);
-    size_t ahead = 0;
+    size_t shortest = 0;
 
-    for (size_t i = 0; i < step->region_count; i++) {
-        double other_s = fmax(0, step->regions[i].sum.elapsed_s);
-        ahead += other_s > own_s || (other_s == own_s && i < index);
-    }
-    return ahead < MAX_REGIONS_SHOWN;
+    if (count <= MAX_REGIONS_SHOWN)
+        return count;
+    for (size_t i = 1; i < count; i++)
+        if (fmax(0, regions[i]->elapsed_s) <= fmax(0, regions[shortest]->elapsed_s))
+            shortest = i;
+    for (size_t i = shortest; i + 1 < count; i++)
+        regions[i] = regions[i + 1];
+    return count - 1;
 }
 
 static void add_regions(const struct step *step, struct text *out)
 {
+    const struct step_region *longest[MAX_REGIONS_SHOWN + 1];
     size_t shown = 0;
 
-    for (size_t i = 0; i < step->region_count; i++)
-        if (is_among_longest(step, i))
-            add_region(step, &step->regions[i], shown++ ? "" : "regions", out);
+    for (size_t i = 0; i < step->region_count; i++) {
+        longest[shown] = step->regions[i];
+        shown = keep_longest(longest, shown + 1);
+    }
+    for (size_t i = 0; i < shown; i++)
+        add_region(step, longest[i], i ? "" : "regions", out);
     if (shown < step->region_count)
         text_add(out, "%*sand %zu more in the records\n", LABEL_COLUMNS, "",
                  step->region_count - shown);
@@ -225,32 +231,27 @@ static void add_note(const struct step *step, const cJSON *note, struct text *ou
     text_free(&line);
 }
 
-static bool is_first_of_its_code(const struct step *step, const cJSON *note)
-{
-    const cJSON *other = step->notes->child;
-
-    while (strcmp(json_string(other, "code"), json_string(note, "code")) != 0)
-        other = other->next;
-    return other == note;
-}
-
 /* Each kind of doubt is shown; only further notes of a kind give way to the limit. */
 static void add_notes(const struct step *step, struct text *out)
 {
     unsigned shown = 0;
     unsigned hidden = 0;
+    cJSON *codes = cJSON_CreateObject();
     const cJSON *note;
 
     cJSON_ArrayForEach(note, step->notes) {
         if (!step_note_matters(note))
             continue;
-        if (shown++ < MAX_NOTES_SHOWN || is_first_of_its_code(step, note))
+        const char *code = json_string(note, "code");
+        bool is_first_of_its_code = !json_get(codes, code) && cJSON_AddNullToObject(codes, code);
+        if (shown++ < MAX_NOTES_SHOWN || is_first_of_its_code)
             add_note(step, note, out);
         else
             hidden++;
     }
     if (hidden)
         text_add(out, "  %-*sand %u more in the records\n", LABEL_COLUMNS - 2, "note", hidden);
+    cJSON_Delete(codes);
 }
 
 static void add_directory(const char *dir, struct text *out)

@@ -118,6 +118,37 @@ chart() {
     lacks "$(chart 'Power on n1')$(chart 'Time by configuration')" 'Estimated'
 }
 
+@test "only the estimated line of a chart is called an estimate" {
+    records 1 '.energy.scope = "gpu" | .energy.domains = [{name: "gpu0", kind: "gpu", energy_j: 1000,
+        in_total: true}, {name: "estimate", kind: "estimate", energy_j: 9, in_total: false}]'
+    printf 'time_s,gpu0_w,estimate_w\n1,300,20\n2,400,30\n' >out/1.0/n1.csv
+    page
+    has "$(chart 'Power on n1')" 'Only the line &#34;estimate&#34; is estimated'
+    lacks "$output" 'not measured'
+}
+
+@test "charts and headlines say how many runs, ranks, nodes and settings they lack" {
+    records 18 '.tags.nnz = "\($i)" | .tasks[0].counters.PAPI_DP_OPS.value = 2e12
+        | if $i > 3 then noted("below-resolution"; "energy") else . end
+        | if $i == 18 then .energy = {} else . end'
+    page
+    has "$(chart 'Efficiency against nnz')" '15 of 18 points are missing'
+    has "$(chart 'Efficiency against nnz')" 'too short for the sensor'
+    has "$(chart 'Energy against time')" '1 of 18 points is missing'
+    lacks "$(chart 'Time against nnz')" missing
+    has "$output" '15 of 18 configurations have no figure to rank'
+    has "$output" '1 more without a figure'
+    rm -r out
+    records 3 '.job += {id: "1", node_count: 3} | .tasks = [task($i; if $i == 2 then 1 else 10 end)]
+        | if $i == 2 then .tasks[0].counters = {} else . end'
+    printf 'time_s,package-0_w\n10,100\n' >out/1.0/n1.csv
+    printf '%s\n' app,core_mhz,time_s,power_w,energy_j a,900,2,5,10 a,1200,1,, >out/sweep.csv
+    page
+    has "$(chart 'task-clock by rank')" '1 of 3 points is missing'
+    has "$output" 'Power is drawn for 1 of 3 nodes'
+    has "$(chart 'Energy by setting: a')" '1 of 2 cells is missing'
+}
+
 @test "an efficiency from scaled counts carries their note" {
     records 1 '.tasks[0].counters.PAPI_DP_OPS.value = 2e12 | noted("multiplexed"; "counters")'
     page

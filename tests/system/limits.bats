@@ -19,12 +19,12 @@ repeat() {
     awk -v count="$1" -v text="$2" 'BEGIN { while (count--) printf "%s", text }'
 }
 
-# ASan reserves terabytes of addresses, so it watches the resident size instead.
+# To $MIB, or 256. ASan reserves terabytes of addresses, so it watches the resident size instead.
 capped() (
     if ldd "$(command -v smeter)" | grep -q libasan; then
         export ASAN_OPTIONS=$ASAN_OPTIONS:hard_rss_limit_mb=512
     else
-        ulimit -v $((256 << 10))
+        ulimit -v $((${MIB:-256} << 10))
     fi
     exec timeout 60 "$@"
 )
@@ -94,6 +94,43 @@ refuses() {
     capture capped smeter report --format trace -o trace.json 1.0
     ((status == 1))
     has "$errors" '1 MiB'
+}
+
+# wide SHAPE SIZE: made-up records in ./r.
+wide() {
+    /usr/bin/python3 "$SOURCE/tests/bench/wide_records.py" r "$@"
+}
+
+@test "the page of a step with very many ranks takes little memory, and keeps its outlier" {
+    wide ranks 1000
+    MIB=48 capped smeter report -o page.html r
+    has "$(<page.html)" 'Of each 128 ranks, the least and the greatest are drawn'
+    has "$(<page.html)" 'n6 Rank: 777 Time: 99 s'
+    has "$(<page.html)" 'only the first 2,000 of 128,000 rows'
+}
+
+@test "a region for each rank takes little memory, and the summary finds the longest" {
+    local format monitor
+    wide regions 400
+    for format in csv html; do
+        MIB=48 capture capped smeter report -o "out.$format" r
+        ((status == 1))
+        has "$errors" 'past 2000 columns'
+    done
+    monitor=$CLUSTER/prefix/libexec/smeter/smeter-monitor
+    MIB=48 capture capped "$monitor" summary r/1.0 step 0
+    has "$output" 'rank51199: 1.05 s, 100 J'
+    has "$output" 'and 51195 more'
+}
+
+@test "an output file that is there already is not read into memory" {
+    record r 1 1 1
+    { printf '{"tags": "smeter.result/1", "events": [' && repeat 3000000 '[1],' && echo '1]}'; } >r/x.json
+    MIB=48 capped smeter report --format csv r
+    MIB=48 capped smeter report --format trace -o r/x.json r
+    check .traceEvents r/x.json
+    { printf '{"events": [' && repeat 99999 '"\\",}",' && echo '1], "schema": "smeter.result/1"}'; } >late.json
+    refuses 'holds measurements' report -o late.json r
 }
 
 @test "CSV has limits on a row" {

@@ -99,6 +99,32 @@ load report_records
     has "$errors" "1 of 2 groups are noisy"
 }
 
+@test "repeats of two campaigns are noted as unlike only if their commands are" {
+    local name
+    for name in a b c; do
+        echo "steps: [{repeats: 2, perf: faults, parameters: {n: [1]}, command:
+            [$([[ $name == c ]] && echo echo || echo true), '{n}', '{run_dir}', '{output}/x']}]" >c.yaml
+        smeter campaign run --local --config "$CLUSTER/smeter.yaml" -o "$name" c.yaml
+    done
+    holds 'length == 1 and (.[0] | .runs == 4 and (.notes // "" | contains("unlike") | not))' \
+        report --repeats a b
+    holds '.[0].note_text | contains("differ in command")' report --repeats a c
+    capture smeter report --repeats --format csv a c
+    has "$output" unlike-runs
+    has "$errors" '1 of 1 groups hold unlike runs'
+    has "$(smeter report --format html a c)" 'Runs that differ in command'
+    mkdir both
+    mv a c both
+    holds '.[0].notes | contains("unlike-runs")' compare both b
+}
+
+@test "runs of one command are no repeats with other tasks or GPU settings, or without the figure" {
+    record r 1 10 100 '"tasks": [{}]'
+    record r 2 10 null '"tasks": [{}, {}], "gpus": [{"core_clock": {"applied_mhz": 900}}]'
+    holds '.[0].note_text | contains("differ in tasks, GPU settings") and contains("without energy_j")' \
+        report --repeats r
+}
+
 @test "estimates stay labelled, and unlike scopes are not averaged" {
     record r 1 10 900 '"tags": {"a": "x"}'
     record r 2 10 0 '"tags": {"a": "y"}, "energy": {"total_j": 500, "scope": "estimate", "estimated": true}'

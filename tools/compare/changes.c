@@ -44,6 +44,7 @@ static enum verdict judge(struct ratio ratio)
 static void note_side(struct changes *changes, const struct change *change, size_t side)
 {
     const struct frame_group *group = change->pair->groups[side];
+    const struct text *differences = &changes->differences[side];
     const char *name = side == SIDE_A ? "A" : "B";
     struct error text;
 
@@ -63,8 +64,9 @@ static void note_side(struct changes *changes, const struct change *change, size
         error_set(&text, "the peak RSS in %s is only a lower bound", name);
         frame_add_note(changes->frame, NOTE_SAMPLED, ABOUT_MEMORY, text.text);
     }
-    if (group->mixes_commands) {
-        error_set(&text, "runs of %s with different commands are taken as repeats; see --by", name);
+    if (differences->length) {
+        error_set(&text, "runs of %s that differ in %s are taken as repeats; see --by", name,
+                  text_str(differences));
         frame_add_note(changes->frame, NOTE_UNLIKE_RUNS, ABOUT_RUN, text.text);
     }
     if (stats_are_noisy(&change->stats[side])) {
@@ -162,9 +164,15 @@ void changes_find(struct changes *changes, const struct pairs *pairs,
                   const struct column_list *figures)
 {
     *changes = (struct changes){.pairs = pairs, .frame = frame_create()};
-    for (size_t i = 0; i < pairs->count; i++)
+    for (size_t i = 0; i < pairs->count; i++) {
+        for (size_t side = 0; side < SIDES; side++)
+            frame_group_differences(pairs->frames[side], pairs->items[i].groups[side],
+                                    &changes->differences[side]);
         for (size_t j = 0; j < figures->count; j++)
             add_change(changes, &pairs->items[i], figures->items[j]);
+        for (size_t side = 0; side < SIDES; side++)
+            text_free(&changes->differences[side]);
+    }
     frame_finish(changes->frame);
 }
 

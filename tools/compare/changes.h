@@ -27,7 +27,8 @@ struct changes {
     const struct pairs *pairs;
     struct change *items; /* by pair */
     size_t count;
-    struct frame *frame; /* a row for each item: the CSV, and the notes */
+    struct text differences[SIDES]; /* within each side of the pair that is being added */
+    struct frame *frame;            /* a row for each item: the CSV, and the notes */
 };
 
 /* A figure that neither side of a pair has is left out. */

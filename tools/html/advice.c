@@ -250,6 +250,31 @@ static double noise_of(const struct frame_group *group, const struct frame_colum
     return stats_are_noisy(&stats) ? stats.sd / stats.mean : 0;
 }
 
+static void tell_unlike_runs(struct page *page, const struct frame *steps,
+                             const struct frame_groups *groups)
+{
+    struct text name = {0}, first = {0};
+    size_t count = 0;
+
+    for (const struct frame_group *group = groups->items; group < groups->items + groups->count;
+         group++) {
+        struct text differences = {0};
+
+        if (frame_group_differences(steps, group, &differences) && count++ == 0) {
+            text_add(&first, "%s", text_str(&differences));
+            view_add_settings(steps, group->rows[0], groups->keys, groups->key_count, &name);
+        }
+        text_free(&differences);
+    }
+    if (count)
+        page_remark(page, REMARK_DOUBT, NOTE_UNLIKE_RUNS,
+                    "Runs that differ in %s are taken as repeats. Keep them apart with --group-by "
+                    "or --filter. (In %zu of %zu configurations, such as %s.)",
+                    text_str(&first), count, groups->count, text_str(&name));
+    text_free(&name);
+    text_free(&first);
+}
+
 void advise_on_repeats(struct page *page, const struct frame *steps,
                        const struct frame_groups *groups)
 {
@@ -259,6 +284,7 @@ void advise_on_repeats(struct page *page, const struct frame *steps,
     struct text name = {0};
     double highest = 0;
 
+    tell_unlike_runs(page, steps, groups);
     for (size_t i = 0; i < groups->count; i++) {
         double noise = fmax(noise_of(&groups->items[i], time), noise_of(&groups->items[i], energy));
 

@@ -87,6 +87,11 @@ void series_add(struct series *series, double x, double y, const char *label)
         (struct point){x, y, label ? must_copy(label) : NULL};
 }
 
+void chart_leave_out(struct chart *chart)
+{
+    chart->left_out++;
+}
+
 double chart_category(struct chart *chart, enum axis_name axis, const char *name)
 {
     return (double)words_add_once(&chart->axes[axis].categories, name);
@@ -132,6 +137,8 @@ void chart_cell(struct chart *chart, double x, double y, double value, enum cell
 {
     if (isfinite(x) && isfinite(y) && scale_can_place(SCALE_LINEAR, value))
         *APPEND(chart->cells, chart->cell_count) = (struct cell){{x, y}, value, mark};
+    else
+        chart_leave_out(chart);
 }
 
 static bool axis_has_place(const struct axis *axis, double value)

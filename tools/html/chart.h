@@ -1,7 +1,8 @@
 /*
  * Charts as SVG, which look the same in a page and in a file of their own. All strings are
  * copied, and stay text. A point that cannot be placed (NAN, infinite, or not above 0 on a
- * logarithmic axis) is left out, and breaks a line.
+ * logarithmic axis) is left out. It breaks a line; other such points, bars and cells are counted
+ * under the title.
  */
 #ifndef SMETER_HTML_CHART_H
 #define SMETER_HTML_CHART_H
@@ -57,6 +58,9 @@ struct series *chart_series(struct chart *chart, const char *name, enum series_k
 
 /* The tooltip of a point or bar has its series, its `label` unless NULL, and its values. */
 void series_add(struct series *series, double x, double y, const char *label);
+
+/* Counts a point that has no value, and so no series either. */
+void chart_leave_out(struct chart *chart);
 
 /* Gives an axis a named place, unless it has it, and returns its coordinate. y runs downwards. */
 double chart_category(struct chart *chart, enum axis_name axis, const char *name);

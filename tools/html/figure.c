@@ -86,6 +86,29 @@ static void draw_legend(struct figure *figure)
     }
 }
 
+static void draw_count_of_missing(struct figure *figure)
+{
+    const struct chart *chart = figure->chart;
+    size_t missing = chart->left_out, total = chart->left_out + chart->cell_count;
+    struct error note;
+
+    for (const struct series *series = chart->first_series; series; series = series->next) {
+        bool is_counted = series->kind == SERIES_POINTS || series->kind == SERIES_HOLLOW ||
+                          series->kind == SERIES_BARS;
+
+        for (size_t i = 0; is_counted && i < series->point_count; i++) {
+            missing += !point_has_place(chart, &series->points[i]);
+            total++;
+        }
+    }
+    if (!missing)
+        return;
+    error_set(&note, "%s of %s %s %s missing, with no figure to draw.",
+              show_count((double)missing).text, show_count((double)total).text,
+              chart->cell_count ? "cells" : "points", missing == 1 ? "is" : "are");
+    draw_note(figure, note.text);
+}
+
 static void draw_head(struct figure *figure)
 {
     markup(figure->out, "<text x=\"%d\" y=\"21\" font-size=\"%d\" font-weight=\"bold\">", MARGIN,
@@ -93,6 +116,7 @@ static void draw_head(struct figure *figure)
     lettering_add(figure->out, figure->chart->title, 1.06 * TITLE_SIZE, figure->width - 2 * MARGIN);
     markup(figure->out, "</text>\n");
     figure->top = 28;
+    draw_count_of_missing(figure);
     for (size_t i = 0; i < figure->chart->notes.count; i++)
         draw_note(figure, figure->chart->notes.items[i]);
     draw_legend(figure);

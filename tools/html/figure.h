@@ -57,6 +57,7 @@ struct chart {
     struct rule *rules;
     struct cell *cells;
     size_t span_count, rule_count, cell_count;
+    size_t left_out; /* points and cells that were not even added */
 };
 
 /* A chart being drawn. */

@@ -11,6 +11,7 @@ libtools_a_SOURCES += \
 	tools/html/page.c tools/html/page.h \
 	tools/html/parts.h \
 	tools/html/power.c \
+	tools/html/ranks.c \
 	tools/html/report.c tools/html/report.h \
 	tools/html/scale.c tools/html/scale.h \
 	tools/html/sheet.c tools/html/sheet.h \

@@ -39,10 +39,11 @@ static void show_energy(const struct report *report, const char *scope)
 {
     const struct frame *steps = report->steps;
     const struct frame_column *energy = frame_column(steps, "energy_j");
-    size_t *rows = must_alloc(steps->row_count, sizeof *rows), count = 0;
+    size_t *rows = must_alloc(steps->row_count, sizeof *rows), count = 0, lacking = 0;
     struct words doubts = {0};
 
     for (size_t row = 0; row < steps->row_count; row++) {
+        lacking += !*steps->rows[row].scope && !steps->rows[row].holds_steps;
         if (strcmp(steps->rows[row].scope, scope) == 0) {
             rows[count++] = row;
             view_add_doubts(&steps->rows[row], energy, &doubts);
@@ -53,10 +54,26 @@ static void show_energy(const struct report *report, const char *scope)
                                count == 1 ? "" : "s", scope);
     if (total.is_prorated)
         words_add(&doubts, NOTE_PRORATED);
+    if (lacking)
+        words_add_format(&doubts, "%s more without a figure", show_count((double)lacking).text);
     view_headline(report->page, "Energy in all",
                   show_marked(energy, total.energy_j, total.is_estimate).text, detail, &doubts);
     free(detail);
     free(rows);
+}
+
+/* Whether the statistics are of fewer runs than the group has, or of runs that are no repeats. */
+static void add_group_doubts(const struct frame *steps, const struct frame_group *group,
+                             const struct stats *stats, struct words *doubts)
+{
+    struct text differences = {0};
+
+    if (stats->count && stats->count < group->usable)
+        words_add_format(doubts, "only %zu of %zu runs have the figure", stats->count,
+                         group->usable);
+    if (frame_group_differences(steps, group, &differences))
+        words_add(doubts, NOTE_UNLIKE_RUNS);
+    text_free(&differences);
 }
 
 /* By the median of repeats; `sign` is -1 where more is better. */
@@ -69,12 +86,14 @@ static void show_best(const struct report *report, const char *label, const char
     struct stats best_stats = {0};
     struct words doubts = {0};
     struct text detail = {0};
-    size_t rivals = 0;
+    size_t rivals = 0, unranked = 0;
 
     for (const struct frame_group *group = groups->items; group < groups->items + groups->count;
          group++) {
         struct stats stats = frame_group_stats(group, column);
 
+        if (!scope || !*group->scope || strcmp(group->scope, scope) == 0)
+            unranked += !stats.count || (scope && group->is_coarse);
         if (!stats.count || (scope && (strcmp(group->scope, scope) != 0 || group->is_coarse)))
             continue;
         if (!rivals++ || sign * stats.median < sign * best_stats.median) {
@@ -88,6 +107,10 @@ static void show_best(const struct report *report, const char *label, const char
         view_add_doubts(&report->steps->rows[best->rows[i]], column, &doubts);
     if (stats_are_noisy(&best_stats))
         words_add(&doubts, NOTE_NOISY);
+    add_group_doubts(report->steps, best, &best_stats, &doubts);
+    if (unranked)
+        words_add_format(&doubts, "%zu of %zu configurations have no figure to rank", unranked,
+                         unranked + rivals);
     view_add_settings(report->steps, best->rows[0], groups->keys, groups->key_count, &detail);
     if (best_stats.count > 1)
         text_add(&detail, "; median of %zu", best_stats.count);
@@ -244,6 +267,8 @@ static void add_group(const struct report *report, struct sheet *sheet,
     sheet_text(sheet, "scope", group->mixes_scopes ? "unlike" : group->scope);
     for (size_t i = 0; i < group->usable; i++)
         view_add_doubts(&steps->rows[group->rows[i]], frame_column(steps, "energy_j"), &doubts);
+    struct stats energy = frame_group_stats(group, filled(steps, "energy_j"));
+    add_group_doubts(steps, group, &energy, &doubts);
     words_join(&doubts, ", ", &notes);
     sheet_text(sheet, "notes", text_str(&notes));
     text_free(&name);

@@ -24,6 +24,14 @@ void overview_repeats(const struct report *report);
 /* step.c: one step's headlines, advice, charts and tables. */
 void step_show(struct report *report, size_t row);
 
+/* Rows of nodes or tasks, without regions, from some of a step's records; NULL if there are none.
+ */
+struct frame *step_load_parts(const struct frame_source *sources, size_t count,
+                              enum frame_level level);
+
+/* ranks.c: a step's figures by rank. */
+void ranks_show(const struct report *report, size_t row, size_t max_charts, size_t max_rows);
+
 /* power.c: a chart of one node's trace; NULL if it has none. */
 struct chart *power_chart(struct report *report, const struct frame_source *source);
 

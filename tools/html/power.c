@@ -76,6 +76,8 @@ static void add_domains(struct chart *chart, const struct samples *samples, cons
 {
     const cJSON *domains = json_get(energy, "domains"), *domain;
     double *total = total_of(samples, domains);
+    struct text estimates = {0};
+    bool has_measured = false;
     int count = 0;
 
     if (total) {
@@ -96,9 +98,17 @@ static void add_domains(struct chart *chart, const struct samples *samples, cons
             add_trace(chart_series(chart, name, SERIES_STEPS, count - 1), samples, watts, start_s);
             free(name);
             if (strcmp(json_string(domain, "kind"), "estimate") == 0)
-                chart_note(chart, ESTIMATE_WARNING);
+                text_join(&estimates, ", ", json_string(domain, "name"));
+            else
+                has_measured = true;
         }
     }
+    if (estimates.length && has_measured)
+        chart_note(chart, "Only the line \"%s\" is estimated, from CPU use. The rest is measured.",
+                   text_str(&estimates));
+    else if (estimates.length)
+        chart_note(chart, ESTIMATE_WARNING);
+    text_free(&estimates);
     if (count > MAX_DOMAINS)
         chart_note(chart, "%d of %d domains are drawn.", MAX_DOMAINS, count);
 }
@@ -138,6 +148,8 @@ static void add_doubts(struct chart *chart, const cJSON *record)
             strcmp(about, ABOUT_COUNTERS) != 0 && strcmp(about, ABOUT_MEMORY) != 0)
             words_add(&codes, code);
     }
+    /* add_domains says which lines are. */
+    words_drop(&codes, NOTE_ESTIMATED);
     view_note_doubts(chart, &codes);
 }
 

@@ -235,7 +235,7 @@ int html_report(const struct html_request *request, FILE *out, struct words *pro
     overview_repeats(&report);
     if (steps->row_count > 1 || request->columns) {
         page_section(report.page, "Steps");
-        view_table(report.page, steps, &columns, MAX_STEP_ROWS);
+        view_table(report.page, steps, &columns, MAX_STEP_ROWS, steps->row_count);
     }
     if (steps->row_count > 1)
         show_details(&report);

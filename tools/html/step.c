@@ -8,7 +8,6 @@
 #include "tools/memory.h"
 
 enum {
-    MAX_BARS = 48,
     MAX_TRACES = 8
 };
 
@@ -155,15 +154,16 @@ static void show_sheet(const struct detail *detail, const char *heading, struct 
     page_sheet(detail->report->page, sheet);
 }
 
-static struct frame *load_parts(const struct frame_row *step, enum frame_level level)
+struct frame *step_load_parts(const struct frame_source *sources, size_t count,
+                              enum frame_level level)
 {
-    const char **paths = must_alloc(step->source_count, sizeof *paths);
+    const struct frame_options options = {.levels = level, .omits_regions = true};
+    const char **paths = must_alloc(count, sizeof *paths);
     struct error err;
 
-    for (size_t i = 0; i < step->source_count; i++)
-        paths[i] = step->sources[i].path;
-    struct frame *frame =
-        frame_load(paths, step->source_count, &(struct frame_options){.levels = level}, &err);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = sources[i].path;
+    struct frame *frame = frame_load(paths, count, &options, &err);
     free(paths);
     return frame;
 }
@@ -175,86 +175,22 @@ static void show_traces(const struct detail *detail, struct frame *nodes)
     struct chart *charts[MAX_TRACES];
     struct error err;
 
-    if (count > limit) {
+    if (count > limit)
         frame_sort(nodes, "-energy_j", &err);
-        page_paragraph(detail->report->page,
-                       "Power is drawn for %zu of %zu nodes, from both ends of their order by "
-                       "energy.",
-                       limit, count);
-    }
     for (size_t i = 0; i < count; i++)
         if ((i + 1 < limit || i + 1 == count) && nodes->rows[i].source_count &&
             (charts[chart_count] = power_chart(detail->report, nodes->rows[i].sources)))
             chart_count++;
+    if (chart_count && chart_count < count)
+        page_paragraph(detail->report->page, "Power is drawn for %zu of %zu nodes%s", chart_count,
+                       count,
+                       count > limit ? ", from both ends of their order by energy."
+                                     : ". The others have no trace.");
     charts_share_scales(charts, chart_count);
     if (chart_count == 1)
         chart_make_wide(charts[0]);
     for (size_t i = 0; i < chart_count; i++)
         page_chart(detail->report->page, charts[i], NULL);
-}
-
-static void show_by_rank(struct page *page, const struct frame *ranks,
-                         const struct frame_column *column)
-{
-    bool has_bars = ranks->row_count <= MAX_BARS, is_ns = strcmp(column->unit, "ns") == 0;
-    bool is_bytes = strcmp(column->unit, "B") == 0;
-    double factor = is_ns ? 1e-9 : is_bytes ? 1.0 / (1 << 20) : 1, sum = 0, count = 0;
-    char *title = must_format("%s by rank", column->label);
-    struct chart *chart = chart_create(title, AXIS("Rank", NULL, SCALE_LINEAR),
-                                       AXIS(column->label,
-                                            is_ns      ? "s"
-                                            : is_bytes ? "MiB"
-                                                       : column->unit,
-                                            SCALE_FROM_ZERO));
-    struct series *series = chart_series(chart, NULL, has_bars ? SERIES_BARS : SERIES_POINTS, 0);
-    struct words doubts = {0};
-    bool has_bounds = false;
-
-    for (size_t row = 0; row < ranks->row_count; row++) {
-        double rank = view_number(ranks, "rank", row), value = factor * frame_number(column, row);
-
-        series_add(series, has_bars ? chart_category(chart, AXIS_X, show_count(rank).text) : rank,
-                   value, view_text(ranks, "node", row));
-        view_add_doubts(&ranks->rows[row], column, &doubts);
-        has_bounds |= column->is_rss && ranks->rows[row].is_rss_bound;
-        sum += isnan(value) ? 0 : value;
-        count += !isnan(value);
-    }
-    chart_rule(chart, "mean", AXIS_Y, count > 0 ? sum / count : NAN);
-    if (has_bounds)
-        chart_note(chart, "Only a lower bound where the table has >=.");
-    view_note_doubts(chart, &doubts);
-    page_chart(page, chart, NULL);
-    free(title);
-}
-
-static void add_counters(const struct frame *frame, struct words *names)
-{
-    for (size_t i = 0; i < frame->column_count; i++) {
-        const struct frame_column *column = frame->columns[i];
-
-        if (column->has_values && (column->role == FRAME_COUNTER || column->role == FRAME_METRIC))
-            words_add(names, column->name);
-    }
-}
-
-static void show_ranks(const struct detail *detail, const struct frame *ranks)
-{
-    struct page *page = detail->report->page;
-    struct words figures = {0}, columns = {0};
-
-    words_add(&figures, "elapsed_s");
-    add_counters(ranks, &figures);
-    words_add(&figures, "peak_rss_bytes");
-    page_heading(page, "Ranks");
-    for (size_t i = 0; ranks->row_count > 1 && i < figures.count && i < detail->bounds.rank_charts;
-         i++)
-        show_by_rank(page, ranks, frame_column(ranks, figures.items[i]));
-    words_add_list(&columns, WORDS("rank", "node", "exit_code"));
-    words_add_all(&columns, &figures);
-    view_table(page, ranks, &columns, detail->bounds.rows);
-    words_free(&figures);
-    words_free(&columns);
 }
 
 static void show_nodes(const struct detail *detail, const struct frame *nodes)
@@ -264,7 +200,7 @@ static void show_nodes(const struct detail *detail, const struct frame *nodes)
     words_add_list(&columns, WORDS("node", "state", "tasks", "elapsed_s", "energy_j", "scope",
                                    "mean_w", "node_peak_w", "above_idle_j", "notes"));
     page_heading(detail->report->page, "Nodes");
-    view_table(detail->report->page, nodes, &columns, detail->bounds.rows);
+    view_table(detail->report->page, nodes, &columns, detail->bounds.rows, nodes->row_count);
     words_free(&columns);
 }
 
@@ -289,7 +225,7 @@ void step_show(struct report *report, size_t row)
         .gpus = sheet_create(),
         .regions = sheet_create(),
     };
-    struct frame *nodes = load_parts(step, FRAME_NODE), *ranks = load_parts(step, FRAME_TASK);
+    struct frame *nodes = step_load_parts(step->sources, step->source_count, FRAME_NODE);
 
     for (size_t i = 0; i < step->source_count; i++)
         read_record(&detail, &step->sources[i]);
@@ -304,8 +240,6 @@ void step_show(struct report *report, size_t row)
     show_sheet(&detail, "Regions", detail.regions, detail.region_count);
     show_sheet(&detail, "GPUs", detail.gpus, detail.gpu_count);
     show_sheet(&detail, "Energy domains", detail.domains, detail.domain_count);
-    if (ranks)
-        show_ranks(&detail, ranks);
     frame_destroy(nodes);
-    frame_destroy(ranks);
+    ranks_show(report, row, detail.bounds.rank_charts, detail.bounds.rows);
 }

@@ -105,9 +105,17 @@ static void add_doubts(const struct swept_point *point, const struct swept_point
 static void add_chart(struct page *page, struct chart *chart, const struct program *program,
                       bool is_energy)
 {
+    size_t count = (size_t)(program->end - program->points), estimates = 0;
     struct words codes = {0};
 
     add_doubts(program->points, program->end, is_energy, &codes);
+    for (const struct swept_point *point = program->points; point < program->end; point++)
+        estimates += words_have(&point->notes, NOTE_ESTIMATED);
+    if (is_energy && estimates && estimates < count) {
+        chart_note(chart, "Only %zu of %zu points, with a ~ in the table: " ESTIMATE_WARNING,
+                   estimates, count);
+        words_drop(&codes, NOTE_ESTIMATED);
+    }
     view_note_doubts(chart, &codes);
     page_chart(page, chart, NULL);
 }

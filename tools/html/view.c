@@ -152,7 +152,7 @@ static void set_cell(struct sheet *sheet, const struct frame *frame,
 }
 
 void view_table(struct page *page, const struct frame *frame, const struct words *columns,
-                size_t max_rows)
+                size_t max_rows, size_t total)
 {
     const struct frame_column *shown[MAX_COLUMNS];
     struct sheet *sheet = sheet_create();
@@ -166,11 +166,11 @@ void view_table(struct page *page, const struct frame *frame, const struct words
         for (size_t i = 0; i < count; i++)
             set_cell(sheet, frame, shown[i], row);
     }
-    if (row < frame->row_count)
+    if (row < total)
         page_remark(page, REMARK_DOUBT, "Shortened",
                     "This table has only the first %s of %s rows, and sorts only those. The "
                     "report's CSV has all.",
-                    show_count((double)row).text, show_count((double)frame->row_count).text);
+                    show_count((double)row).text, show_count((double)total).text);
     if (columns->count > MAX_COLUMNS)
         page_remark(page, REMARK_DOUBT, "Shortened", "This table has only %d of %zu columns.",
                     MAX_COLUMNS, columns->count);
@@ -243,8 +243,16 @@ void plot_add(struct plot *plot, size_t row, double x, double y)
     bool shows_energy = (plot->x && plot->x->is_energy) || (plot->y && plot->y->is_energy);
     struct words doubts = {0};
 
-    if (isnan(x) || isnan(y) || facts->holds_steps)
+    plot->lacks_holders |= facts->holds_steps;
+    if (facts->holds_steps)
         return;
+    if (isnan(x) || isnan(y)) {
+        plot->lacks_coarse |= shows_energy && facts->is_coarse;
+        chart_leave_out(plot->chart);
+        return;
+    }
+    plot->drawn++;
+    plot->estimates += shows_energy && facts->is_estimate;
     view_add_doubts(facts, plot->x, &doubts);
     view_add_doubts(facts, plot->y, &doubts);
     char *name = view_step_name(plot->frame, row);
@@ -258,8 +266,16 @@ void plot_add(struct plot *plot, size_t row, double x, double y)
 
 void plot_finish(struct plot *plot, struct page *page)
 {
+    if (plot->lacks_coarse)
+        chart_note(plot->chart, "Runs that are too short for the sensor have no such figure.");
+    if (plot->lacks_holders)
+        chart_note(plot->chart, "Batch steps that hold other steps are not drawn.");
     if (plot->scopes.count > 1)
         chart_note(plot->chart, "Scopes differ: compare only points of one colour and shape.");
+    if (plot->estimates && plot->estimates < plot->drawn) {
+        chart_note(plot->chart, "Only the points of scope estimate: " ESTIMATE_WARNING);
+        words_drop(&plot->doubts, NOTE_ESTIMATED);
+    }
     view_note_doubts(plot->chart, &plot->doubts);
     page_chart(page, plot->chart, NULL);
     words_free(&plot->scopes);

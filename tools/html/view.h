@@ -39,9 +39,9 @@ void view_headline(struct page *page, const char *label, const char *value, cons
                    struct words *codes);
 void view_note_doubts(struct chart *chart, struct words *codes);
 
-/* Adds a table of the first rows, and says so if those are not all. */
+/* Adds a table of the first rows, and says so if those are not all `total` that there are. */
 void view_table(struct page *page, const struct frame *frame, const struct words *columns,
-                size_t max_rows);
+                size_t max_rows, size_t total);
 
 struct axis_title view_axis(const struct frame_column *column, enum axis_scale scale);
 
@@ -56,6 +56,8 @@ struct plot {
     struct words scopes, doubts;
     struct series **series; /* of each scope, the sure and the doubted */
     size_t series_count;
+    size_t drawn, estimates;
+    bool lacks_coarse, lacks_holders; /* steps that were left out for those reasons */
 };
 
 void plot_add(struct plot *plot, size_t row, double x, double y);

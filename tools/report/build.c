@@ -66,7 +66,7 @@ struct frame_column *frame_add_column(struct frame *frame, const struct frame_co
 struct frame_column *frame_open_column(struct frame *frame, enum frame_role role, const char *key,
                                        const char *unit)
 {
-    struct frame_column *column = *pool_value(pool_string(&frame->store->keys[role], key));
+    struct frame_column *column = pool_find(&frame->store->keys[role], key);
     enum frame_type type = role == FRAME_TAG ? FRAME_TEXT : FRAME_NUMBER;
 
     if (column || !*key)
@@ -74,6 +74,9 @@ struct frame_column *frame_open_column(struct frame *frame, enum frame_role role
     if (frame->column_count < FRAME_MAX_COLUMNS)
         return frame_add_column(frame,
                                 &(struct frame_column){key, key, key, unit, type, .role = role});
+    if (frame->store->has_refused_column)
+        return NULL;
+    frame->store->has_refused_column = true;
     frame->damaged += frame_add_problem(frame,
                                         "past %d columns, further tags, counters, regions and "
                                         "values are left out; report on fewer directories",
@@ -89,7 +92,9 @@ struct frame_row *frame_add_row(struct frame *frame, enum frame_level level)
                               .job = FRAME_EMPTY,
                               .cluster = FRAME_EMPTY,
                               .submitted_unix_s = NAN,
-                              .scope = FRAME_EMPTY};
+                              .scope = FRAME_EMPTY,
+                              .work = FRAME_EMPTY,
+                              .gpu_settings = FRAME_EMPTY};
     return row;
 }
 
@@ -168,16 +173,17 @@ static const struct frame_note *find_note(struct frame *frame, const char *code,
 void frame_add_note(struct frame *frame, const char *code, const char *about, const char *text)
 {
     struct frame_store *store = frame->store;
-    const struct frame_note *note = find_note(frame, code, about, text);
     size_t of_its_code = 0;
 
-    for (size_t i = 0; i < store->row_note_count; i++) {
+    for (size_t i = 0; i < store->row_note_count; i++)
+        of_its_code += strcmp(store->row_notes[i]->code, code) == 0;
+    if (of_its_code == FRAME_MAX_NOTES_OF_A_CODE || store->row_note_count == FRAME_MAX_NOTES)
+        return;
+    const struct frame_note *note = find_note(frame, code, about, text);
+    for (size_t i = 0; i < store->row_note_count; i++)
         if (store->row_notes[i] == note)
             return;
-        of_its_code += store->row_notes[i]->code == note->code;
-    }
-    if (of_its_code < FRAME_MAX_NOTES_OF_A_CODE && store->row_note_count < FRAME_MAX_NOTES)
-        store->row_notes[store->row_note_count++] = note;
+    store->row_notes[store->row_note_count++] = note;
 }
 
 void frame_add_notes(struct frame *frame, const struct frame_row *row)

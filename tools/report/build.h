@@ -18,6 +18,7 @@ struct frame_store {
     struct frame_column *fixed[COLUMN_COUNT];
     const struct frame_note *row_notes[FRAME_MAX_NOTES]; /* until the row ends */
     size_t row_note_count;
+    bool has_refused_column;
     struct text scratch;
 };
 

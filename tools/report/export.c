@@ -1,6 +1,7 @@
 #include "tools/report/export.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tools/csv_out.h"
@@ -51,25 +52,52 @@ int column_list_choose(struct column_list *list, const struct frame *frame,
     return 0;
 }
 
+/* Rows that no column so far has told apart are of one class. */
+struct classed_row {
+    size_t class, row;
+};
+
+static int by_class_and_cell(const void *left, const void *right, void *column)
+{
+    const struct classed_row *a = left, *b = right;
+
+    if (a->class != b->class)
+        return a->class < b->class ? -1 : 1;
+    return frame_compare_cells(column, a->row, b->row);
+}
+
+/* Returns how many classes there are then. */
+static size_t split_classes(struct classed_row *rows, size_t count, struct frame_column *column)
+{
+    struct classed_row before = {0};
+    size_t classes = 0;
+
+    qsort_r(rows, count, sizeof *rows, by_class_and_cell, column);
+    for (size_t i = 0; i < count; i++) {
+        classes += i == 0 || by_class_and_cell(&before, &rows[i], column) != 0;
+        before = rows[i];
+        rows[i].class = classes;
+    }
+    return classes;
+}
+
 void column_list_add_telling(struct column_list *list, const struct frame *frame)
 {
-    struct words names = {0};
-    size_t group_count = 1;
+    struct classed_row *rows = must_alloc(frame->row_count, sizeof *rows);
+    size_t count = 0, classes = 1;
 
-    for (size_t i = 0; i < frame->column_count; i++) {
-        struct frame_groups groups;
-        struct error unused;
-
+    for (size_t row = 0; row < frame->row_count; row++)
+        if (!frame->rows[row].holds_steps)
+            rows[count++].row = row;
+    for (size_t i = 0; i < frame->column_count && classes < count; i++) {
         if (!frame->columns[i]->is_key && frame->columns[i]->role != FRAME_TAG)
             continue;
-        words_add(&names, frame->columns[i]->name);
-        frame_group(frame, &names, &groups, &unused);
-        if (groups.count > group_count)
+        size_t before = classes;
+        classes = split_classes(rows, count, frame->columns[i]);
+        if (classes > before)
             column_list_add(list, frame->columns[i]);
-        group_count = groups.count;
-        frame_groups_free(&groups);
     }
-    words_free(&names);
+    free(rows);
 }
 
 void export_csv(const struct frame *frame, const struct column_list *columns, FILE *out)

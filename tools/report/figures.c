@@ -133,7 +133,7 @@ static void put_region_energy(struct frame *frame, const char *region, const cha
 static void put_region(struct frame *frame, const struct step *step,
                        const struct step_region *region)
 {
-    const struct step *sum = &region->sum;
+    const struct step figures = step_of_region(region), *sum = &figures;
     const char *name = region->name;
     struct error text;
 
@@ -160,6 +160,7 @@ static void put_gpus(struct frame *frame, const struct step_gpus *gpus)
 {
     if (!gpus->count)
         return;
+    last_row(frame)->gpu_settings = frame_string(frame, gpus->settings);
     frame_set_number(frame, COLUMN_GPUS, gpus->count);
     frame_set_text(frame, COLUMN_GPU_NAME, gpus->names_differ ? "several models" : gpus->name);
     frame_set_number(frame, COLUMN_GPU_BUSY_PCT, mean_value(gpus->busy_pct));
@@ -199,7 +200,7 @@ void put_step_figures(struct frame *frame, const struct step *step,
                      imbalance_pct(step->task_cpu_ns, step->tasks));
     put_gpus(frame, &step->gpus);
     for (size_t i = 0; i < step->region_count; i++)
-        put_region(frame, step, &step->regions[i]);
+        put_region(frame, step, step->regions[i]);
 }
 
 static double counted_flops(const struct step *step)
@@ -218,21 +219,22 @@ void put_efficiency(struct frame *frame, const struct step *step, struct work wo
 {
     bool is_declared = !isnan(work.flops) || !isnan(work.gflop_per_s) || !isnan(work.nnz);
     bool is_of_region =
-        is_declared && step->region_count == 1 && step->regions->sum.nodes == step->nodes;
-    const struct step *basis = is_of_region ? &step->regions->sum : step;
+        is_declared && step->region_count == 1 && step->regions[0]->nodes == step->nodes;
+    const struct step figures = is_of_region ? step_of_region(step->regions[0]) : *step;
+    const struct step *basis = &figures;
     double flops = isnan(work.flops) ? work.gflop_per_s * 1e9 * basis->elapsed_s : work.flops;
     struct error name = {"step"};
 
     if (isnan(flops))
         flops = counted_flops(basis);
-    if (last_row(frame)->is_coarse || (is_of_region && step->regions->is_coarse) ||
+    if (last_row(frame)->is_coarse || (is_of_region && step->regions[0]->is_coarse) ||
         !(basis->energy_j > 0) || (isnan(flops) && !(work.nnz > 0)))
         return;
     frame_set_number(frame, COLUMN_GFLOP_PER_S_PER_W, flops / 1e9 / basis->energy_j);
     frame_set_number(frame, COLUMN_J_PER_NNZ, basis->energy_j / work.nnz);
     frame_set_number(frame, COLUMN_J_PER_NNZ_ITER, basis->energy_j / work.nnz / work.iterations);
     if (is_of_region)
-        error_set(&name, "region %s", step->regions->name);
+        error_set(&name, "region %s", step->regions[0]->name);
     frame_set_text(frame, COLUMN_EFFICIENCY_OF, name.text);
 }
 

@@ -126,6 +126,9 @@ bool frame_note_qualifies(const struct frame_note *note, const struct frame_colu
 
 static void keep_cells(struct frame_column *column, const size_t *rows, size_t count)
 {
+    /* A column that only the first rows fill stays short. */
+    while (count && rows[count - 1] >= column->length)
+        count--;
     double *numbers = column->numbers ? must_alloc(count, sizeof(double)) : NULL;
     const char **texts = column->texts ? must_alloc(count, sizeof(char *)) : NULL;
 

@@ -101,6 +101,9 @@ struct frame_row {
     bool shares_id;      /* with another job that was loaded */
     const char *scope;   /* of its energy; "" if it has none */
     const char *try_dir; /* with run.json, stdout and stderr; NULL outside a campaign */
+    const char *work;    /* what it ran, without its campaign's own directories; "" if unknown */
+    const char *series;  /* the same for a campaign's repeats of one run; else NULL */
+    const char *gpu_settings;
     const struct frame_source *sources;
     size_t source_count;
     const struct frame_note *const *notes;
@@ -123,6 +126,7 @@ struct frame {
 struct frame_options {
     unsigned levels;                    /* of enum frame_level; 0 is FRAME_STEP */
     const struct site_factors *factors; /* for cost and co2_g; may be NULL */
+    bool omits_regions;
     bool is_outline; /* rows of nodes and jobs only where they say more, and not in a campaign */
 };
 

@@ -5,6 +5,7 @@
 #include "tools/memory.h"
 #include "tools/plan/outcome.h"
 #include "tools/report/columns.h"
+#include "tools/report/pool.h"
 #include "tools/report/query.h"
 
 struct sorting {
@@ -64,18 +65,14 @@ static int by_keys_and_use(const void *left, const void *right, void *context)
     return order ? order : (a > b) - (a < b);
 }
 
-static void add_member(struct frame_group *group, const struct frame *frame,
-                       const struct frame_column *command)
+static void add_member(struct frame_group *group, const struct frame *frame)
 {
-    size_t index = group->rows[group->count];
-    const struct frame_row *row = &frame->rows[index];
+    const struct frame_row *row = &frame->rows[group->rows[group->count]];
 
     group->count++;
     if (!row->is_usable)
         return;
     group->usable++;
-    group->mixes_commands |=
-        !row->try_dir && frame_text(command, index) != frame_text(command, group->rows[0]);
     group->is_estimate |= row->is_estimate;
     group->is_coarse |= row->is_coarse;
     group->is_rss_bound |= row->is_rss_bound;
@@ -106,7 +103,6 @@ static int find_keys(const struct frame *frame, const struct words *names,
 int frame_group(const struct frame *frame, const struct words *names, struct frame_groups *groups,
                 struct error *err)
 {
-    const struct frame_column *command = fixed_column(frame, COLUMN_COMMAND);
     size_t count = 0;
 
     *groups = (struct frame_groups){0};
@@ -125,7 +121,7 @@ int frame_group(const struct frame *frame, const struct words *names, struct fra
         if (i == 0 || compare_keys(groups, groups->rows[i - 1], groups->rows[i]) != 0)
             *APPEND(groups->items, groups->count) =
                 (struct frame_group){.rows = &groups->rows[i], .scope = FRAME_EMPTY};
-        add_member(&groups->items[groups->count - 1], frame, command);
+        add_member(&groups->items[groups->count - 1], frame);
     }
     return 0;
 }
@@ -136,6 +132,84 @@ void frame_groups_free(struct frame_groups *groups)
     free(groups->items);
     free(groups->rows);
     *groups = (struct frame_groups){0};
+}
+
+static bool is_alike(const struct frame_row *row, const struct frame_row *first)
+{
+    return row->series ? row->series == first->series || (*row->work && row->work == first->work)
+                       : row->work == first->work;
+}
+
+/*
+ * A campaign's repeats are alike, though their commands may hold the repeat's number. Another
+ * campaign's are like them if some command is the same in both.
+ */
+static bool commands_differ(const struct frame *frame, const struct frame_group *group)
+{
+    const struct frame_row *first = &frame->rows[group->rows[0]];
+    struct pool commands = {0}, alike = {0};
+    size_t same = 0;
+    bool differ = false;
+
+    while (same < group->usable && is_alike(&frame->rows[group->rows[same]], first))
+        same++;
+    if (same == group->usable || !first->series)
+        return same < group->usable;
+    for (size_t pass = 0; pass < 3; pass++) {
+        for (size_t i = 0; i < group->usable; i++) {
+            const struct frame_row *row = &frame->rows[group->rows[i]];
+            bool is_known = row->series == first->series || pool_find(&commands, row->work);
+
+            if (pass == 0 && row->series == first->series && *row->work)
+                pool_is_new(&commands, row->work);
+            if (pass == 1 && is_known && row->series)
+                pool_is_new(&alike, row->series);
+            differ |= pass == 2 && !is_known && !(row->series && pool_find(&alike, row->series));
+        }
+    }
+    pool_free(&commands);
+    pool_free(&alike);
+    return differ;
+}
+
+/* An empty cell is unknown, and differs from none. */
+static bool cells_differ(const struct frame_group *group, const struct frame_column *column)
+{
+    const size_t *filled = NULL;
+
+    for (const size_t *row = group->rows; row < group->rows + group->usable; row++) {
+        if (isnan(frame_number(column, *row)) && !*frame_text(column, *row))
+            continue;
+        if (filled && frame_compare_cells(column, *filled, *row) != 0)
+            return true;
+        filled = row;
+    }
+    return false;
+}
+
+bool frame_group_differences(const struct frame *frame, const struct frame_group *group,
+                             struct text *list)
+{
+    static const enum column_id ids[] = {COLUMN_CLUSTER, COLUMN_NODES, COLUMN_TASKS, COLUMN_GPUS,
+                                         COLUMN_GPU_NAME};
+    bool settings_differ = false, lacks_command = false;
+
+    if (group->usable < 2)
+        return false;
+    for (size_t i = 0; i < group->usable; i++) {
+        const struct frame_row *row = &frame->rows[group->rows[i]];
+
+        settings_differ |= row->gpu_settings != frame->rows[group->rows[0]].gpu_settings;
+        lacks_command |= row->series && !*row->work;
+    }
+    if (commands_differ(frame, group))
+        text_join(list, ", ", lacks_command ? "campaign or tags" : "command");
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (cells_differ(group, fixed_column(frame, ids[i])))
+            text_join(list, ", ", fixed_column(frame, ids[i])->name);
+    if (settings_differ)
+        text_join(list, ", ", "GPU settings");
+    return list->length > 0;
 }
 
 struct stats frame_group_stats(const struct frame_group *group, const struct frame_column *column)

@@ -56,6 +56,19 @@ static void note_total(struct frame *frame, const struct total_energy *total)
                        "too low: some steps have no energy figure");
 }
 
+static void put_work(struct frame *frame, struct frame_row *job, const size_t *rows, size_t count)
+{
+    struct text work = {0};
+
+    for (size_t i = 0; i < count; i++)
+        if (!frame->rows[rows[i]].holds_steps)
+            text_join(&work, "\n", frame->rows[rows[i]].work);
+    job->work = frame_string(frame, text_str(&work));
+    job->series = count == 1 ? frame->rows[rows[0]].series : NULL;
+    job->gpu_settings = frame->rows[rows[count - 1]].gpu_settings;
+    text_free(&work);
+}
+
 void add_job_row(const struct row_maker *maker, const size_t *rows, size_t count)
 {
     struct frame *frame = maker->frame;
@@ -70,6 +83,7 @@ void add_job_row(const struct row_maker *maker, const size_t *rows, size_t count
     put_origin(frame, frame->rows[rows[0]].cluster, frame_text(fixed[COLUMN_USER], rows[0]),
                frame->rows[rows[0]].submitted_unix_s);
     job->try_dir = frame->rows[rows[0]].try_dir;
+    put_work(frame, job, rows, count);
     job->scope = total.scope;
     job->is_estimate = total.is_estimate;
     job->is_coarse = total.is_coarse;

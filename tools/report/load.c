@@ -115,15 +115,15 @@ static void close_steps(struct loader *loader, bool keeps_those_short_of_nodes)
     }
 }
 
-static bool has_node(struct open_step *step, const char *node)
+static bool has_node(const struct open_step *step, const char *node)
 {
     if (step->sum.nodes == 1)
         return step->sources->node == node;
-    return *pool_value(pool_string(&step->nodes, node)) != NULL;
+    return pool_find(&step->nodes, node) != NULL;
 }
 
 /* How far the record's start is from the step's; NAN if it cannot belong to it. */
-static double distance(struct open_step *step, const struct found_file *file,
+static double distance(const struct open_step *step, const struct found_file *file,
                        const struct step_identity *identity, const struct frame_source *source)
 {
     const struct step *sum = &step->sum;
@@ -152,14 +152,19 @@ static struct open_step *find_step(struct loader *loader, const struct found_fil
             step = &loader->open[i];
         }
     }
-    if (step)
+    if (step) {
+        struct step_identity *known = &step->heading.identity;
+
+        known->started_unix_s = fmin(known->started_unix_s, identity.started_unix_s);
+        known->ended_unix_s = fmax(known->ended_unix_s, identity.ended_unix_s);
         return step;
+    }
     if (loader->open_count == MAX_OPEN_STEPS)
         close_step(loader, 0);
     step = &loader->open[loader->open_count++];
     *step = (struct open_step){.heading = heading_of_record(loader->maker.frame, record, file),
                                .number = loader->step_count++};
-    step_init(&step->sum);
+    begin_sum(&loader->maker, &step->sum);
     return step;
 }
 

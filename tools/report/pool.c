@@ -98,6 +98,14 @@ const char *pool_string(struct pool *pool, const char *string)
     return (*slot)->text;
 }
 
+void *pool_find(const struct pool *pool, const char *string)
+{
+    const struct pool_entry *entry =
+        pool->slot_count ? *find_slot(pool, hash_of(string, strlen(string)), string) : NULL;
+
+    return entry ? entry->value : NULL;
+}
+
 void **pool_value(const char *pooled)
 {
     return &((struct pool_entry *)(pooled - offsetof(struct pool_entry, text)))->value;

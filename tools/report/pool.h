@@ -20,6 +20,9 @@ void *pool_copy(struct pool *pool, const void *data, size_t size);
 /* Equal strings give one address. */
 const char *pool_string(struct pool *pool, const char *string);
 
+/* The value that goes with a string; NULL if the pool lacks it, which stays so. */
+void *pool_find(const struct pool *pool, const char *string);
+
 /* A pointer of the caller's that goes with a string from pool_string; NULL at first. */
 void **pool_value(const char *pooled);
 

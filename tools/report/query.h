@@ -27,7 +27,6 @@ struct frame_group {
     const char *scope; /* of the usable rows' energy; "" if none has any, or they differ */
     bool mixes_scopes, is_estimate;
     bool is_coarse, is_rss_bound; /* in any usable row */
-    bool mixes_commands;          /* outside a campaign, so that the rows may be no repeats */
 };
 
 struct frame_groups {
@@ -53,6 +52,13 @@ void frame_configuration(const struct frame *frame, struct words *names);
 int frame_group(const struct frame *frame, const struct words *names, struct frame_groups *groups,
                 struct error *err);
 void frame_groups_free(struct frame_groups *groups);
+
+/*
+ * Adds a list of what the group's usable rows differ in although repeats would not, such as
+ * "command, tasks". Returns whether there is any.
+ */
+bool frame_group_differences(const struct frame *frame, const struct frame_group *group,
+                             struct text *list);
 
 /* Over the group's usable rows. Energy gives a count of 0 where the group mixes scopes. */
 struct stats frame_group_stats(const struct frame_group *group, const struct frame_column *column);

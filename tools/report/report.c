@@ -135,12 +135,13 @@ static void warn(const struct report *report, const struct frame *frame)
 {
     const char *scope = NULL;
     const char *other_scope = NULL;
-    size_t noisy = 0;
+    size_t noisy = 0, unlike = 0;
 
     for (size_t i = 0; i < frame->row_count; i++) {
         const struct frame_row *row = &frame->rows[i];
 
         noisy += frame_has_note(row, NOTE_NOISY);
+        unlike += frame_has_note(row, NOTE_UNLIKE_RUNS);
         if (*row->scope && !scope)
             scope = row->scope;
         else if (*row->scope && row->scope != scope)
@@ -151,6 +152,9 @@ static void warn(const struct report *report, const struct frame *frame)
                 scope, other_scope);
     if (noisy && report->question.format != FORMAT_TABLE)
         cli_say("%zu of %zu groups are noisy; see the column notes", noisy, frame->row_count);
+    if (unlike && report->question.format != FORMAT_TABLE)
+        cli_say("%zu of %zu groups hold unlike runs; see the column notes", unlike,
+                frame->row_count);
     if (!frame->row_count)
         cli_say("no row meets the conditions");
 }

@@ -9,7 +9,8 @@
 #include "tools/report/figures.h"
 
 enum {
-    MAX_NODES_NAMED = 16
+    MAX_NODES_NAMED = 16,
+    TRY_DIR_DEPTH = 3 /* CAMPAIGN/STAGE/RUN/tryN */
 };
 
 static void read_tags(struct frame *frame, const cJSON *holder, struct heading *heading)
@@ -43,6 +44,51 @@ static const char *command_of(struct frame *frame, const cJSON *record)
     return frame_string(frame, text_str(line));
 }
 
+/* How much of a path is left without its last `levels` names. */
+static int length_above(const char *path, int levels)
+{
+    int length = (int)strlen(path);
+
+    while (length && levels)
+        levels -= path[--length] == '/';
+    return length;
+}
+
+/* A run's command may name its try's directory, which was --meter-dir, and the campaign's. */
+static const char *work_of(struct frame *frame, const char *command, const cJSON *record)
+{
+    const char *try_dir = json_string(json_get(record, "options"), "meter-dir");
+    const size_t lengths[] = {strlen(try_dir), (size_t)length_above(try_dir, TRY_DIR_DEPTH)};
+    struct text *work = &frame->store->scratch;
+
+    work->length = 0;
+    while (*command) {
+        size_t skipped = 0;
+
+        for (size_t i = 0; i < COUNT_OF(lengths) && !skipped; i++)
+            skipped = strncmp(command, try_dir, lengths[i]) == 0 ? lengths[i] : 0;
+        text_add_bytes(work, skipped ? "\n" : command, 1);
+        command += skipped ? skipped : 1;
+    }
+    return work->length ? frame_string(frame, text_str(work)) : FRAME_EMPTY;
+}
+
+/* The steps of one run are no repeats of each other, so a run with several has no series. */
+static const char *series_of(struct frame *frame, const struct heading *heading)
+{
+    struct text *series = &frame->store->scratch;
+
+    if (!heading->run || heading->run->step_count > 1)
+        return NULL;
+    series->length = 0;
+    text_add(series, "%.*s/", length_above(heading->run->dir, TRY_DIR_DEPTH - 1),
+             heading->run->dir);
+    for (const struct tag *tag = heading->tags; tag < heading->tags + heading->tag_count; tag++)
+        if (tag->column && strcmp(tag->column->key, OUTCOME_REPEAT_TAG) != 0)
+            text_add(series, "\n%s=%s", tag->column->key, tag->value);
+    return frame_string(frame, text_str(series));
+}
+
 static struct step_identity keep_identity(struct frame *frame, struct step_identity identity)
 {
     const char **strings[] = {&identity.cluster,  &identity.id,       &identity.step,
@@ -65,6 +111,8 @@ struct heading heading_of_record(struct frame *frame, const cJSON *record,
     };
 
     read_tags(frame, record, &heading);
+    heading.work = file->run ? work_of(frame, heading.command, record) : heading.command;
+    heading.series = series_of(frame, &heading);
     return heading;
 }
 
@@ -79,7 +127,15 @@ struct heading heading_of_run(const struct row_maker *maker, const struct found_
 
     heading.identity.id = frame_string(maker->frame, json_string(maker->outcome, "job"));
     read_tags(maker->frame, maker->outcome, &heading);
+    heading.work = FRAME_EMPTY;
+    heading.series = series_of(maker->frame, &heading);
     return heading;
+}
+
+void begin_sum(const struct row_maker *maker, struct step *sum)
+{
+    step_init(sum);
+    sum->max_regions = maker->options.omits_regions ? 0 : FRAME_MAX_COLUMNS;
 }
 
 static struct frame_row *begin_row(const struct row_maker *maker, const struct heading *heading,
@@ -90,6 +146,8 @@ static struct frame_row *begin_row(const struct row_maker *maker, const struct h
     struct frame_row *row = frame_add_row(frame, level);
 
     row->job = identity->id;
+    row->work = heading->work;
+    row->series = heading->series;
     row->try_dir = heading->run ? heading->run->dir : NULL;
     frame_set_text(frame, COLUMN_JOB, identity->id);
     frame_set_text(frame, COLUMN_STEP, identity->step);
@@ -184,7 +242,7 @@ void add_node_row(const struct row_maker *maker, const struct open_step *step, c
     struct frame_row *row = begin_row(maker, &step->heading, FRAME_NODE);
     struct step sum;
 
-    step_init(&sum);
+    begin_sum(maker, &sum);
     step_add(&sum, record);
     row->is_coarse = record_is_coarse(record);
     put_last_source(maker->frame, row, step);

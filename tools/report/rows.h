@@ -13,8 +13,9 @@ struct tag {
 
 /* What all rows of a step repeat. The strings belong to the frame. */
 struct heading {
-    struct step_identity identity; /* of its first record */
+    struct step_identity identity; /* of its first record, with the times of all */
     const char *command, *dir;
+    const char *work, *series; /* as a row has them */
     const struct tag *tags;
     size_t tag_count;
     const struct found_run *run; /* NULL outside a campaign */
@@ -35,6 +36,9 @@ struct row_maker {
     struct frame_options options;
     const cJSON *outcome; /* of the heading's run; NULL without one, or if it is damaged */
 };
+
+/* step_init, for no more regions than can have columns. */
+void begin_sum(const struct row_maker *maker, struct step *sum);
 
 /* From a step's first record, or from the outcome of a run without any. */
 struct heading heading_of_record(struct frame *frame, const cJSON *record,

@@ -90,7 +90,7 @@ void show_line(FILE *out, size_t width, const char *label, const char *text)
     room = (room < MIN_LINE_COLUMNS ? MIN_LINE_COLUMNS : room) - LABEL_COLUMNS;
     text_add_printable(&printable, text);
     for (const char *rest = text_str(&printable); *rest; label = "") {
-        size_t length = strlen(rest);
+        size_t length = strnlen(rest, room + 1);
         if (length > room) {
             const char *space = memrchr(rest, ' ', room + 1);
             length = space ? (size_t)(space - rest) : strcspn(rest, " ");

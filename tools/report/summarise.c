@@ -27,7 +27,7 @@ struct summary {
     struct frame_column *usable, *left_out;
     struct origin *copies, *figures;
     size_t copy_count, figure_count;
-    const struct frame_column *elapsed, *energy, *basis;
+    const struct frame_column *elapsed, *energy, *efficiency, *basis;
 };
 
 static void add_copy(struct summary *summary, const struct frame_column *from)
@@ -106,6 +106,8 @@ static void put_figure(struct summary *summary, const struct frame_group *group,
     struct stats stats = frame_group_stats(group, figure->from);
     const double values[] = {stats.median, stats.mean, stats.ci_low, stats.ci_high,
                              (double)stats.count};
+    bool is_main = figure->from == summary->elapsed || figure->from == summary->energy ||
+                   figure->from == summary->efficiency;
     struct error text;
 
     for (size_t i = 0; i < COUNT_OF(values) && figure->from->has_values; i++)
@@ -113,6 +115,12 @@ static void put_figure(struct summary *summary, const struct frame_group *group,
     if (figure->from->is_rss && stats.count)
         frame_set_text(summary->frame, COLUMN_PEAK_RSS_EXACT,
                        group->is_rss_bound ? "false" : "true");
+    if (is_main && stats.count && stats.count < group->usable) {
+        error_set(&text, "runs without %s are left out of it; %s_n has how many remain",
+                  figure->from->name, figure->from->name);
+        frame_add_note(summary->frame, NOTE_LEFT_OUT,
+                       figure->from->is_energy ? ABOUT_ENERGY : ABOUT_RUN, text.text);
+    }
     if ((figure->from == summary->elapsed || figure->from == summary->energy) &&
         stats_are_noisy(&stats)) {
         error_set(&text, "noisy: the standard deviation of %s is above %g%% of its mean",
@@ -126,6 +134,8 @@ static void put_notes(struct summary *summary, const struct frame_group *group)
 {
     struct frame *frame = summary->frame;
     const struct frame_row *rows = summary->runs->rows;
+    struct text differences = {0};
+    struct error text;
 
     for (size_t i = 0; i < (group->usable ? group->usable : group->count); i++)
         frame_add_notes(frame, &rows[group->rows[i]]);
@@ -135,9 +145,12 @@ static void put_notes(struct summary *summary, const struct frame_group *group)
     if (group->mixes_scopes)
         frame_add_note(frame, NOTE_UNLIKE_SCOPES, ABOUT_ENERGY,
                        "no energy, as the runs' meters cover unlike parts; group by scope too");
-    if (group->mixes_commands)
-        frame_add_note(frame, NOTE_UNLIKE_RUNS, ABOUT_RUN,
-                       "the runs had different commands; group by command too if that matters");
+    if (frame_group_differences(summary->runs, group, &differences)) {
+        error_set(&text, "runs that differ in %s are taken as repeats; see --group-by and --filter",
+                  text_str(&differences));
+        frame_add_note(frame, NOTE_UNLIKE_RUNS, ABOUT_RUN, text.text);
+    }
+    text_free(&differences);
     if (texts_differ(group, summary->basis))
         frame_add_note(frame, NOTE_UNLIKE_RUNS, ABOUT_ENERGY,
                        "the efficiency is of unlike parts of the runs; group by efficiency_of too");
@@ -177,6 +190,7 @@ struct frame *frame_summarise(const struct frame *frame, const struct frame_grou
         .frame = frame_create(),
         .elapsed = fixed_column(frame, COLUMN_ELAPSED_S),
         .energy = fixed_column(frame, COLUMN_ENERGY_J),
+        .efficiency = fixed_column(frame, COLUMN_GFLOP_PER_S_PER_W),
         .basis = fixed_column(frame, COLUMN_EFFICIENCY_OF),
     };
 

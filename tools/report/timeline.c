@@ -9,6 +9,7 @@
 #include "tools/number.h"
 #include "tools/report/columns.h"
 #include "tools/report/export.h"
+#include "tools/report/pool.h"
 #include "tools/report/samples.h"
 
 /* For steps without a start. Perfetto drops what lies before 0, as a baseline would. */
@@ -16,9 +17,9 @@ static const double SOME_START_S = 86400;
 
 /* Slices of one thread must not overlap, so those that would get another lane of their name. */
 struct lane {
-    char *name;
     int id;
     double busy_until;
+    struct lane *next; /* of its name */
 };
 
 struct part {
@@ -34,8 +35,7 @@ struct timeline {
     struct words *problems;
     int last_id; /* processes and threads share one series, as in a kernel */
     int pid;
-    struct lane *lanes; /* of this node */
-    size_t lane_count;
+    struct pool lanes; /* of this node; a name's value is its first lane */
 };
 
 static double microseconds(double seconds)
@@ -65,20 +65,20 @@ static void name_track(struct timeline *timeline, const char *kind, int id, cons
 static int take_lane(struct timeline *timeline, const char *name, double start, double end,
                      size_t *place)
 {
-    struct lane *lane = NULL;
+    void **first = pool_value(pool_string(&timeline->lanes, name));
+    struct lane *lane = *first, *last = NULL;
 
-    *place = 0;
-    for (size_t i = 0; i < timeline->lane_count && !lane; i++) {
-        if (strcmp(timeline->lanes[i].name, name) != 0)
-            continue;
-        if (timeline->lanes[i].busy_until <= microseconds(start))
-            lane = &timeline->lanes[i];
-        else
-            ++*place;
+    for (*place = 0; lane && lane->busy_until > microseconds(start); lane = lane->next) {
+        last = lane;
+        ++*place;
     }
     if (!lane) {
-        lane = APPEND(timeline->lanes, timeline->lane_count);
-        *lane = (struct lane){.name = must_copy(name), .id = ++timeline->last_id};
+        lane = pool_alloc(&timeline->lanes, sizeof *lane);
+        lane->id = ++timeline->last_id;
+        if (last)
+            last->next = lane;
+        else
+            *first = lane;
         name_track(timeline, "thread_name", lane->id, name);
     }
     lane->busy_until = microseconds(end);
@@ -269,15 +269,6 @@ static struct part *list_parts(const struct frame *frame, size_t *count)
     return parts;
 }
 
-static void forget_lanes(struct timeline *timeline)
-{
-    for (size_t i = 0; i < timeline->lane_count; i++)
-        free(timeline->lanes[i].name);
-    free(timeline->lanes);
-    timeline->lanes = NULL;
-    timeline->lane_count = 0;
-}
-
 void timeline_write(const struct frame *steps, FILE *out, struct words *problems)
 {
     struct timeline timeline = {.frame = steps, .out = out, .problems = problems};
@@ -293,7 +284,7 @@ void timeline_write(const struct frame *steps, FILE *out, struct words *problems
             char *name =
                 must_format("%s%s%s", parts[i].source->node, *cluster ? " of " : "", cluster);
 
-            forget_lanes(&timeline);
+            pool_free(&timeline.lanes);
             timeline.pid = ++timeline.last_id;
             name_track(&timeline, "process_name", timeline.pid, name);
             free(name);
@@ -301,6 +292,6 @@ void timeline_write(const struct frame *steps, FILE *out, struct words *problems
         write_part(&timeline, &parts[i]);
     }
     fputs("\n],\"displayTimeUnit\":\"ms\",\"otherData\":{\"schema\":\"smeter.trace/1\"}}\n", out);
-    forget_lanes(&timeline);
+    pool_free(&timeline.lanes);
     free(parts);
 }

@@ -1,0 +1,167 @@
+/* A step's figures by rank. A million ranks are read in pieces, and only their extremes kept. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/html/parts.h"
+#include "tools/memory.h"
+
+enum {
+    MAX_BARS = 48,
+    MAX_RANKS_HELD = 16384,
+    STRETCHES = 1000
+};
+
+struct rank_point {
+    double rank, value;
+    char *node; /* NULL until there is a point */
+};
+
+/* Of ranks that follow each other. */
+struct stretch {
+    struct rank_point least, greatest;
+};
+
+struct rank_chart {
+    const struct frame_column *column; /* of the first piece */
+    struct chart *chart;
+    struct series *series;
+    struct stretch *stretches; /* NULL if each rank is drawn */
+    double factor, sum, count;
+    struct words doubts;
+    bool has_bounds;
+};
+
+static void begin_chart(struct rank_chart *plot, const struct frame_column *column, size_t ranks,
+                        bool is_in_pieces)
+{
+    bool is_ns = strcmp(column->unit, "ns") == 0, is_bytes = strcmp(column->unit, "B") == 0;
+    const char *unit = is_ns ? "s" : is_bytes ? "MiB" : column->unit;
+    char *title = must_format("%s by rank", column->label);
+
+    plot->column = column;
+    plot->factor = is_ns ? 1e-9 : is_bytes ? 1.0 / (1 << 20) : 1;
+    plot->chart = chart_create(title, AXIS("Rank", NULL, SCALE_LINEAR),
+                               AXIS(column->label, unit, SCALE_FROM_ZERO));
+    plot->series =
+        chart_series(plot->chart, NULL, ranks <= MAX_BARS ? SERIES_BARS : SERIES_POINTS, 0);
+    plot->stretches = is_in_pieces ? must_alloc(STRETCHES, sizeof *plot->stretches) : NULL;
+    free(title);
+}
+
+static void keep_if_beyond(struct rank_point *kept, double sign, double rank, double value,
+                           const char *node)
+{
+    if (kept->node && sign * value <= sign * kept->value)
+        return;
+    kept->rank = rank;
+    kept->value = value;
+    must_replace(&kept->node, node);
+}
+
+static void add_piece(struct rank_chart *plot, const struct frame *piece, size_t ranks)
+{
+    const struct frame_column *column =
+        frame_column_of(piece, plot->column->role, plot->column->key);
+    const struct frame_column *rank_column = frame_column(piece, "rank");
+    const struct frame_column *node_column = frame_column(piece, "node");
+
+    for (size_t row = 0; row < piece->row_count; row++) {
+        double rank = frame_number(rank_column, row);
+        double value = plot->factor * frame_number(column, row);
+        const char *node = frame_text(node_column, row);
+
+        if (!plot->stretches) {
+            series_add(plot->series,
+                       ranks <= MAX_BARS
+                           ? chart_category(plot->chart, AXIS_X, show_count(rank).text)
+                           : rank,
+                       value, node);
+        } else if (!isnan(rank + value)) {
+            double place = fmin(fmax(0, rank / (double)ranks * STRETCHES), STRETCHES - 1);
+
+            keep_if_beyond(&plot->stretches[(size_t)place].least, -1, rank, value, node);
+            keep_if_beyond(&plot->stretches[(size_t)place].greatest, 1, rank, value, node);
+        }
+        view_add_doubts(&piece->rows[row], column, &plot->doubts);
+        plot->has_bounds |= plot->column->is_rss && piece->rows[row].is_rss_bound;
+        plot->sum += isnan(value) ? 0 : value;
+        plot->count += !isnan(value);
+    }
+}
+
+static void draw_stretches(struct rank_chart *plot, size_t ranks)
+{
+    for (struct stretch *at = plot->stretches; at < plot->stretches + STRETCHES; at++) {
+        if (at->least.node)
+            series_add(plot->series, at->least.rank, at->least.value, at->least.node);
+        if (at->greatest.rank != at->least.rank)
+            series_add(plot->series, at->greatest.rank, at->greatest.value, at->greatest.node);
+        free(at->least.node);
+        free(at->greatest.node);
+    }
+    free(plot->stretches);
+    chart_note(plot->chart, "Of each %s ranks, the least and the greatest are drawn.",
+               show_count(ceil((double)ranks / STRETCHES)).text);
+    if (plot->count < (double)ranks)
+        chart_note(plot->chart, "%s of %s ranks are missing, with no figure to draw.",
+                   show_count((double)ranks - plot->count).text, show_count((double)ranks).text);
+}
+
+static void finish_chart(struct rank_chart *plot, size_t ranks, struct page *page)
+{
+    if (plot->stretches)
+        draw_stretches(plot, ranks);
+    chart_rule(plot->chart, "mean", AXIS_Y, plot->count > 0 ? plot->sum / plot->count : NAN);
+    if (plot->has_bounds)
+        chart_note(plot->chart, "Only a lower bound where the table has >=.");
+    view_note_doubts(plot->chart, &plot->doubts);
+    page_chart(page, plot->chart, NULL);
+}
+
+static void list_figures(const struct frame *piece, struct words *names)
+{
+    words_add(names, "elapsed_s");
+    for (size_t i = 0; i < piece->column_count; i++) {
+        const struct frame_column *column = piece->columns[i];
+
+        if (column->has_values && (column->role == FRAME_COUNTER || column->role == FRAME_METRIC))
+            words_add(names, column->name);
+    }
+    words_add(names, "peak_rss_bytes");
+}
+
+void ranks_show(const struct report *report, size_t row, size_t max_charts, size_t max_rows)
+{
+    const struct frame_row *step = &report->steps->rows[row];
+    size_t ranks = (size_t)fmax(0, view_number(report->steps, "tasks", row));
+    size_t nodes = step->source_count;
+    size_t stride = ranks > MAX_RANKS_HELD ? 1 + (nodes - 1) * MAX_RANKS_HELD / ranks : nodes;
+    struct frame *first = ranks ? step_load_parts(step->sources, stride, FRAME_TASK) : NULL;
+    struct words figures = {0}, columns = {0};
+
+    if (!first)
+        return;
+    list_figures(first, &figures);
+    size_t count = ranks < 2 ? 0 : figures.count < max_charts ? figures.count : max_charts;
+    struct rank_chart *plots = must_alloc(count, sizeof *plots);
+    for (size_t i = 0; i < count; i++)
+        begin_chart(&plots[i], frame_column(first, figures.items[i]), ranks, stride < nodes);
+    for (size_t at = 0; at < nodes; at += stride) {
+        size_t size = nodes - at < stride ? nodes - at : stride;
+        struct frame *piece = at ? step_load_parts(step->sources + at, size, FRAME_TASK) : first;
+
+        for (size_t i = 0; piece && i < count; i++)
+            add_piece(&plots[i], piece, ranks);
+        frame_destroy(at ? piece : NULL);
+    }
+    page_heading(report->page, "Ranks");
+    for (size_t i = 0; i < count; i++)
+        finish_chart(&plots[i], ranks, report->page);
+    words_add_list(&columns, WORDS("rank", "node", "exit_code"));
+    words_add_all(&columns, &figures);
+    view_table(report->page, first, &columns, max_rows, ranks);
+    words_free(&figures);
+    words_free(&columns);
+    free(plots);
+    frame_destroy(first);
+}

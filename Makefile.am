@@ -97,6 +97,8 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/sensors/estimate.c \
 	lib/sensors/gpu.c lib/sensors/gpu.h \
 	lib/sensors/hwmon.c \
+	lib/sensors/peak.c lib/sensors/peak.h \
+	lib/sensors/plausibility.c lib/sensors/plausibility.h \
 	lib/sensors/rapl_perf.c \
 	lib/sensors/rapl_powercap.c \
 	lib/sensors/sampler.c lib/sensors/sampler.h \

@@ -53,6 +53,7 @@ check_PROGRAMS += \
 	tests/unit/test_long_run \
 	tests/unit/test_matrix \
 	tests/unit/test_merge \
+	tests/unit/test_meters \
 	tests/unit/test_monitor \
 	tests/unit/test_numbers \
 	tests/unit/test_output \
@@ -82,6 +83,7 @@ tests_unit_test_identity_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_long_run_LDADD = $(UNIT_LDADD)
 tests_unit_test_matrix_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_merge_LDADD = $(TOOLS_UNIT_LDADD)
+tests_unit_test_meters_LDADD = $(UNIT_LDADD)
 tests_unit_test_monitor_LDADD = $(UNIT_LDADD)
 tests_unit_test_numbers_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_output_LDADD = $(TOOLS_UNIT_LDADD)

@@ -26,11 +26,21 @@ enum gpu_figure {
     GPU_TEMPERATURE_C,
     GPU_THROTTLE_BITS, /* NVML's clock event reasons */
     GPU_CAP_W,
+    GPU_MODULE_POWER_UW, /* of the GPU together with its CPU and their memory */
     GPU_FIGURE_COUNT
 };
 
 enum {
     GPU_REASON_IDLE = 0x1
+};
+
+/* What else is in the GPU's package, which its meters may see. */
+enum gpu_package {
+    PACKAGE_CARD,
+    PACKAGE_MODULE,        /* a CPU and this GPU, as on a GH200 */
+    PACKAGE_SHARED_MODULE, /* a CPU and perhaps another GPU, as on a GB200 */
+    PACKAGE_APU,           /* a CPU, and there is no meter of the GPU alone: the MI300A */
+    PACKAGE_SMALL_APU      /* the same, but it is a processor with graphics built in */
 };
 
 /* 0 leaves that one as the site has it. */
@@ -80,6 +90,8 @@ struct gpu {
     unsigned slices;      /* above 0 while it is split, by MIG or into partitions */
     struct text slice_uuids;
     bool meter_covers_twin; /* its power figure is that of a card with two GPUs */
+    enum gpu_package package;
+    uint64_t energy_range_uj; /* where its counter wraps; 0 if it never does */
 
     void *handle;       /* NVIDIA */
     char dir[PATH_MAX]; /* AMD: its sysfs directory, and its hwmon directory below that */
@@ -94,6 +106,11 @@ struct rocm_device {
     int render_minor;
     char uuid[40]; /* empty if it has none */
 };
+
+static inline bool gpu_meter_includes_cpu(const struct gpu *gpu)
+{
+    return gpu->package == PACKAGE_APU || gpu->package == PACKAGE_SMALL_APU;
+}
 
 /* In PCI order, NVIDIA first. */
 struct gpu_inventory {

@@ -1,4 +1,6 @@
 /* NVIDIA GPUs, read through NVML. */
+#include <string.h>
+
 #include "lib/gpu/drivers.h"
 #include "lib/gpu/nvml_api.h"
 
@@ -6,16 +8,36 @@ enum {
     NVIDIA_DEVICE_MAJOR = 195
 };
 
-/* GetPowerUsage is a mean over the last second on most newer cards. */
-static int read_power_mw(nvml_device device, unsigned *milliwatts)
+static int read_instant_mw(nvml_device device, unsigned scope, unsigned *milliwatts)
 {
-    nvml_field field = {.fieldId = NVML_INSTANT_POWER_FIELD};
+    nvml_field field = {.fieldId = NVML_INSTANT_POWER_FIELD, .scopeId = scope};
 
     if (NVML(GetFieldValues, device, 1, &field) != NVML_OK || field.nvmlReturn != NVML_OK ||
         field.valueType != NVML_UNSIGNED_VALUE)
-        return NVML(GetPowerUsage, device, milliwatts);
+        return NVML_UNSUPPORTED;
     *milliwatts = field.value.uiVal;
     return NVML_OK;
+}
+
+/* GetPowerUsage is a mean over the last second on most newer cards. */
+static int read_power_mw(nvml_device device, unsigned *milliwatts)
+{
+    if (read_instant_mw(device, NVML_GPU_SCOPE, milliwatts) == NVML_OK && *milliwatts)
+        return NVML_OK;
+    return NVML(GetPowerUsage, device, milliwatts);
+}
+
+/* Only a GPU beside an NVIDIA CPU has a module's power, which is then more than its own. */
+static enum gpu_package find_package(const struct gpu *gpu)
+{
+    unsigned own_mw, module_mw;
+
+    if (strstr(gpu->name, "GH200"))
+        return PACKAGE_MODULE;
+    bool has_module = read_instant_mw(gpu->handle, NVML_MODULE_SCOPE, &module_mw) == NVML_OK &&
+                      read_instant_mw(gpu->handle, NVML_GPU_SCOPE, &own_mw) == NVML_OK &&
+                      module_mw > own_mw;
+    return has_module ? PACKAGE_SHARED_MODULE : PACKAGE_CARD;
 }
 
 static int read_temperature(nvml_device device, unsigned *celsius)
@@ -40,6 +62,10 @@ static bool read_figure(const struct gpu *gpu, enum gpu_figure figure, uint64_t 
     case GPU_ENERGY_UJ:
         status = NVML(GetTotalEnergyConsumption, gpu->handle, &wide);
         *value = wide * 1000;
+        return status == NVML_OK && wide <= UINT64_MAX / 1000;
+    case GPU_MODULE_POWER_UW:
+        status = read_instant_mw(gpu->handle, NVML_MODULE_SCOPE, &narrow);
+        *value = (uint64_t)narrow * 1000;
         break;
     case GPU_POWER_UW:
         status = read_power_mw(gpu->handle, &narrow);
@@ -171,6 +197,7 @@ void nvidia_discover(struct gpu_inventory *inventory, const char *library)
             STR_COPY(gpu->name, "NVIDIA GPU");
         if (NVML(GetMinorNumber, handle, &minor) == NVML_OK)
             gpu->device_minors[0] = (int)minor;
+        gpu->package = find_package(gpu);
         find_slices(gpu);
     }
 }

@@ -14,6 +14,7 @@
 #define NOTE_ESTIMATED "estimated"
 #define NOTE_FALLBACK "fallback"
 #define NOTE_IMPLAUSIBLE "implausible"
+#define NOTE_INCLUDES_CPU "includes-cpu"
 #define NOTE_INCOMPLETE "incomplete"
 #define NOTE_LIMITED "limited"
 #define NOTE_MISSED_SAMPLES "missed-samples"

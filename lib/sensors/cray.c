@@ -39,7 +39,7 @@ static bool add_counter(struct sensor_set *set, const char *dir, const char *par
         .source = "cray",
         .type = CHANNEL_ENERGY,
         .kind = kind,
-        .rank = RANK_GOOD,
+        .rank = RANK_BETTER,
         .unit = 1,
         .resolution_s = 0.1,
         .fd = sensors_open(set, dir, file),

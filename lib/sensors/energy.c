@@ -2,25 +2,51 @@
 
 #include <math.h>
 
-/* Far above any node that exists. */
-static const double IMPLAUSIBLE_W = 100e3;
-
 static void accumulate(double *sum, bool *started, double value)
 {
     *sum = *started ? *sum + value : value;
     *started = true;
 }
 
+static bool is_excused(const struct figure *figure, const struct channel *channel)
+{
+    return figure->fault == FAULT_OTHER_DOMAIN ||
+           (figure->fault && figure->fault == channel->excused_fault);
+}
+
+static void choose(struct energy *energy, const struct sensor_set *set)
+{
+    enum grade grades[MAX_CHANNELS] = {0};
+    bool is_too_short = false;
+
+    for (size_t i = 0; i < set->channel_count; i++)
+        is_too_short |=
+            energy->figures[i].fault == FAULT_TOO_SHORT && set->channels[i].kind != DOMAIN_PART;
+    for (size_t i = 0; i < set->channel_count; i++) {
+        const struct figure *figure = &energy->figures[i];
+
+        /* The spare is for sensors that do not work, not for a run that ends too soon. */
+        if (is_excused(figure, &set->channels[i]) || (set->channels[i].is_spare && is_too_short))
+            grades[i] = GRADE_EXCUSED;
+        else if (figure->fault)
+            grades[i] = GRADE_FAILED;
+        else
+            grades[i] = figure->is_partial ? GRADE_PARTIAL : GRADE_WHOLE;
+    }
+    total_choose(set, grades, &energy->total);
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (grades[i] == GRADE_PARTIAL && !energy->total.in_total[i])
+            figure_fail(&energy->figures[i], FAULT_PARTIAL);
+}
+
 void energy_add_up(struct energy *energy, const struct sensor_set *set)
 {
-    bool usable[MAX_CHANNELS] = {false};
+    const struct total *total = &energy->total;
     bool has_kind[DOMAIN_KIND_COUNT] = {false};
     bool has_total = false;
     bool has_mean = false;
 
-    for (size_t i = 0; i < set->channel_count; i++)
-        usable[i] = !isnan(energy->figures[i].energy_j);
-    total_choose(set, usable, &energy->total);
+    choose(energy, set);
     energy->total_j = energy->mean_w = NAN;
     for (size_t kind = 0; kind < DOMAIN_KIND_COUNT; kind++)
         energy->kind_j[kind] = NAN;
@@ -28,13 +54,19 @@ void energy_add_up(struct energy *energy, const struct sensor_set *set)
         const struct figure *figure = &energy->figures[i];
         enum domain_kind kind = set->channels[i].kind;
 
-        if (energy->total.stands_for_kind[i])
+        if (total->in_total[i] || (total->stands_for_kind[i] && total->is_kind_whole[kind]))
             accumulate(&energy->kind_j[kind], &has_kind[kind], figure->energy_j);
-        if (energy->total.in_total[i]) {
+        if (total->in_total[i]) {
             accumulate(&energy->total_j, &has_total, figure->energy_j);
             accumulate(&energy->mean_w, &has_mean, figure->mean_w);
         }
     }
+}
+
+bool energy_shows(const struct energy *energy, const struct sensor_set *set, size_t index)
+{
+    return channel_has_energy(&set->channels[index]) &&
+           (!set->channels[index].is_spare || energy->total.in_total[index]);
 }
 
 static void note_estimate(const struct config *config, struct notes *notes)
@@ -59,63 +91,122 @@ void energy_note_sensors(const struct sensor_set *set, struct notes *notes)
                   "(intel_rapl_msr on x86) or set `estimate` in smeter.yaml");
 }
 
-static void note_missing(const struct figure *figure, const char *name, bool matters,
-                         struct notes *notes)
-{
-    const char *code = matters ? NOTE_UNAVAILABLE : NOTE_NOT_MEASURED;
+/* What a failed channel means for the total. */
+enum loss {
+    LOSS_NONE,
+    LOSS_MADE_UP_FOR,
+    LOSS_OF_KIND,
+    LOSS_FROM_SUM /* such as one of two sockets */
+};
 
-    if (figure->stood_still && figure->too_short)
-        notes_add_for(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY, name,
-                      "the run was over before the sensor's next step; run for longer");
-    else if (figure->stood_still)
-        notes_add_for(notes, code, ABOUT_ENERGY, name, "the counter did not move");
-    else if (figure->no_reading)
-        notes_add_for(notes, code, ABOUT_ENERGY, name, "the sensor gave no usable readings");
+static enum loss loss_of(const struct energy *energy, const struct sensor_set *set,
+                         const struct total *hoped, size_t index)
+{
+    const struct channel *channel = &set->channels[index];
+    const struct total *total = &energy->total;
+    bool is_wanted = hoped->in_total[index], is_kind_in_total = false;
+
+    for (size_t i = 0; i < set->channel_count; i++) {
+        is_wanted |= hoped->in_total[i] && channels_compete(&set->channels[i], channel);
+        is_kind_in_total |= total->in_total[i] && set->channels[i].kind == channel->kind;
+    }
+    if (channel->kind == DOMAIN_PART || energy->figures[index].fault == FAULT_OTHER_DOMAIN ||
+        (is_excused(&energy->figures[index], channel) && !isnan(energy->kind_j[channel->kind])))
+        return LOSS_NONE;
+    bool has_substitute = total_has_substitute(set, total, index);
+    if (is_kind_in_total && !has_substitute)
+        return LOSS_FROM_SUM;
+    if ((has_substitute && is_kind_in_total) || (total->is_whole && total->basis != hoped->basis))
+        return hoped->in_total[index] ? LOSS_MADE_UP_FOR : LOSS_NONE;
+    return is_wanted || total->basis == TOTAL_NONE ? LOSS_OF_KIND : LOSS_NONE;
 }
 
-static void note_doubts(const struct figure *figure, const char *name, struct notes *notes)
+static const char *code_of(enum fault fault, const struct channel *channel, enum loss loss)
 {
-    if (figure->too_short)
+    bool is_too_short = fault == FAULT_TOO_SHORT || fault == FAULT_TOO_SLOW;
+
+    if (loss == LOSS_NONE)
+        return NOTE_NOT_MEASURED;
+    if (loss != LOSS_MADE_UP_FOR)
+        return is_too_short ? NOTE_BELOW_RESOLUTION : NOTE_UNAVAILABLE;
+    if (fault == FAULT_AT_ODDS || (fault == FAULT_CREEPS && channel->device))
+        return NOTE_SENSORS_DISAGREE;
+    /* Many GPUs have no counter, and none steps in a short run. */
+    if (channel->device && (fault == FAULT_NO_READING || is_too_short))
+        return NOTE_NOT_MEASURED;
+    return NOTE_FALLBACK;
+}
+
+static void note_failure(const struct figure *figure, const struct channel *channel, enum loss loss,
+                         struct notes *notes)
+{
+    const char *code = code_of(figure->fault, channel, loss);
+    struct error reason = figure_fault_text(figure, channel);
+
+    if (figure->fault == FAULT_TOO_HIGH && loss != LOSS_NONE) {
+        notes_add_for(notes, NOTE_IMPLAUSIBLE, ABOUT_ENERGY, channel->name, "%s", reason.text);
+        error_set(&reason, "the sensor gave no usable readings");
+    }
+    notes_add_for(notes, code, ABOUT_ENERGY, channel->name, "%s%s", reason.text,
+                  loss == LOSS_MADE_UP_FOR ? "; the next source stands in" : "");
+    if (loss == LOSS_FROM_SUM)
+        notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
+                      "missing from the sum, which is too low");
+}
+
+static const char *why_incomplete(const struct figure *figure)
+{
+    if (figure->fell)
+        return "the counter fell and its range is unknown; that interval is left out";
+    return figure->stalled ? "the counter stopped moving during the run"
+                           : "no readings for part of the run";
+}
+
+static void note_doubts(const struct figure *figure, const struct channel *channel,
+                        struct notes *notes)
+{
+    const char *name = channel->name;
+
+    if (figure->too_short && figure->is_average)
+        notes_add_for(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY, name,
+                      "the sensor averages over %g s, so the figure is coarse for this run",
+                      figure->resolution_s);
+    else if (figure->too_short)
         notes_add_for(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY, name,
                       "the run is too short for the sensor, so the figure is coarse");
-    if (figure->incomplete && !figure->fell)
-        notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, name,
-                      "no readings for part of the run, so the figure is too low");
+    if (figure->incomplete)
+        notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, name, "%s, so the figure is too low",
+                      why_incomplete(figure));
     else if (figure->had_gap)
         notes_add_for(notes, NOTE_MISSED_SAMPLES, ABOUT_ENERGY, name,
                       "readings were far apart, so a wrap or a change of power may be missing");
-    if (figure->peak_w > IMPLAUSIBLE_W)
+    if (figure->excess_w > 0)
         notes_add_for(notes, NOTE_IMPLAUSIBLE, ABOUT_ENERGY, name,
-                      "the sensor showed more than 100 kW, which suggests a reset or a fault");
+                      "%s; those readings are left out", figure_excess_text(figure, channel).text);
 }
 
 void energy_note_figures(const struct energy *energy, const struct sensor_set *set,
                          struct notes *notes)
 {
+    const struct total *total = &energy->total;
     struct total hoped;
 
     /* It also stands in for sensors that were there, but gave no figure. */
-    if (energy->total.is_estimate)
+    if (total->is_estimate)
         note_estimate(set->config, notes);
     total_choose(set, NULL, &hoped);
     for (size_t i = 0; i < set->channel_count; i++) {
         const struct channel *channel = &set->channels[i];
         const struct figure *figure = &energy->figures[i];
-        bool is_needed = hoped.stands_for_kind[i] && !total_has_substitute(set, &energy->total, i);
 
-        if (!channel_has_energy(channel))
+        if (!energy_shows(energy, set, i))
             continue;
-        if (figure->fell)
+        if (figure->fault)
+            note_failure(figure, channel, loss_of(energy, set, &hoped, i), notes);
+        else if (total->stands_for_kind[i] || !channel->device)
+            note_doubts(figure, channel, notes);
+        if (total->in_total[i] && channel->rank == RANK_POOR)
             notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
-                          "the counter fell and its range is unknown; that interval is left out, "
-                          "so the figure is too low");
-        if (isnan(figure->energy_j))
-            note_missing(figure, channel->name, is_needed && hoped.in_total[i], notes);
-        else if (energy->total.stands_for_kind[i] || channel->kind != DOMAIN_GPU)
-            note_doubts(figure, channel->name, notes);
-        /* Such as one of two sockets. */
-        if (isnan(figure->energy_j) && is_needed && !isnan(energy->kind_j[channel->kind]))
-            notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
-                          "missing from the sum, which is too low");
+                          "the sensor sees only the cores, so the figure is too low");
     }
 }

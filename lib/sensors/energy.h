@@ -2,7 +2,7 @@
 #ifndef SMETER_SENSORS_ENERGY_H
 #define SMETER_SENSORS_ENERGY_H
 
-#include "lib/sensors/tally.h"
+#include "lib/sensors/plausibility.h"
 #include "lib/sensors/total.h"
 
 /* NAN stands for what was not measured. */
@@ -13,8 +13,14 @@ struct energy {
     double total_j, mean_w, peak_w;
 };
 
-/* Fills in all but `figures` and `peak_w` from `figures`. */
+/*
+ * Fills in all but `peak_w` from `figures`, which have been through the test of plausibility. A
+ * partial one is emptied, unless the total has nothing better.
+ */
 void energy_add_up(struct energy *energy, const struct sensor_set *set);
+
+/* False for a spare channel that did not have to stand in. */
+bool energy_shows(const struct energy *energy, const struct sensor_set *set, size_t index);
 
 /* What is known before the run: no sensor, or only an estimate. */
 void energy_note_sensors(const struct sensor_set *set, struct notes *notes);

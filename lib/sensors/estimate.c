@@ -59,7 +59,8 @@ static void read_estimate(struct meter *meter, struct reading *reading)
     e->time = now;
     e->busy = busy;
     e->total = total;
-    *reading = (struct reading){true, (uint64_t)(e->energy_j / meter->channels->unit)};
+    *reading =
+        (struct reading){.valid = true, .raw = (uint64_t)(e->energy_j / meter->channels->unit)};
 }
 
 void estimate_discover(struct sensor_set *set)

@@ -19,6 +19,8 @@ static const struct {
     [GPU_TEMPERATURE_C] = {"_temperature_c", CHANNEL_LEVEL},
     [GPU_THROTTLE_BITS] = {"_throttle_bits", CHANNEL_FLAGS},
     [GPU_CAP_W] = {"_cap_watts", CHANNEL_LEVEL},
+    [GPU_MODULE_POWER_UW] = {"-module-sampled", CHANNEL_POWER},
+    [GPU_MODULE_ENERGY_UJ] = {"-module", CHANNEL_ENERGY},
     [GPU_LOADED_CORE_MHZ] = {"_loaded_core_mhz", CHANNEL_LEVEL},
     [GPU_LOADED_MEMORY_MHZ] = {"_loaded_memory_mhz", CHANNEL_LEVEL},
     [GPU_LOADED_THROTTLE_BITS] = {"_loaded_throttle_bits", CHANNEL_FLAGS},
@@ -26,7 +28,7 @@ static const struct {
 
 struct state {
     const struct gpu *gpu;
-    int first; /* the figures before it have no channel */
+    struct gpu_channels channels;
 };
 
 /* Utilisation trails the work by up to a second, while the idle flag does not. */
@@ -42,40 +44,73 @@ static void read_gpu(struct meter *meter, struct reading *readings)
     const struct state *state = meter->state;
     struct reading all[GPU_CHANNEL_COUNT] = {{0}};
 
-    for (int figure = state->first; figure < GPU_FIGURE_COUNT; figure++)
-        all[figure].valid = state->gpu->driver->read(state->gpu, figure, &all[figure].raw);
+    for (int figure = 0; figure < GPU_FIGURE_COUNT; figure++)
+        if (state->channels.of[figure] >= 0)
+            all[figure].valid = state->gpu->driver->read(state->gpu, figure, &all[figure].raw);
+    all[GPU_MODULE_ENERGY_UJ] = all[GPU_ENERGY_UJ];
     if (has_work(all[GPU_BUSY_PCT], all[GPU_THROTTLE_BITS])) {
         all[GPU_LOADED_CORE_MHZ] = all[GPU_CORE_MHZ];
         all[GPU_LOADED_MEMORY_MHZ] = all[GPU_MEMORY_MHZ];
         all[GPU_LOADED_THROTTLE_BITS] = all[GPU_THROTTLE_BITS];
     }
-    memcpy(readings, all + state->first, meter->channel_count * sizeof *readings);
+    for (int i = 0; i < GPU_CHANNEL_COUNT; i++)
+        if (state->channels.of[i] >= 0)
+            *readings++ = all[i];
+}
+
+static void describe_meter(const struct sensor_set *set, const struct gpu *gpu, bool is_of_module,
+                           struct channel *channel)
+{
+    bool is_counter = channel->type == CHANNEL_ENERGY;
+    unsigned first_rank = RANK_BEST;
+
+    channel->kind = DOMAIN_GPU;
+    if (gpu_meter_includes_cpu(gpu)) {
+        /* The CPUs' own meters are the better choice, unless these cover every socket as well. */
+        channel->kind = DOMAIN_MODULE;
+        if (gpu->package == PACKAGE_SMALL_APU || !set->has_all_modules)
+            first_rank = RANK_APART;
+    } else if (is_of_module) {
+        /* Otherwise it would leave CPUs out, or repeat what the module's other GPU shows. */
+        bool adds_up = gpu->package == PACKAGE_MODULE && set->has_all_modules;
+        channel->kind = adds_up ? DOMAIN_MODULE : DOMAIN_PART;
+        channel->repeats_gpu_counter = is_counter;
+    }
+    channel->rank = first_rank + !is_counter;
+    channel->range = is_counter ? gpu->energy_range_uj : 0;
+    channel->is_in_module = gpu->package != PACKAGE_CARD;
+    channel->excused_fault = gpu->meter_covers_twin ? FAULT_NO_READING : FAULT_NONE;
 }
 
 struct gpu_channels gpu_sensor_add(struct sensor_set *set, const struct gpu *gpu, bool with_energy)
 {
     struct state *state = malloc(sizeof *state);
+    bool has_module = gpu->package == PACKAGE_MODULE || gpu->package == PACKAGE_SHARED_MODULE;
     struct gpu_channels channels;
 
     memset(&channels, -1, sizeof channels);
     if (!state)
         return channels;
-    *state = (struct state){gpu, with_energy ? GPU_ENERGY_UJ : GPU_BUSY_PCT};
-    for (int i = state->first; i < GPU_CHANNEL_COUNT; i++) {
+    for (int i = 0; i < GPU_CHANNEL_COUNT; i++) {
+        bool is_of_module = i == GPU_MODULE_ENERGY_UJ || i == GPU_MODULE_POWER_UW;
         struct channel channel = {
             .source = source_name(gpu->driver->source),
             .type = kinds[i].type,
-            .kind = i < GPU_BUSY_PCT ? DOMAIN_GPU : DOMAIN_PART,
-            .rank = i == GPU_ENERGY_UJ ? RANK_BEST : RANK_GOOD,
+            .kind = DOMAIN_PART,
             .unit = 1e-6,
             .resolution_s = GPU_PERIOD_S,
             .fd = -1,
             .device = gpu->index + 1,
-            .is_untraced = i >= GPU_FIGURE_COUNT,
+            .is_untraced = i >= GPU_LOADED_CORE_MHZ,
         };
+        if ((channel_has_energy(&channel) && !with_energy) || (is_of_module && !has_module))
+            continue;
+        if (channel_has_energy(&channel))
+            describe_meter(set, gpu, is_of_module, &channel);
         if (sensors_add_channel(set, channel, "%s%s", gpu_label(gpu).text, kinds[i].suffix))
             channels.of[i] = (int)set->channel_count - 1;
     }
+    *state = (struct state){gpu, channels};
     sensors_add_meter(set, (struct meter){.read = read_gpu, .state = state, .may_block = true});
     return channels;
 }

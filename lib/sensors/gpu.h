@@ -5,9 +5,11 @@
 #include "lib/gpu/gpu.h"
 #include "lib/sensors/sensor.h"
 
-/* Beyond enum gpu_figure: the same readings, but only those taken while the GPU had work. */
+/* Beyond enum gpu_figure. */
 enum {
-    GPU_LOADED_CORE_MHZ = GPU_FIGURE_COUNT,
+    GPU_MODULE_ENERGY_UJ = GPU_FIGURE_COUNT, /* the GPU's counter, in case it is the module's */
+    /* Only those readings that were taken while the GPU had work. */
+    GPU_LOADED_CORE_MHZ,
     GPU_LOADED_MEMORY_MHZ,
     GPU_LOADED_THROTTLE_BITS,
     GPU_CHANNEL_COUNT
@@ -18,7 +20,10 @@ struct gpu_channels {
     int of[GPU_CHANNEL_COUNT];
 };
 
-/* `gpu` must outlive the set. Nothing is read here, since a driver can hang. */
+/*
+ * `gpu` must outlive the set, whose `has_all_modules` must be known. Nothing is read here, since a
+ * driver can hang.
+ */
 struct gpu_channels gpu_sensor_add(struct sensor_set *set, const struct gpu *gpu, bool with_energy);
 
 #endif

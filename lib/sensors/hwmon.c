@@ -15,6 +15,9 @@ enum {
 /* What ACPI reports when it does not know, in microwatts. */
 static const uint64_t ACPI_UNKNOWN = 4294967295000;
 
+/* smpro_hwmon keeps ten bits each of watts and milliwatts, also if all of them are set. */
+static const uint64_t SMPRO_UNKNOWN = 1024023000;
+
 /* None of these drivers says how often its firmware updates; this is a cautious guess. */
 static const double FIRMWARE_PERIOD_S = 0.1;
 
@@ -29,15 +32,38 @@ struct core_files {
     int fds[MAX_CORE_FILES];
 };
 
-static void read_power(struct meter *meter, struct reading *readings)
+/* The time over which an ACPI meter averages. Reading it calls firmware, which may block. */
+struct acpi_interval {
+    int fd;
+    uint32_t ms;
+};
+
+static void read_acpi(struct meter *meter, struct reading *reading)
 {
-    meter_read_files(meter, readings);
-    for (size_t i = 0; i < meter->channel_count; i++)
-        readings[i].valid &= readings[i].raw < ACPI_UNKNOWN;
+    struct acpi_interval *interval = meter->state;
+
+    if (interval->fd >= 0) {
+        struct reading stated = reading_from_file(interval->fd);
+        interval->ms = stated.valid && stated.raw < UINT32_MAX ? (uint32_t)stated.raw : 0;
+        file_close(&interval->fd);
+    }
+    meter_read_files(meter, reading);
+    reading->averaged_ms = interval->ms;
+}
+
+static void close_acpi(struct meter *meter)
+{
+    file_close(&((struct acpi_interval *)meter->state)->fd);
+}
+
+static void count_socket(struct sensor_set *set, uint64_t number)
+{
+    if (number < MAX_METERS && number >= set->socket_count)
+        set->socket_count = (unsigned)number + 1;
 }
 
 static struct channel power_channel(const struct device *device, const char *file,
-                                    enum domain_kind kind, enum channel_rank rank)
+                                    enum domain_kind kind, unsigned rank)
 {
     return (struct channel){.source = "hwmon",
                             .type = CHANNEL_POWER,
@@ -57,11 +83,6 @@ static struct channel energy_channel(int fd, enum channel_rank rank)
                             .unit = 1e-6,
                             .resolution_s = 0.001,
                             .fd = fd};
-}
-
-static void add_power_meter(const struct device *device)
-{
-    sensors_add_meter(device->set, (struct meter){.read = read_power, .may_block = true});
 }
 
 /* Calls `add` for each TYPEn_input, with the name of that file and the text of its label. */
@@ -91,6 +112,7 @@ static void each_input(const struct device *device, const char *pattern, input_f
 struct rails {
     const char *prefix;
     enum channel_rank rank;
+    uint64_t error_code;
 };
 
 static void add_rail(const struct device *device, const char *file, const char *label,
@@ -100,6 +122,10 @@ static void add_rail(const struct device *device, const char *file, const char *
     enum domain_kind kind = strcasestr(label, "DIMM") ? DOMAIN_DRAM : DOMAIN_CPU;
     struct channel channel = power_channel(device, file, kind, rails->rank);
 
+    channel.error_code = rails->error_code;
+    /* The first rail is the cores' or the socket's. Others may be unused, such as empty slots'. */
+    if (strcmp(file, "power1_input") != 0)
+        channel.excused_fault = FAULT_NO_POWER;
     if (channel.fd >= 0)
         sensors_add_channel(device->set, channel, "%s-%u-%s", rails->prefix, device->number, label);
 }
@@ -108,22 +134,23 @@ static void add_rail(const struct device *device, const char *file, const char *
 static void add_rails(const struct device *device, struct rails rails)
 {
     each_input(device, "/power*_input", add_rail, &rails);
-    add_power_meter(device);
+    sensors_add_meter(device->set, (struct meter){.read = meter_read_files, .may_block = true});
+    count_socket(device->set, device->number);
 }
 
 static void add_xgene(const struct device *device)
 {
-    add_rails(device, (struct rails){"altra", RANK_GOOD});
+    add_rails(device, (struct rails){"altra", RANK_GOOD, 0});
 }
 
 static void add_smpro(const struct device *device)
 {
-    add_rails(device, (struct rails){"smpro", RANK_FAIR});
+    add_rails(device, (struct rails){"smpro", RANK_FAIR, SMPRO_UNKNOWN});
 }
 
 static void add_hsmp(const struct device *device)
 {
-    add_rails(device, (struct rails){"hsmp", RANK_FAIR});
+    add_rails(device, (struct rails){"hsmp", RANK_FAIR, 0});
 }
 
 static void add_amd_socket(const struct device *device, const char *file, const char *label,
@@ -196,7 +223,7 @@ static const struct grace_rail {
     const char *oem_prefix;
     const char *name;
     enum domain_kind kind;
-    enum channel_rank rank;
+    unsigned rank;
 } grace_rails[] = {
     {"Module", "module", DOMAIN_MODULE, RANK_BEST}, {"Grace", "grace", DOMAIN_CPU, RANK_GOOD},
     {"TH500", "grace", DOMAIN_CPU, RANK_GOOD},      {"Total", "grace", DOMAIN_CPU, RANK_GOOD},
@@ -217,24 +244,33 @@ static struct grace_rail find_grace_rail(const char *oem_info)
 static void add_acpi(const struct device *device)
 {
     static const char socket_words[] = " Power Socket ";
-    struct grace_rail rail = {"", "acpi", DOMAIN_NODE, RANK_APART};
+    /* Nothing says what each of several meters covers, so they are not added. */
+    struct grace_rail rail = {"", "acpi", DOMAIN_NODE, RANK_APART + device->number};
+    struct acpi_interval *interval = calloc(1, sizeof *interval);
     uint64_t number = device->number;
-    uint64_t interval_ms;
     char oem_info[128];
 
+    if (!interval)
+        return;
     attribute_string(device->dir, "power1_oem_info", oem_info, sizeof oem_info);
     const char *socket = strcasestr(oem_info, socket_words);
-    if (socket && scan_unsigned(socket + strlen(socket_words), &number))
+    if (socket && scan_unsigned(socket + strlen(socket_words), &number)) {
         rail = find_grace_rail(oem_info);
+        count_socket(device->set, number);
+    }
     struct channel channel = power_channel(device, "power1_average", rail.kind, rail.rank);
-    /* Only for Grace: elsewhere this file is a call into firmware, which may block. */
-    if (socket && attribute_unsigned(device->dir, "power1_average_interval", &interval_ms))
-        channel.resolution_s = (double)interval_ms / 1e3;
-    else if (!socket)
+    channel.error_code = ACPI_UNKNOWN;
+    if (!socket)
         channel.resolution_s = 1;
+    if (strcmp(rail.name, "sysio") == 0)
+        channel.excused_fault = FAULT_NO_POWER;
     if (channel.fd >= 0)
         sensors_add_channel(device->set, channel, "%s-%u", rail.name, (unsigned)number);
-    add_power_meter(device);
+    interval->fd = attribute_open(device->dir, "power1_average_interval");
+    sensors_add_meter(device->set, (struct meter){.read = read_acpi,
+                                                  .close = close_acpi,
+                                                  .state = interval,
+                                                  .may_block = true});
 }
 
 static const struct {

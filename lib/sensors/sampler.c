@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/sensors/peak.h"
 #include "lib/sensors/trace.h"
 #include "lib/util/clock.h"
 
@@ -41,7 +42,6 @@ struct lane {
 struct sampler {
     struct sensor_set *set;
     double interval_s, period_s;
-    struct total expected;
     struct lane lanes[MAX_METERS + 1];
     size_t lane_count;
 
@@ -50,7 +50,7 @@ struct sampler {
     unsigned requests; /* each asks every lane for a reading out of turn */
     bool stopping;
     bool is_open;
-    double peak_w;
+    struct peaks peaks;
     struct backlog backlog;
     struct tally tallies[MAX_CHANNELS];
     struct trace trace;
@@ -63,16 +63,6 @@ static struct sampler *given_up;
 static bool lane_reads(const struct lane *lane, const struct meter *meter)
 {
     return lane->meter ? lane->meter == meter : !meter->may_block;
-}
-
-static void track_peak(struct sampler *s)
-{
-    double watts = 0;
-
-    for (size_t i = 0; i < s->set->channel_count; i++)
-        if (s->expected.in_total[i])
-            watts += s->tallies[i].power_w;
-    s->peak_w = fmax(s->peak_w, watts);
 }
 
 static void add_to_tallies(struct sampler *s, double time, const struct reading *readings)
@@ -90,7 +80,7 @@ static void clear_backlog(struct sampler *s)
 
         add_to_tallies(s, time, s->backlog.readings + i * channels);
         if (time > s->trace.last_row_at) {
-            track_peak(s);
+            peaks_track(&s->peaks, s->tallies);
             trace_add(&s->trace, time, s->tallies, channels, false);
         }
     }
@@ -263,14 +253,10 @@ double sampler_open(struct sampler *s, double trace_time_s)
     if (s->lane_count > 1 && clock_now() - asked_at > 1e-3)
         read_all_now(s, 0);
     double time = clock_now();
-    bool works[MAX_CHANNELS] = {false};
-    for (size_t i = 0; i < s->set->channel_count; i++) {
-        works[i] = s->tallies[i].has_last;
+    for (size_t i = 0; i < s->set->channel_count; i++)
         tally_open(&s->tallies[i], time);
-    }
-    total_choose(s->set, works, &s->expected);
+    peaks_open(&s->peaks, s->set, s->tallies);
     trace_open(&s->trace, time, time - trace_time_s, s->interval_s);
-    s->peak_w = NAN;
     s->is_open = true;
     pthread_mutex_unlock(&s->lock);
     return time;
@@ -283,25 +269,38 @@ void sampler_close(struct sampler *s, double time)
     for (size_t i = 0; i < s->set->channel_count; i++)
         tally_close(&s->tallies[i], time);
     read_all_now(s, CLOSE_WAIT_S);
-    track_peak(s);
+    peaks_track(&s->peaks, s->tallies);
     trace_add(&s->trace, time, s->tallies, s->set->channel_count, true);
+    pthread_mutex_unlock(&s->lock);
+}
+
+static void evaluate(struct sampler *s, bool is_trial, struct energy *energy)
+{
+    lock_up_to_date(s);
+    double now = clock_now();
+    for (size_t i = 0; i < s->set->channel_count; i++)
+        energy->figures[i] = tally_figure(&s->tallies[i], now);
+    plausibility_test(energy->figures, s->set, is_trial);
+    energy_add_up(energy, s->set);
+    energy->peak_w = peaks_of_total(&s->peaks, s->set, energy);
     pthread_mutex_unlock(&s->lock);
 }
 
 void sampler_energy(struct sampler *s, struct energy *energy)
 {
-    size_t count = s->set->channel_count;
+    evaluate(s, false, energy);
+}
 
-    lock_up_to_date(s);
-    double now = clock_now();
-    double peak_w = s->peak_w;
-    for (size_t i = 0; i < count; i++)
-        energy->figures[i] = tally_figure(&s->tallies[i], now);
-    pthread_mutex_unlock(&s->lock);
-    energy_add_up(energy, s->set);
-    bool as_expected = memcmp(energy->total.in_total, s->expected.in_total, count) == 0;
-    bool has_peak = as_expected && !isnan(peak_w) && !isnan(energy->mean_w);
-    energy->peak_w = has_peak ? fmax(peak_w, energy->mean_w) : NAN;
+void sampler_try(struct sampler *s, double seconds, struct energy *energy)
+{
+    struct text rows;
+
+    sampler_open(s, 0);
+    clock_sleep(seconds);
+    sampler_close(s, clock_now());
+    evaluate(s, true, energy);
+    sampler_take_trace(s, &rows);
+    text_free(&rows);
 }
 
 /* A meter that missed its last deadline is not waited for again while it is still busy. */
@@ -329,12 +328,4 @@ void sampler_take_trace(struct sampler *s, struct text *rows)
     *rows = s->trace.rows;
     s->trace.rows = (struct text){0};
     pthread_mutex_unlock(&s->lock);
-}
-
-bool sampler_has_reading(struct sampler *s, size_t channel)
-{
-    lock_up_to_date(s);
-    bool has_reading = s->tallies[channel].has_last;
-    pthread_mutex_unlock(&s->lock);
-    return has_reading;
 }

@@ -7,6 +7,9 @@
 
 #include "lib/sensors/energy.h"
 
+/* A trial that is long enough for a counter that steps ten times a second to move. */
+#define SENSOR_TRIAL_S 0.25
+
 struct sampler;
 
 /* Returns once each meter has been read, or has had its chance. NULL when out of resources. */
@@ -30,7 +33,7 @@ void sampler_points(struct sampler *sampler, struct tally_point *points);
 /* Moves the trace rows made since the last call to `rows`, which must be empty. */
 void sampler_take_trace(struct sampler *sampler, struct text *rows);
 
-/* Whether the channel has ever given a valid reading. */
-bool sampler_has_reading(struct sampler *sampler, size_t channel);
+/* Measures a window of that length, outside the trace, to find out which meters work. */
+void sampler_try(struct sampler *sampler, double seconds, struct energy *energy);
 
 #endif

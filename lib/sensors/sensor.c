@@ -1,6 +1,7 @@
 #include "lib/sensors/sensor.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,23 @@
 #include "lib/util/file.h"
 #include "lib/util/parse.h"
 #include "lib/util/sysroot.h"
+
+/* A counter may be read late, or hand over several seconds' energy at once. */
+static const double COUNTER_SLACK_S = 5;
+
+/* Both are below what an error code of 16 or 32 set bits reads as: 65,535 W and 4,295 W. */
+double channel_max_w(const struct channel *channel)
+{
+    bool is_one_chip =
+        channel->kind == DOMAIN_CPU || channel->kind == DOMAIN_DRAM || channel->kind == DOMAIN_GPU;
+
+    return is_one_chip ? 4e3 : 50e3;
+}
+
+double channel_max_j(const struct channel *channel, double seconds)
+{
+    return channel_max_w(channel) * fmax(seconds, COUNTER_SLACK_S);
+}
 
 static void rapl_discover(struct sensor_set *set)
 {
@@ -40,10 +58,12 @@ struct sensor_set *sensors_discover(const struct config *config, struct sources 
     for (enum source source = 0; source < COUNT_OF(discover); source++) {
         size_t before = set->channel_count + set->problems.count;
         bool is_named = sources.named >> source & 1;
-        bool is_spare = source == SOURCE_ESTIMATE && set->channel_count && !is_named;
+        size_t first = set->channel_count;
 
-        if ((sources.wanted >> source & 1) && !is_spare)
+        if (sources.wanted >> source & 1)
             discover[source](set);
+        if (source == SOURCE_ESTIMATE && first && first < set->channel_count)
+            set->channels[first].is_spare = !is_named;
         if (is_named && set->channel_count + set->problems.count == before)
             notes_add_for(&set->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY, source_name(source),
                           "this node has no such energy source; see `smeter list`");

@@ -36,13 +36,33 @@ enum domain_kind {
     DOMAIN_KIND_COUNT
 };
 
-/* Where sensors cover the same kind, the first of these that gives a figure stands for it. */
+/*
+ * Where sensors cover the same kind, the first of these that gives a whole figure stands for it.
+ * Those of one rank are added, so two drivers that a node can have together never share one.
+ */
 enum channel_rank {
     RANK_BEST,
+    RANK_BETTER,
     RANK_GOOD,
     RANK_FAIR,
-    RANK_POOR,
-    RANK_APART /* slow or ill-defined: part of no total while there is anything else */
+    RANK_POOR, /* sees only a part of its kind */
+    RANK_APART /* and above: slow or ill-defined, so in no total while anything else is whole */
+};
+
+/* Why a channel has no figure. plausibility.c decides. */
+enum fault {
+    FAULT_NONE,
+    FAULT_NO_READING,
+    FAULT_NO_POWER,
+    FAULT_STUCK,
+    FAULT_CREEPS,
+    FAULT_TOO_HIGH,
+    FAULT_TOO_SHORT, /* the window ended before a counter's next step */
+    FAULT_TOO_SLOW,  /* the meter says that it averages over more than the window */
+    FAULT_AT_ODDS,
+    FAULT_BELOW_PARTS,
+    FAULT_PARTIAL,
+    FAULT_OTHER_DOMAIN
 };
 
 struct channel {
@@ -50,13 +70,18 @@ struct channel {
     const char *source;
     enum channel_type type;
     enum domain_kind kind;
-    enum channel_rank rank;
+    unsigned rank;       /* an enum channel_rank */
     double unit;         /* joules or watts per raw count */
     uint64_t range;      /* where an energy counter wraps; 0 if unknown */
+    uint64_t error_code; /* what it reads when it does not know; 0 if there is none */
     double resolution_s; /* how often the hardware updates it */
     int fd;              /* closed by the set; -1 if there is none */
     unsigned device;     /* channels compete by rank only with those of the same device */
     bool is_untraced;
+    bool is_spare;            /* not asked for: it is shown only if it has to stand in */
+    bool is_in_module;        /* a GPU that a module's figure holds */
+    bool repeats_gpu_counter; /* as the module's; only one of the two gets a figure */
+    enum fault excused_fault; /* normal for this channel, and no loss to a sum */
 };
 
 static inline bool channel_has_energy(const struct channel *channel)
@@ -64,9 +89,25 @@ static inline bool channel_has_energy(const struct channel *channel)
     return channel->type == CHANNEL_ENERGY || channel->type == CHANNEL_POWER;
 }
 
+static inline bool channels_compete(const struct channel *one, const struct channel *other)
+{
+    return one->kind == other->kind && one->device == other->device && one->rank != other->rank;
+}
+
+/* Such as the sockets that one driver shows. A channel adds up with itself. */
+static inline bool channels_add_up(const struct channel *one, const struct channel *other)
+{
+    return one->kind == other->kind && one->device == other->device && one->rank == other->rank;
+}
+
+/* More than the channel's domain can draw, and more than it can use in that time. */
+double channel_max_w(const struct channel *channel);
+double channel_max_j(const struct channel *channel, double seconds);
+
 struct reading {
     bool valid;
     uint64_t raw;
+    uint32_t averaged_ms; /* if the meter states it; else 0 */
 };
 
 struct meter {
@@ -85,6 +126,8 @@ struct sensor_set {
     size_t channel_count;
     struct meter meters[MAX_METERS];
     size_t meter_count;
+    unsigned socket_count; /* as far as the meters show it */
+    bool has_all_modules;  /* the step's GPUs are all those that share a module with a CPU */
     struct notes problems; /* sensors that are there but cannot be used */
 };
 

@@ -9,6 +9,15 @@ static const double MIN_WINDOW_S = 0.1;
 /* Above any one domain's power: it gives the shortest time in which a counter can wrap. */
 static const double MAX_DOMAIN_W = 2000;
 
+/* A meter that misses more of a window than this gives way to one that does not. */
+static const double MAX_MISSED_SHARE = 0.01;
+
+/* Readings further apart than this leave a gap. */
+static double longest_step_s(const struct tally *t)
+{
+    return fmax(1, 3 * t->period_s);
+}
+
 /* How long a power reading may stand in for the time around it. */
 static double longest_bridge_s(const struct tally *t)
 {
@@ -29,6 +38,8 @@ void tally_open(struct tally *t, double time)
     t->has_last = before.has_last && time - before.last_time < 1;
     t->last_time = before.last_time;
     t->last_raw = before.last_raw;
+    t->averaged_s = before.averaged_s;
+    t->moved_at = time;
     t->is_open = true;
     t->opened_at = time;
     t->closed_at = INFINITY;
@@ -54,13 +65,23 @@ static void add_counter(struct tally *t, double time, uint64_t raw)
 {
     const struct channel *channel = t->channel;
     double gap_s = time - t->last_time;
+    double still_s = fmax(gap_s, time - t->moved_at);
+    bool fell = raw < t->last_raw;
 
-    if (raw < t->last_raw && !channel->range) {
+    if (raw != t->last_raw)
+        t->moved_at = time;
+    if (fell && !channel->range) {
         t->falls++;
         return;
     }
-    uint64_t rise = raw >= t->last_raw ? raw - t->last_raw : channel->range - t->last_raw + raw;
+    uint64_t rise = fell ? channel->range - t->last_raw + raw : raw - t->last_raw;
     double joules = (double)rise * channel->unit;
+    /* A reset looks like a wrap, but for the power that it would have taken. */
+    if (joules >
+        (fell ? channel_max_w(channel) * fmax(1, gap_s) : channel_max_j(channel, still_s))) {
+        t->excess_w = fmax(t->excess_w, joules / gap_s);
+        return;
+    }
     t->energy_j += joules;
     t->covered_s += inside_window_s(t, t->last_time, time);
     t->had_gap |= channel->range && gap_s > longest_bridge_s(t) &&
@@ -81,13 +102,31 @@ static void add_power(struct tally *t, double time, uint64_t raw)
     double seconds = inside_window_s(t, from, time);
 
     set_power(t, watts);
-    t->had_gap |= seconds > fmax(1, 3 * t->period_s);
-    if (seconds > 0 && time - from <= longest_bridge_s(t)) {
+    t->had_gap |= seconds > longest_step_s(t) || t->has_rejected;
+    if (seconds > 0 && time - from <= (t->has_rejected ? longest_step_s(t) : longest_bridge_s(t))) {
         /* The straight line between the two readings, over the part inside the window. */
         double middle = fmax(from, t->opened_at) + seconds / 2;
         t->energy_j += seconds * (from_w + (watts - from_w) * (middle - from) / (time - from));
         t->covered_s += seconds;
+        t->guessed_s += t->has_rejected ? seconds : 0;
     }
+}
+
+/* A dead meter shows 0 W or an error code. Only a minor rail can truly be at 0. */
+static bool rejects_power(struct tally *t, uint64_t raw)
+{
+    const struct channel *channel = t->channel;
+    double watts = (double)raw * channel->unit;
+    bool is_zero = !raw && channel->excused_fault != FAULT_NO_POWER;
+    /* All bits set, as a failed read of a 32-bit register leaves them. */
+    bool is_excess = watts > channel_max_w(channel) || raw == UINT32_MAX;
+
+    if (t->is_open && (is_zero || is_excess)) {
+        t->has_rejected = true;
+        t->read_zero |= is_zero;
+        t->excess_w = fmax(t->excess_w, watts);
+    }
+    return is_zero || is_excess;
 }
 
 /* The closing reading is from after the work, so it counts only for want of any other. */
@@ -114,9 +153,14 @@ static struct figure level_figure(const struct tally *t)
 
 void tally_add(struct tally *t, double time, struct reading reading)
 {
-    if (!reading.valid || (t->channel->range && reading.raw > t->channel->range))
+    if (!reading.valid || (t->channel->range && reading.raw > t->channel->range) ||
+        (t->channel->error_code && reading.raw == t->channel->error_code))
+        return;
+    t->averaged_s = reading.averaged_ms / 1e3;
+    if (t->channel->type == CHANNEL_POWER && rejects_power(t, reading.raw))
         return;
     if (t->is_open && time > t->opened_at) {
+        t->readings++;
         if (!channel_has_energy(t->channel))
             add_level(t, time, reading.raw);
         else if (t->channel->type == CHANNEL_POWER)
@@ -126,13 +170,25 @@ void tally_add(struct tally *t, double time, struct reading reading)
         t->is_open = time < t->closed_at;
     }
     t->has_last = true;
+    t->has_rejected = false;
     t->last_time = time;
     t->last_raw = reading.raw;
 }
 
-bool tally_is_too_short(const struct channel *channel, double window_s)
+bool tally_is_too_short(double resolution_s, double window_s)
 {
-    return window_s < fmax(MIN_WINDOW_S, MIN_STEPS * channel->resolution_s);
+    return window_s < fmax(MIN_WINDOW_S, MIN_STEPS * resolution_s);
+}
+
+/* For how long a counter has stood since it last moved, if that is too long for one that works. */
+static double stalled_s(const struct tally *t)
+{
+    enum domain_kind kind = t->channel->kind;
+    double seconds = inside_window_s(t, t->moved_at, t->last_time);
+
+    if (t->channel->type != CHANNEL_ENERGY || kind == DOMAIN_PART || kind == DOMAIN_ESTIMATE)
+        return 0;
+    return t->energy_j > 0 && seconds > longest_bridge_s(t) ? seconds : 0;
 }
 
 struct figure tally_figure(const struct tally *tally, double now)
@@ -146,14 +202,30 @@ struct figure tally_figure(const struct tally *tally, double now)
     if (!channel_has_energy(t.channel))
         return level_figure(&t);
     /* A slow meter's last reading stands until the end. */
-    if (!is_counter && t.is_open && t.has_last && end > t.last_time)
+    if (!is_counter && t.is_open && t.has_last && end > t.last_time) {
+        t.guessed_s += end - t.last_time > longest_step_s(&t) ? end - t.last_time : 0;
         add_power(&t, end, t.last_raw);
+    }
+    double stall_s = stalled_s(&t);
+    double resolution_s = t.averaged_s > 0 ? t.averaged_s : t.channel->resolution_s;
+    t.covered_s -= stall_s;
+    double missed_s = window_s - t.covered_s - slack_s - 1e-3;
     struct figure figure = {
+        .covered_s = t.covered_s,
+        .resolution_s = resolution_s,
+        .still_s = inside_window_s(&t, t.moved_at, t.last_time),
+        .excess_w = t.excess_w,
+        .readings = t.readings,
         .no_reading = t.covered_s == 0 && !t.falls,
+        .read_zero = t.read_zero,
+        .is_average = t.averaged_s > 0,
+        .is_within_average = window_s < t.averaged_s,
         .stood_still = is_counter && t.covered_s > 0 && t.energy_j == 0 && !t.falls,
-        .too_short = tally_is_too_short(t.channel, window_s),
+        .stalled = stall_s > 0,
+        .is_partial = missed_s + t.guessed_s > MAX_MISSED_SHARE * window_s,
+        .too_short = tally_is_too_short(resolution_s, window_s),
         .fell = t.falls > 0,
-        .incomplete = t.falls || window_s - t.covered_s > slack_s + 1e-3 + 1e-3 * window_s,
+        .incomplete = t.falls || missed_s > 1e-3 * window_s,
         .had_gap = t.had_gap,
     };
     bool is_measured = t.covered_s > 0 && (t.energy_j > 0 || !is_counter);
@@ -180,19 +252,28 @@ void tally_sum_add(struct tally_sum *sum, struct tally_point from, struct tally_
     sum->fell |= to.falls != from.falls;
 }
 
-struct figure tally_sum_figure(const struct tally_sum *sum, const struct channel *channel,
+struct figure tally_sum_figure(const struct tally_sum *sum, const struct figure *whole,
                                double elapsed_s)
 {
     /* Each part can be off by one of the sensor's steps. */
-    double blur_s = sum->misplaced_s + (double)sum->parts * channel->resolution_s;
-    bool is_measured = sum->covered_s > 0 && (sum->energy_j > 0 || channel->type == CHANNEL_POWER);
-    bool too_short = elapsed_s < fmax(MIN_WINDOW_S, MIN_STEPS * blur_s);
+    double steps_s = (double)sum->parts * whole->resolution_s;
+    bool is_measured = sum->covered_s > 0 && sum->energy_j > 0;
+    bool too_short = elapsed_s < fmax(MIN_WINDOW_S, MIN_STEPS * (sum->misplaced_s + steps_s));
+    bool incomplete = sum->fell || whole->stalled ||
+                      sum->covered_s + sum->misplaced_s < (1 - MAX_MISSED_SHARE) * elapsed_s;
+    enum fault fault = whole->fault;
 
+    if (!fault && whole->is_average && elapsed_s < steps_s)
+        fault = FAULT_TOO_SLOW;
+    else if (!fault && !is_measured)
+        fault = FAULT_TOO_SHORT;
     return (struct figure){
-        .energy_j = is_measured ? sum->energy_j : NAN,
-        .mean_w = is_measured && !too_short ? sum->energy_j / sum->covered_s : NAN,
+        .energy_j = fault ? NAN : sum->energy_j,
+        .mean_w = fault || too_short ? NAN : sum->energy_j / sum->covered_s,
         .peak_w = NAN,
+        .fault = fault,
         .too_short = too_short,
-        .incomplete = sum->fell || sum->covered_s + sum->misplaced_s < 0.99 * elapsed_s,
+        .incomplete = incomplete,
+        .is_partial = incomplete,
     };
 }

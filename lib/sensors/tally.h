@@ -11,6 +11,8 @@ struct tally {
     bool has_last;
     double last_time;
     uint64_t last_raw;
+    double moved_at;   /* when a counter last changed */
+    double averaged_s; /* as the meter states it; else 0 */
 
     bool is_open;
     double opened_at, closed_at;
@@ -18,6 +20,12 @@ struct tally {
     double covered_s; /* the part of the window that `energy_j` accounts for */
     unsigned falls;
     bool had_gap;
+    size_t readings;
+
+    /* Readings that cannot be true are left out. */
+    bool read_zero, has_rejected; /* the latter since the last good one */
+    double excess_w;              /* the highest that was too high */
+    double guessed_s;             /* covered, but by the readings around it */
 
     /* Power is judged over spans long enough for the hardware's steps to even out. */
     double span_j, span_s;
@@ -34,11 +42,20 @@ struct figure {
     double energy_j, mean_w, peak_w;
     double level_mean, level_max;
     uint64_t flags; /* all that were ever set */
-    bool no_reading;
-    bool stood_still; /* a counter that did not move */
-    bool too_short;   /* the window holds too few of the sensor's steps */
-    bool fell;        /* a counter fell and its range is unknown: that interval is left out */
-    bool incomplete;  /* part of the window is not in `energy_j` */
+    enum fault fault;
+    double covered_s, resolution_s;
+    double still_s;  /* since a counter last moved */
+    double excess_w; /* the highest power that was left out as impossible; else 0 */
+    size_t readings;
+    bool no_reading, read_zero;
+    bool is_average;        /* the meter states `resolution_s` as the time of its average */
+    bool is_within_average; /* and the window is shorter than that */
+    bool stalled;           /* a counter that moved, and then no more */
+    bool is_partial;        /* enough is missing or guessed that another meter is better */
+    bool stood_still;       /* a counter that did not move */
+    bool too_short;         /* the window holds too few of the sensor's steps */
+    bool fell;              /* a counter fell and its range is unknown: that interval is left out */
+    bool incomplete;        /* part of the window is not in `energy_j` */
     bool had_gap;
 };
 
@@ -54,7 +71,7 @@ void tally_close(struct tally *tally, double time);
 void tally_add(struct tally *tally, double time, struct reading reading);
 
 /* Whether a window holds too few of the sensor's steps for a fine figure. */
-bool tally_is_too_short(const struct channel *channel, double window_s);
+bool tally_is_too_short(double resolution_s, double window_s);
 
 /* For a window that is still open, the figure up to `now`. */
 struct figure tally_figure(const struct tally *tally, double now);
@@ -79,8 +96,11 @@ struct tally_point tally_point(const struct tally *tally);
 void tally_sum_add(struct tally_sum *sum, struct tally_point from, struct tally_point to,
                    double began, double ended);
 
-/* `elapsed_s` is the length of the parts. There is no peak, and no power if it is too short. */
-struct figure tally_sum_figure(const struct tally_sum *sum, const struct channel *channel,
+/*
+ * `elapsed_s` is the length of the parts, and `whole` the figure of their window, whose fault they
+ * share. There is no peak, and no power if it is too short.
+ */
+struct figure tally_sum_figure(const struct tally_sum *sum, const struct figure *whole,
                                double elapsed_s);
 
 #endif

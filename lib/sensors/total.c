@@ -13,65 +13,146 @@ const char *domain_kind_name(enum domain_kind kind)
     return names[kind];
 }
 
-static bool are_rivals(const struct channel *one, const struct channel *other)
-{
-    return one->kind == other->kind && one->device == other->device && one->rank != other->rank;
-}
-
 bool total_has_substitute(const struct sensor_set *set, const struct total *total, size_t index)
 {
     for (size_t i = 0; i < set->channel_count; i++)
-        if (total->stands_for_kind[i] && are_rivals(&set->channels[i], &set->channels[index]))
+        if (total->stands_for_kind[i] && channels_compete(&set->channels[i], &set->channels[index]))
             return true;
     return false;
 }
 
-static bool is_outranked(const struct sensor_set *set, const bool *usable, size_t index)
+struct choice {
+    const struct sensor_set *set;
+    struct total *total;
+    enum grade own[MAX_CHANNELS];
+    enum grade of_sum[MAX_CHANNELS]; /* of the channel together with those that it adds up with */
+    bool is_lacking[MAX_CHANNELS];   /* nothing gives a whole figure for what the channel covers */
+};
+
+static enum grade grade_sum(const struct choice *c, size_t index)
 {
-    const struct channel *channel = &set->channels[index];
+    bool has_any = false, has_all = true;
 
-    for (size_t i = 0; i < set->channel_count; i++) {
-        const struct channel *other = &set->channels[i];
-        if ((!usable || usable[i]) && are_rivals(other, channel) && other->rank < channel->rank)
-            return true;
-    }
-    return false;
-}
-
-/* Puts a kind into the total, if it has a figure of that quality. */
-static bool take(const struct sensor_set *set, enum domain_kind kind, bool apart,
-                 struct total *total)
-{
-    bool found = false;
-
-    for (size_t i = 0; i < set->channel_count; i++) {
-        const struct channel *channel = &set->channels[i];
-        if (total->stands_for_kind[i] && channel->kind == kind &&
-            (channel->rank == RANK_APART) == apart) {
-            total->in_total[i] = true;
-            found = true;
+    for (size_t i = 0; i < c->set->channel_count; i++) {
+        if (c->own[i] && channels_add_up(&c->set->channels[i], &c->set->channels[index])) {
+            has_any |= c->own[i] >= GRADE_PARTIAL;
+            has_all &= c->own[i] == GRADE_WHOLE;
         }
     }
-    size_t used = strlen(total->scope);
-    if (found)
-        str_format(total->scope + used, sizeof total->scope - used, "%s%s", used ? "+" : "",
-                   domain_kind_name(kind));
-    return found;
+    if (!has_any)
+        return GRADE_FAILED;
+    return has_all ? GRADE_WHOLE : GRADE_PARTIAL;
 }
 
-void total_choose(const struct sensor_set *set, const bool *usable, struct total *total)
+static void settle_rivals(struct choice *c, size_t index)
 {
-    memset(total, 0, sizeof *total);
+    const struct channel *channel = &c->set->channels[index];
+    enum grade grade = c->of_sum[index];
+    bool stands = c->own[index] >= GRADE_PARTIAL;
+
+    c->is_lacking[index] = grade != GRADE_WHOLE;
+    for (size_t i = 0; i < c->set->channel_count; i++) {
+        const struct channel *other = &c->set->channels[i];
+        if (!c->own[i] || !channels_compete(other, channel))
+            continue;
+        stands &= c->of_sum[i] < grade || (c->of_sum[i] == grade && other->rank > channel->rank);
+        c->is_lacking[index] &= c->of_sum[i] != GRADE_WHOLE;
+    }
+    c->total->stands_for_kind[index] = stands;
+    c->total->is_kind_whole[channel->kind] &= !c->is_lacking[index];
+}
+
+static bool belongs(enum total_basis basis, const struct channel *channel)
+{
+    enum domain_kind kind = channel->kind;
+    bool is_apart = channel->rank >= RANK_APART;
+    bool is_other_gpu = kind == DOMAIN_GPU && !channel->is_in_module;
+
+    switch (basis) {
+    case TOTAL_BY_NODE_METER:
+    case TOTAL_BY_ACPI_METER:
+        return kind == DOMAIN_NODE && is_apart == (basis == TOTAL_BY_ACPI_METER);
+    case TOTAL_BY_MODULE_METERS:
+        return kind == DOMAIN_MODULE && !channel->device;
+    case TOTAL_BY_GPU_MODULES:
+    case TOTAL_BY_APUS:
+        return is_other_gpu ||
+               (kind == DOMAIN_MODULE && channel->device && is_apart == (basis == TOTAL_BY_APUS));
+    case TOTAL_BY_PARTS:
+        return kind == DOMAIN_CPU || kind == DOMAIN_DRAM || kind == DOMAIN_GPU;
+    default:
+        return kind == (basis == TOTAL_BY_PLATFORM ? DOMAIN_PLATFORM : DOMAIN_ESTIMATE);
+    }
+}
+
+/* The scope says which kinds a total lacks altogether, so only the CPUs are missed in it. */
+static enum grade grade_basis(const struct choice *c, enum total_basis basis)
+{
+    unsigned present = 0, standing = 0, lacking = 0;
+    const unsigned with_cpus = 1U << DOMAIN_CPU | 1U << DOMAIN_MODULE;
+
+    for (size_t i = 0; i < c->set->channel_count; i++) {
+        unsigned bit = c->own[i] ? 1U << c->set->channels[i].kind : 0;
+
+        present |= bit;
+        if (belongs(basis, &c->set->channels[i])) {
+            standing |= c->total->stands_for_kind[i] ? bit : 0;
+            lacking |= c->is_lacking[i] ? bit : 0;
+        }
+    }
+    bool needs_module = basis == TOTAL_BY_GPU_MODULES || basis == TOTAL_BY_APUS;
+    if (!standing || (needs_module && !(standing & 1U << DOMAIN_MODULE)))
+        return GRADE_FAILED;
+    bool lacks_cpus = basis == TOTAL_BY_PARTS && (present & with_cpus) && !(standing & with_cpus);
+    return (standing & lacking) || lacks_cpus ? GRADE_PARTIAL : GRADE_WHOLE;
+}
+
+static void take(const struct choice *c, struct total *total)
+{
+    static const enum domain_kind order[] = {DOMAIN_NODE,   DOMAIN_PLATFORM, DOMAIN_ESTIMATE,
+                                             DOMAIN_MODULE, DOMAIN_CPU,      DOMAIN_DRAM,
+                                             DOMAIN_GPU};
+    unsigned kinds = 0;
+
+    for (size_t i = 0; i < c->set->channel_count; i++) {
+        total->in_total[i] =
+            total->stands_for_kind[i] && belongs(total->basis, &c->set->channels[i]);
+        kinds |= total->in_total[i] ? 1U << c->set->channels[i].kind : 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        size_t used = strlen(total->scope);
+        if (kinds >> order[i] & 1)
+            str_format(total->scope + used, sizeof total->scope - used, "%s%s", used ? "+" : "",
+                       domain_kind_name(order[i]));
+    }
+    total->is_estimate = total->basis == TOTAL_BY_ESTIMATE;
+}
+
+void total_choose(const struct sensor_set *set, const enum grade *grades, struct total *total)
+{
+    struct choice c = {.set = set, .total = total};
+    enum grade best = GRADE_FAILED;
+
+    *total = (struct total){.basis = TOTAL_NONE};
+    for (size_t kind = 0; kind < DOMAIN_KIND_COUNT; kind++)
+        total->is_kind_whole[kind] = true;
     for (size_t i = 0; i < set->channel_count; i++)
-        total->stands_for_kind[i] = (!usable || usable[i]) && !is_outranked(set, usable, i) &&
-                                    set->channels[i].kind != DOMAIN_PART;
-    if (take(set, DOMAIN_NODE, false, total) || take(set, DOMAIN_MODULE, false, total))
-        return;
-    take(set, DOMAIN_CPU, false, total);
-    take(set, DOMAIN_DRAM, false, total);
-    take(set, DOMAIN_GPU, false, total);
-    if (*total->scope || take(set, DOMAIN_NODE, true, total) ||
-        take(set, DOMAIN_PLATFORM, true, total))
-        return;
-    total->is_estimate = take(set, DOMAIN_ESTIMATE, true, total);
+        if (set->channels[i].kind != DOMAIN_PART)
+            c.own[i] = grades ? grades[i] : GRADE_WHOLE;
+    for (size_t i = 0; i < set->channel_count; i++)
+        c.of_sum[i] = c.own[i] ? grade_sum(&c, i) : GRADE_EXCUSED;
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (c.own[i])
+            settle_rivals(&c, i);
+    for (enum total_basis basis = 0; basis < TOTAL_NONE; basis++) {
+        enum grade grade = grade_basis(&c, basis);
+        /* Anything that was measured goes before an estimate. */
+        if (grade > best && (basis != TOTAL_BY_ESTIMATE || best == GRADE_FAILED)) {
+            best = grade;
+            total->basis = basis;
+        }
+    }
+    total->is_whole = best == GRADE_WHOLE;
+    if (total->basis != TOTAL_NONE)
+        take(&c, total);
 }

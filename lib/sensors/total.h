@@ -4,15 +4,39 @@
 
 #include "lib/sensors/sensor.h"
 
+/* What a channel's figure is good for. */
+enum grade {
+    GRADE_EXCUSED, /* there is none, and no sum lacks anything for that */
+    GRADE_FAILED,
+    GRADE_PARTIAL, /* too low or in part a guess, so used only for want of a whole one */
+    GRADE_WHOLE
+};
+
+/* The ways to make a total, the best first. */
+enum total_basis {
+    TOTAL_BY_NODE_METER,
+    TOTAL_BY_MODULE_METERS,
+    TOTAL_BY_GPU_MODULES,
+    TOTAL_BY_PARTS,
+    TOTAL_BY_APUS,
+    TOTAL_BY_ACPI_METER,
+    TOTAL_BY_PLATFORM,
+    TOTAL_BY_ESTIMATE,
+    TOTAL_NONE
+};
+
 struct total {
     bool stands_for_kind[MAX_CHANNELS]; /* its kind's sum is made of these */
     bool in_total[MAX_CHANNELS];
+    bool is_kind_whole[DOMAIN_KIND_COUNT];
+    enum total_basis basis;
+    bool is_whole;
     char scope[24]; /* such as "cpu+dram" or "node"; empty when there is no total */
     bool is_estimate;
 };
 
-/* Chooses among the channels that are `usable`; NULL means all. */
-void total_choose(const struct sensor_set *set, const bool *usable, struct total *total);
+/* `grades` has one for each channel; NULL means that all are whole. */
+void total_choose(const struct sensor_set *set, const enum grade *grades, struct total *total);
 
 /* Whether another sensor gives the figure that this channel would. */
 bool total_has_substitute(const struct sensor_set *set, const struct total *total, size_t index);

@@ -13,12 +13,14 @@ static double share_of_node(const struct job *job)
     return 1.0 / (job->other_jobs + 1);
 }
 
-static double job_share_j(const struct job *job, const struct energy *energy, struct notes *notes)
+static double job_share_j(const struct session *s, const struct energy *energy, struct notes *notes)
 {
+    const struct job *job = s->spec.job;
     double share = share_of_node(job);
     double own_gpus_j = strstr(energy->total.scope, "gpu") ? energy->kind_j[DOMAIN_GPU] : 0;
 
-    if (share == 1 || isnan(energy->total_j) || strcmp(energy->total.scope, "gpu") == 0)
+    if (share == 1 || isnan(energy->total_j) || strcmp(energy->total.scope, "gpu") == 0 ||
+        (energy->total.basis == TOTAL_BY_APUS && !s->sensors->has_all_modules))
         return NAN;
     if (job->cores && job->cores < job->node_cores)
         notes_add(notes, NOTE_SHARED_NODE, ABOUT_ENERGY,
@@ -60,7 +62,8 @@ static void describe_baseline(const struct session *s, const struct energy *ener
     for (size_t i = 0; i < s->sensors->channel_count; i++) {
         const struct channel *channel = &s->sensors->channels[i];
         bool is_coarse =
-            isnan(s->baseline.idle_w[i]) || tally_is_too_short(channel, s->baseline.duration_s);
+            isnan(s->baseline.idle_w[i]) ||
+            tally_is_too_short(energy->figures[i].resolution_s, s->baseline.duration_s);
         if (energy->total.in_total[i] && is_coarse)
             notes_add_for(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY, channel->name,
                           "idle power is coarse or missing; make --power-baseline longer");
@@ -72,8 +75,10 @@ static void describe_domains(const struct session *s, cJSON *out)
     for (size_t i = 0; i < s->sensors->channel_count; i++) {
         const struct channel *channel = &s->sensors->channels[i];
         const struct figure *figure = &s->energy.figures[i];
+        bool has_idle =
+            s->baseline.is_taken && (!figure->fault || figure->fault == FAULT_TOO_SHORT);
 
-        if (!channel_has_energy(channel))
+        if (!energy_shows(&s->energy, s->sensors, i))
             continue;
         cJSON *domain = json_append_object(out);
         json_add_string(domain, "name", channel->name);
@@ -82,7 +87,8 @@ static void describe_domains(const struct session *s, cJSON *out)
         json_add_number(domain, "energy_j", figure->energy_j);
         json_add_number(domain, "mean_w", figure->mean_w);
         json_add_number(domain, "peak_w", figure->peak_w);
-        json_add_number(domain, "idle_w", s->baseline.is_taken ? s->baseline.idle_w[i] : NAN);
+        json_add_number(domain, "idle_w", has_idle ? s->baseline.idle_w[i] : NAN);
+        json_add_number(domain, "resolution_s", figure->resolution_s);
         cJSON_AddBoolToObject(domain, "in_total", s->energy.total.in_total[i]);
     }
 }
@@ -147,7 +153,7 @@ void describe_energy(const struct session *s, enum audience audience, cJSON *rec
             "another step of this job ran on the node at the same time, and the meters saw both");
     describe_sums(&energy, out, notes);
     json_add_number(out, "peak_w", energy.peak_w);
-    json_add_number(out, "job_share_estimate_j", job_share_j(s->spec.job, &energy, notes));
+    json_add_number(out, "job_share_estimate_j", job_share_j(s, &energy, notes));
     describe_above_idle(s, &energy, session_elapsed_s(s), out);
     describe_baseline(s, &energy, out, notes);
     json_add_number(out, "interval_s", has_figures ? s->interval_s : NAN);

@@ -25,6 +25,7 @@ static void describe_gpu_energy(const struct view *view, bool is_shown, cJSON *o
     const struct figure *sampled = &view->figures[GPU_POWER_UW];
     const struct figure *best = isnan(counter->energy_j) ? sampled : counter;
     double peak_w = fmax(counter->peak_w, sampled->peak_w);
+    bool includes_cpu = gpu_meter_includes_cpu(view->watched->gpu);
     double hidden = is_shown ? 0 : NAN;
 
     add_number(view, out, "energy_j", best->energy_j + hidden);
@@ -32,6 +33,11 @@ static void describe_gpu_energy(const struct view *view, bool is_shown, cJSON *o
     add_number(view, out, "sampled_j", sampled->energy_j + hidden);
     add_number(view, out, "mean_w", best->mean_w + hidden);
     add_number(view, out, "peak_w", (isnan(peak_w) ? NAN : fmax(peak_w, best->mean_w)) + hidden);
+    cJSON_AddBoolToObject(out, "includes_cpu", includes_cpu);
+    if (is_shown && includes_cpu && !isnan(best->energy_j))
+        notes_add_for(view->notes, NOTE_INCLUDES_CPU, ABOUT_ENERGY, view->label.text,
+                      "one meter covers this APU's GPU and CPU, so it is counted once, and not "
+                      "in gpu_j");
     if (is_shown &&
         fabs(counter->energy_j - sampled->energy_j) > MAX_DISAGREEMENT * counter->energy_j)
         notes_add_for(view->notes, NOTE_SENSORS_DISAGREE, ABOUT_ENERGY, view->label.text,

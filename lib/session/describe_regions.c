@@ -49,14 +49,19 @@ static void add_energy(const struct session *s, const struct region *region, cJS
         describe_region_energy(s, NULL, NAN, out);
         return;
     }
-    for (size_t i = 0; i < s->regions.channel_count; i++)
+    for (size_t i = 0; i < s->regions.channel_count; i++) {
         energy.figures[i] =
-            tally_sum_figure(&region->energies[i], &s->sensors->channels[i], region->elapsed_s);
+            tally_sum_figure(&region->energies[i], &s->energy.figures[i], region->elapsed_s);
+        if (!energy_shows(&s->energy, s->sensors, i))
+            figure_fail(&energy.figures[i], FAULT_NO_READING);
+    }
     energy_add_up(&energy, s->sensors);
     has[DOUBT_NO_STEP] = isnan(energy.total_j) && region->span_count && *s->energy.total.scope;
+    has[DOUBT_PARTIAL] = !isnan(energy.total_j) && !energy.total.is_whole;
     for (size_t i = 0; i < s->regions.channel_count && !isnan(energy.total_j); i++) {
         const struct figure *figure = &energy.figures[i];
         bool is_missing = s->energy.total.in_total[i] && isnan(figure->energy_j) &&
+                          !(energy.total.is_whole && energy.total.basis != s->energy.total.basis) &&
                           !total_has_substitute(s->sensors, &energy.total, i);
         has[DOUBT_PARTIAL] |= is_missing || (energy.total.in_total[i] && figure->incomplete);
         has[DOUBT_COARSE] |= energy.total.in_total[i] && figure->too_short;

@@ -17,10 +17,23 @@ static void note_sharing(const struct gpu *gpu, const char *name, struct notes *
                       "one of a card's two dies, of which the first reports the power of both");
 }
 
+static bool has_all_modules(const struct session *s, const struct gpu_selection *selection)
+{
+    size_t own = 0, all = 0;
+
+    for (size_t i = 0; i < selection->count; i++)
+        own += selection->gpus[i]->package != PACKAGE_CARD;
+    for (size_t i = 0; s->inventory && i < s->inventory->count; i++)
+        all += s->inventory->gpus[i].package != PACKAGE_CARD;
+    /* A device cgroup hides the other GPUs, but not their sockets' meters. */
+    return own == all && own >= s->sensors->socket_count;
+}
+
 static void watch(struct session *s, const struct gpu_selection *selection)
 {
     unsigned found = 0;
 
+    s->sensors->has_all_modules = has_all_modules(s, selection);
     for (size_t i = 0; i < selection->count; i++) {
         const struct gpu *gpu = selection->gpus[i];
         bool with_energy = s->sources.wanted >> gpu->driver->source & 1;

@@ -6,19 +6,30 @@
 
 static const double DIR_WAIT_S = 5;
 
-static void note_silent_sensors(struct session *s, struct notes *notes)
-{
-    bool works[MAX_CHANNELS] = {false};
-    struct total hoped, actual;
+/* Enough for RAPL to move and for power to be read, so that most nodes need no full trial. */
+static const double SHORT_TRIAL_S = 0.01;
 
-    for (size_t i = 0; s->sampler && i < s->sensors->channel_count; i++)
-        works[i] = sampler_has_reading(s->sampler, i);
-    total_choose(s->sensors, NULL, &hoped);
-    total_choose(s->sensors, works, &actual);
-    for (size_t i = 0; i < s->sensors->channel_count; i++)
-        if (hoped.in_total[i] && !works[i] && !total_has_substitute(s->sensors, &actual, i))
-            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, s->sensors->channels[i].name,
-                          "the sensor gives no usable readings");
+static bool has_code(const struct notes *notes, const char *code)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        if (strcmp(notes->items[i].code, code) == 0)
+            return true;
+    return false;
+}
+
+static void note_failing_sensors(struct session *s, struct notes *notes)
+{
+    struct notes first = {0};
+
+    if (!s->sampler)
+        return;
+    sampler_try(s->sampler, SHORT_TRIAL_S, &s->energy);
+    energy_note_figures(&s->energy, s->sensors, &first);
+    if (has_code(&first, NOTE_UNAVAILABLE) || s->energy.total.is_estimate) {
+        sampler_try(s->sampler, SENSOR_TRIAL_S, &s->energy);
+        energy_note_figures(&s->energy, s->sensors, notes);
+    }
+    notes_free(&first);
 }
 
 static bool is_shortfall(const struct session *s, const struct note *note)
@@ -42,7 +53,7 @@ int strict_check(struct session *s, struct error *err)
         counters_note_routes(s->counters, &known);
     if (s->sensors && s->spec.shows_energy) {
         energy_note_sensors(s->sensors, &known);
-        note_silent_sensors(s, &known);
+        note_failing_sensors(s, &known);
     }
     for (size_t i = 0; i < known.count; i++) {
         if (is_shortfall(s, &known.items[i])) {

@@ -8,6 +8,7 @@
  *   was_read     if it exists, gets a line after each reading of the counter
  *   mw_per_mhz   adds to power_mw for each MHz of the core clock, but not to the counter
  *   instant_mw   the power now, where power_mw is a mean over a second
+ *   module_mw    the power of the GPU with its CPU; counter_mw is what the counter follows, if set
  *   core_lock memory_lock app_core app_memory   0 or absent when not set
  *   ceiling_mhz  the core clock that the power cap allows
  *   slices       the number of MIG instances
@@ -289,7 +290,8 @@ int nvmlDeviceGetTotalEnergyConsumption(nvml_device device, unsigned long long *
     clock_gettime(CLOCK_MONOTONIC, &now);
     unsigned long long steps =
         (unsigned long long)now.tv_sec * 10 + (unsigned long long)now.tv_nsec / 100000000;
-    *millijoules = get(device, "energy_mj", steps * get(device, "power_mw", 0) / 10);
+    unsigned long long milliwatts = get(device, "counter_mw", get(device, "power_mw", 0));
+    *millijoules = get(device, "energy_mj", steps * milliwatts / 10);
     if (exists(card_of(device), "was_read"))
         put(card_of(device), "was_read", "ae", "", 1);
     return ENTER();
@@ -442,7 +444,8 @@ int nvmlDeviceGetFieldValues(nvml_device device, int count, nvml_field *fields)
 {
     for (int i = 0; i < count; i++) {
         fields[i].valueType = NVML_UNSIGNED_VALUE;
-        fields[i].value.uiVal = (unsigned)get(device, "instant_mw", 0);
+        fields[i].value.uiVal = (unsigned)get(
+            device, fields[i].scopeId == NVML_MODULE_SCOPE ? "module_mw" : "instant_mw", 0);
         bool is_known = fields[i].fieldId == NVML_INSTANT_POWER_FIELD && fields[i].value.uiVal;
         fields[i].nvmlReturn = is_known ? NVML_OK : NVML_UNSUPPORTED;
     }

@@ -3,9 +3,9 @@
 load helpers
 load gpu_helpers
 
-# counter INDEX: stands at 1000 J, until a job moves it.
+# counter INDEX: stands at 1000 J, until a job moves it. No power is given, which would contradict it.
 counter() {
-    card "$1" energy_mj=1000000 was_read=
+    card "$1" energy_mj=1000000 was_read= unsupported=GetPowerUsage
 }
 
 # sh -c "$SPEND" CARD_DIR MILLIJOULES SECONDS. It first waits for a reading, since one that began
@@ -84,16 +84,16 @@ SPEND=': >"$0/was_read"; for i in $(seq 1500); do [ -s "$0/was_read" ] && break;
 
 @test "the energy counter is used where power is a mean over a second" {
     counter 0
-    card 0 power_mw=150000
+    card 0 power_mw=150000 unsupported=
     CUDA_VISIBLE_DEVICES=0 local_smeter run --power sh -c "$SPEND" "$NVML/0" 1150000 0.5
     check '.gpus[0].energy_j == 150 and .energy.gpu_j == 150 and .energy.total_j == 150'
 }
 
 @test "where the counter and the sampled power differ, both are kept and the gap is noted" {
-    counter 0
-    card 0 instant_mw=325000
-    CUDA_VISIBLE_DEVICES=0 local_smeter run --power sh -c "$SPEND" "$NVML/0" 1187000 1
-    check '.gpus[0].energy_j == 187 and (.gpus[0].sampled_j / .elapsed_s | near(325; 1))'
+    card 0 counter_mw=187000 instant_mw=325000
+    CUDA_VISIBLE_DEVICES=0 local_smeter run --power sleep 1
+    check '.gpus[0] | .energy_j == .counter_j and (.mean_w | near(187; 60))'
+    check '.gpus[0].sampled_j / .elapsed_s | near(325; 1)'
     check 'noted("sensors-disagree")'
 }
 

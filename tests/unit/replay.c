@@ -31,21 +31,32 @@ void replay_sample(double time)
         meter->read(meter, readings + (meter->channels - set->channels));
     for (size_t i = 0; i < set->channel_count; i++)
         tally_add(&replay.tallies[i], time, readings[i]);
+    peaks_track(&replay.peaks, replay.tallies);
 }
 
 void replay_begin(void)
 {
+    replay_begin_with(NULL, 0, false, NAN);
+}
+
+void replay_begin_with(const struct gpu *gpus, size_t count, bool has_all_modules,
+                       double estimate_w)
+{
     sensors_close(replay.set);
     notes_free(&replay.notes);
-    replay.config = (struct config){.estimate = {NAN, NAN}};
+    replay.config = (struct config){.estimate = {estimate_w, estimate_w}};
     STR_COPY(replay.config.fs_root, scratch_dir());
     replay.set = sensors_discover(&replay.config, SOURCES_ALL);
     assert_non_null(replay.set);
+    replay.set->has_all_modules = has_all_modules;
+    for (size_t i = 0; i < count; i++)
+        gpu_sensor_add(replay.set, &gpus[i], true);
     for (size_t i = 0; i < replay.set->channel_count; i++)
         tally_init(&replay.tallies[i], &replay.set->channels[i], 0.1);
     replay_sample(0);
     for (size_t i = 0; i < replay.set->channel_count; i++)
         tally_open(&replay.tallies[i], 0);
+    peaks_open(&replay.peaks, replay.set, replay.tallies);
 }
 
 void replay_end(double time)
@@ -55,7 +66,9 @@ void replay_end(double time)
     replay_sample(time);
     for (size_t i = 0; i < replay.set->channel_count; i++)
         replay.energy.figures[i] = tally_figure(&replay.tallies[i], time);
+    plausibility_test(replay.energy.figures, replay.set, false);
     energy_add_up(&replay.energy, replay.set);
+    replay.energy.peak_w = peaks_of_total(&replay.peaks, replay.set, &replay.energy);
     energy_note_sensors(replay.set, &replay.notes);
     energy_note_figures(&replay.energy, replay.set, &replay.notes);
 }

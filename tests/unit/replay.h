@@ -2,12 +2,14 @@
 #ifndef SMETER_TESTS_REPLAY_H
 #define SMETER_TESTS_REPLAY_H
 
-#include "lib/sensors/energy.h"
+#include "lib/sensors/gpu.h"
+#include "lib/sensors/peak.h"
 
 extern struct replay {
     struct config config;
     struct sensor_set *set;
     struct tally tallies[MAX_CHANNELS];
+    struct peaks peaks;
     struct energy energy;
     struct notes notes;
 } replay;
@@ -17,6 +19,10 @@ void replay_unpack(const char *capture, const char *prefix);
 
 /* Discovers the sensors and takes the first reading, at time 0. */
 void replay_begin(void);
+
+/* The same with these GPUs and an estimate of that power, or NAN for none. */
+void replay_begin_with(const struct gpu *gpus, size_t count, bool has_all_modules,
+                       double estimate_w);
 void replay_sample(double time);
 
 /* Takes the last reading, and fills `energy` and `notes`. */

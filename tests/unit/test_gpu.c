@@ -70,9 +70,10 @@ static void the_observed_clock_is_the_mean_of_the_samples(void **state UNUSED)
     tally_init(&tally, &clock, 0.1);
     tally_open(&tally, 0);
     for (size_t i = 0; i < COUNT_OF(samples); i++)
-        tally_add(&tally, 0.1 * (double)(i + 1), (struct reading){true, samples[i]});
+        tally_add(&tally, 0.1 * (double)(i + 1),
+                  (struct reading){.valid = true, .raw = samples[i]});
     tally_close(&tally, 0.45);
-    tally_add(&tally, 0.46, (struct reading){true, 210});
+    tally_add(&tally, 0.46, (struct reading){.valid = true, .raw = 210});
     assert_near(tally_figure(&tally, 1).level_mean, 1252.5, 0);
 }
 

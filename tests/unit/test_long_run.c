@@ -54,14 +54,14 @@ static void a_week_has_exact_totals_a_small_trace_and_few_writes(void **state UN
     struct store *store =
         store_open(&dir, -1, cJSON_Parse("{\"job\": {\"node\": \"n1\"}}"), "time_s,package-0_w\n");
     tally_init(&tally, &rapl, 1.0 / SAMPLES_PER_S);
-    tally_add(&tally, 0, (struct reading){true, 0});
+    tally_add(&tally, 0, (struct reading){.valid = true});
     tally_open(&tally, 0);
     trace_open(&trace, 0, 0, tally.period_s);
     for (int i = 1; i <= WEEK_S * SAMPLES_PER_S; i++) {
         double time = (double)i / SAMPLES_PER_S;
 
         microjoules += 1000000 + random_below(40000000);
-        tally_add(&tally, time, (struct reading){true, microjoules % rapl.range});
+        tally_add(&tally, time, (struct reading){.valid = true, .raw = microjoules % rapl.range});
         trace_add(&trace, time, &tally, 1, time == WEEK_S);
         if (time < due)
             continue;

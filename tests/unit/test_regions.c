@@ -9,7 +9,7 @@
 #include "lib/session/regions.h"
 #include "lib/util/clock.h"
 
-static const struct channel rapl = {.type = CHANNEL_ENERGY, .resolution_s = 0.001};
+static const struct figure rapl = {.resolution_s = 0.001};
 
 /* A steady 100 W. */
 static const struct tally_point *read_steady(void *point, double time)

@@ -19,7 +19,7 @@ static void count_up(struct meter *meter, struct reading *readings)
     while (meter_hangs)
         clock_sleep(1e-3);
     for (size_t i = 0; i < meter->channel_count; i++)
-        readings[i] = (struct reading){true, number + i};
+        readings[i] = (struct reading){.valid = true, .raw = number + i};
 }
 
 static struct sensor_set *counting_set(size_t channels)
@@ -73,10 +73,12 @@ static void hold_up(int number UNUSED)
 static void a_thread_that_only_waits_for_a_cpu_is_not_given_up(void **state UNUSED)
 {
     struct sensor_set *set = counting_set(1);
+    static struct energy energy;
     struct sampler *sampler = sampler_start(set, 10);
 
-    while (!sampler_has_reading(sampler, 0))
-        clock_sleep(1e-3);
+    do
+        sampler_try(sampler, 1e-3, &energy);
+    while (energy.figures[0].no_reading);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = hold_up}, NULL);
     pthread_kill(reader, SIGUSR1);
     assert_true(sampler_stop(sampler));

@@ -273,15 +273,22 @@ static void the_published_cfg_files_are_read(void **state UNUSED)
     assert_string_equal(order.sweep.programs[5].kernel, "benchmark_float");
 }
 
-static double loaded_w(const char *trace)
+static double loaded_w_of(const char *record_gpu, const char *trace)
 {
+    cJSON *gpu = cJSON_Parse(record_gpu);
     struct samples samples = {0};
 
     put("n1.csv", "%s", trace);
     assert_int_equal(samples_load_beside(scratch_path("n1.json"), &samples, &err), 0);
-    double watts = power_under_load(&samples, "gpu0");
+    double watts = power_under_load(&samples, gpu);
     samples_free(&samples);
+    cJSON_Delete(gpu);
     return watts;
+}
+
+static double loaded_w(const char *trace)
+{
+    return loaded_w_of("{\"label\": \"gpu0\", \"counter_j\": 1, \"sampled_j\": 1}", trace);
 }
 
 static void power_under_load_leaves_out_start_and_end(void **state UNUSED)
@@ -293,6 +300,9 @@ static void power_under_load_leaves_out_start_and_end(void **state UNUSED)
     assert_near(loaded_w("time_s,gpu0_w,gpu0-sampled_w\n1,,50\n2,,50\n3,,190\n4,,210\n5,,50\n"),
                 200, 1e-9);
     assert_true(isnan(loaded_w("time_s,gpu0_w,gpu0_busy_pct\n1,50,0\n2,50,0\n")));
+    assert_near(loaded_w_of("{\"label\": \"gpu0\", \"counter_j\": null, \"sampled_j\": 400}",
+                            "time_s,gpu0_w,gpu0-sampled_w\n1,0.03,200\n2,0.03,200\n"),
+                200, 1e-9);
     assert_true(isnan(loaded_w("time_s,gpu1_w\n1,50\n")));
 }
 

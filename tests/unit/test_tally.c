@@ -11,7 +11,7 @@ static struct tally tally;
 
 static void add(double time, uint64_t raw)
 {
-    tally_add(&tally, time, (struct reading){true, raw});
+    tally_add(&tally, time, (struct reading){.valid = true, .raw = raw});
 }
 
 static void open_at_zero(const struct channel *channel, uint64_t raw)
@@ -39,9 +39,9 @@ static void any_number_of_wraps_gives_the_full_energy(void **state UNUSED)
             uint64_t rise = random_below(rapl.range / 2);
             raw = (raw + rise) % rapl.range;
             total += (double)rise / 1e6;
-            add(i * 0.1, raw);
+            add(i * 60, raw);
         }
-        struct figure figure = close_with(10, raw);
+        struct figure figure = close_with(99 * 60 + 1, raw);
         assert_near(figure.energy_j, total, 1e-5);
         assert_false(figure.incomplete);
     }

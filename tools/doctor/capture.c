@@ -123,7 +123,9 @@ static void write_gpu(const struct gpu *gpu, FILE *out)
                                                           [GPU_MEMORY_MHZ] = "memory_mhz",
                                                           [GPU_TEMPERATURE_C] = "temperature_c",
                                                           [GPU_THROTTLE_BITS] = "throttle_bits",
-                                                          [GPU_CAP_W] = "cap_w"};
+                                                          [GPU_CAP_W] = "cap_w",
+                                                          [GPU_MODULE_POWER_UW] =
+                                                              "module_power_uw"};
 
     fprintf(out, "# %s, %s:", gpu_label(gpu).text, gpu->name);
     for (enum gpu_figure figure = 0; figure < GPU_FIGURE_COUNT; figure++) {

@@ -105,26 +105,40 @@ static void check_sensor(const struct sensor_trial *trial, size_t index, struct 
 {
     const struct channel *channel = &trial->set->channels[index];
     const struct figure *figure = &trial->energy.figures[index];
+    bool is_normal = channel->kind == DOMAIN_PART || figure->fault == channel->excused_fault;
 
+    if (!energy_shows(&trial->energy, trial->set, index))
+        return;
     if (channel->kind == DOMAIN_ESTIMATE) {
         findings_add(findings, LEVEL_WARNING, "sensor", "energy is estimated from CPU use");
         findings_fix(findings,
                      "load the driver of the CPU's meter; `man smeter-hardware` has them");
-    } else if (figure->no_reading) {
+    } else if (figure->fault == FAULT_NO_READING) {
         findings_add(findings, LEVEL_PROBLEM, "sensor", "%s (%s) gives no usable readings",
                      channel->name, channel->source);
         findings_fix(findings, "see the kernel's log for its driver, or report it with "
                                "`smeter doctor --capture`");
-    } else if (figure->stood_still && channel->kind != DOMAIN_PART) {
+    } else if (figure->fault == FAULT_STUCK && !is_normal) {
         findings_add(findings, LEVEL_WARNING, "sensor", "%s (%s) did not move in %g s",
                      channel->name, channel->source, SENSOR_TRIAL_S);
         findings_fix(findings, "turn on energy reporting in the firmware's settings; a virtual "
                                "machine may only pretend to have it");
+    } else if (figure->fault && !is_normal) {
+        findings_add(findings, LEVEL_WARNING, "sensor", "%s (%s) is not used: %s", channel->name,
+                     channel->source, figure_fault_text(figure, channel).text);
+        findings_fix(findings, "turn on power reporting in the firmware's settings, or report it "
+                               "with `smeter doctor --capture`");
+    } else if (figure->resolution_s > 1 && trial->energy.total.in_total[index]) {
+        findings_add(findings, LEVEL_WARNING, "sensor",
+                     "%s (%s) averages over %g s, and gives no figure for a shorter run",
+                     channel->name, channel->source, figure->resolution_s);
+        findings_fix(findings, "write fewer milliseconds to its power1_average_interval in "
+                               "/sys/class/hwmon, or load the driver of the CPU's meter");
     } else {
         findings_add(findings, LEVEL_OK, "sensor", "%s (%s): %s, %s", channel->name,
                      channel->source, domain_kind_name(channel->kind),
-                     trial->total.in_total[index] ? "in the total" : "not in the total");
-        if (!figure->stood_still && !isnan(figure->mean_w))
+                     trial->energy.total.in_total[index] ? "in the total" : "not in the total");
+        if (!isnan(figure->mean_w))
             findings_detail(findings, show_si(figure->mean_w, "W").text);
     }
 }
@@ -153,13 +167,17 @@ void doctor_check_sensors(const struct config *config, struct findings *findings
     trial_sensors_end(trial);
 }
 
-static void check_gpu(const struct gpu *gpu, struct findings *findings)
+static void check_gpu(const struct gpu *gpu, const struct gpu_trial *trial,
+                      struct findings *findings)
 {
     struct gpu_label label = gpu_label(gpu);
-    uint64_t unused;
-    bool has_counter = gpu->driver->read(gpu, GPU_ENERGY_UJ, &unused);
 
-    if (!has_counter && !gpu->driver->read(gpu, GPU_POWER_UW, &unused)) {
+    if (trial->has_fault) {
+        findings_add(findings, LEVEL_WARNING, "gpu", "%s, %s: %s", label.text, gpu->name,
+                     trial->remark.text);
+        findings_fix(findings, "see whether its vendor's tool shows the same; a reboot or newer "
+                               "firmware may mend it");
+    } else if (!trial->has_counter && !trial->has_power) {
         findings_add(findings, LEVEL_WARNING, "gpu", "%s, %s, gives neither energy nor power",
                      label.text, gpu->name);
         findings_fix(findings, "see whether its vendor's tool shows any; the second die of an "
@@ -170,8 +188,10 @@ static void check_gpu(const struct gpu *gpu, struct findings *findings)
                      label.text, gpu->name);
         findings_fix(findings, "for figures of one job alone, use a GPU that is not split");
     } else {
-        findings_add(findings, LEVEL_OK, "gpu", "%s, %s, %s", label.text, gpu->name,
-                     has_counter ? "has an energy counter" : "gives power, which is integrated");
+        findings_add(findings, LEVEL_OK, "gpu", "%s, %s, %s%s%s", label.text, gpu->name,
+                     trial->has_counter ? "has an energy counter"
+                                        : "gives power, which is integrated",
+                     *trial->remark.text ? "; " : "", trial->remark.text);
     }
     findings_detail(findings, gpu->uuid);
 }
@@ -186,8 +206,10 @@ void doctor_check_gpus(const struct config *config, struct findings *findings)
         findings_fix(findings, "see whether nvidia-smi hangs too, and the kernel's log");
         return;
     }
+    struct gpu_trial *trials = trial_gpu_meters(config, inventory);
     for (size_t i = 0; i < inventory->count; i++)
-        check_gpu(&inventory->gpus[i], findings);
+        check_gpu(&inventory->gpus[i], &trials[i], findings);
+    free(trials);
     if (*inventory->nvml_problem.text &&
         attribute_string(config->fs_root, "proc/driver/nvidia/version", unused, sizeof unused)) {
         findings_add(findings, LEVEL_PROBLEM, "gpu", "NVIDIA's driver is loaded, but %s",

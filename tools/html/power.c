@@ -30,10 +30,21 @@ static bool is_in_total(const cJSON *domain)
     return cJSON_IsTrue(json_get(domain, "in_total"));
 }
 
-/* A GPU's sampled power, which is only kept to check its energy counter. */
-static bool is_second_reading(const cJSON *domain)
+/* Not a meter that failed, nor a GPU's sampled power that only checks its energy counter. */
+static bool is_drawn(const cJSON *domain, const cJSON *domains)
 {
-    return !is_in_total(domain) && str_ends(json_string(domain, "name"), "-sampled");
+    const char *name = json_string(domain, "name");
+    const cJSON *other;
+
+    if (is_in_total(domain))
+        return true;
+    cJSON_ArrayForEach(other, domains) {
+        const char *counter = json_string(other, "name");
+        if (str_starts(name, counter) && strcmp(name + strlen(counter), "-sampled") == 0 &&
+            !isnan(json_number(other, "energy_j")))
+            return false;
+    }
+    return !isnan(json_number(domain, "energy_j"));
 }
 
 /* A cell is the mean since the cell before; the first one's begins with the trace. */
@@ -90,7 +101,7 @@ static void add_domains(struct chart *chart, const struct samples *samples, cons
         cJSON_ArrayForEach(domain, domains) {
             const double *watts = trace_of(samples, domain);
 
-            if (!watts || is_in_total(domain) != wants_total || is_second_reading(domain) ||
+            if (!watts || is_in_total(domain) != wants_total || !is_drawn(domain, domains) ||
                 count++ >= MAX_DOMAINS)
                 continue;
             char *name = must_format("%s%s", json_string(domain, "name"),

@@ -83,9 +83,9 @@ char *view_step_name(const struct frame *frame, size_t row)
 
 bool view_is_doubt(const char *code)
 {
-    static const char *const harmless[] = {NOTE_CONFIG,       NOTE_FALLBACK, NOTE_LIMITED,
-                                           NOTE_NOT_MEASURED, NOTE_SAMPLED,  NOTE_UNAVAILABLE,
-                                           NOTE_CLOCK_STEPPED};
+    static const char *const harmless[] = {NOTE_CONFIG,        NOTE_FALLBACK,    NOTE_LIMITED,
+                                           NOTE_NOT_MEASURED,  NOTE_SAMPLED,     NOTE_UNAVAILABLE,
+                                           NOTE_CLOCK_STEPPED, NOTE_INCLUDES_CPU};
 
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (strcmp(code, harmless[i]) == 0)

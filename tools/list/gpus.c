@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "lib/gpu/gpu.h"
 #include "lib/result/units.h"
 #include "tools/list/list.h"
@@ -61,7 +63,8 @@ static void add_rocm_numbers(const struct gpu_inventory *inventory, const struct
     }
 }
 
-static void print_gpu(const struct gpu_inventory *inventory, const struct gpu *gpu)
+static void print_gpu(const struct gpu_inventory *inventory, const struct gpu *gpu,
+                      const struct gpu_trial *trial)
 {
     struct gpu_limits limits = gpu->driver->limits(gpu);
     struct text line = {0};
@@ -70,9 +73,8 @@ static void print_gpu(const struct gpu_inventory *inventory, const struct gpu *g
     text_add(&line, "%s, %s%s", gpu->name, gpu->uuid, gpu->slices ? ", split into slices" : "");
     add_rocm_numbers(inventory, gpu, &line);
     print_and_free(gpu_label(gpu).text, &line);
-    bool has_counter = gpu->driver->read(gpu, GPU_ENERGY_UJ, &value);
-    bool has_power = gpu->driver->read(gpu, GPU_POWER_UW, &value);
-    text_add(&line, "%s", has_counter ? "energy counter" : "no energy counter");
+    bool has_power = trial->has_power && gpu->driver->read(gpu, GPU_POWER_UW, &value);
+    text_add(&line, "%s", trial->has_counter ? "energy counter" : "no energy counter");
     text_add(&line, ", %s now",
              has_power ? show_si((double)value / 1e6, "W").text : "no power reading");
     if (limits.cap_uw)
@@ -81,12 +83,15 @@ static void print_gpu(const struct gpu_inventory *inventory, const struct gpu *g
         text_add(&line, " (%g to %g)", (double)limits.min_cap_uw / 1e6,
                  (double)limits.max_cap_uw / 1e6);
     print_and_free("", &line);
+    if (*trial->remark.text)
+        list_line("", trial->remark.text);
     print_clocks(gpu);
 }
 
 void list_gpus(const struct config *config)
 {
     struct gpu_inventory *inventory = trial_gpus(config);
+    struct gpu_trial *trials = trial_gpu_meters(config, inventory);
 
     if (!inventory)
         list_line("none", "the GPU driver does not answer");
@@ -94,6 +99,7 @@ void list_gpus(const struct config *config)
         list_line("none",
                   *inventory->nvml_problem.text ? inventory->nvml_problem.text : "none was found");
     for (size_t i = 0; inventory && i < inventory->count; i++)
-        print_gpu(inventory, &inventory->gpus[i]);
+        print_gpu(inventory, &inventory->gpus[i], &trials[i]);
+    free(trials);
     gpu_inventory_destroy(inventory);
 }

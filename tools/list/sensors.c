@@ -12,13 +12,13 @@ static void print_domains(const struct sensor_trial *trial)
         const struct channel *channel = &set->channels[i];
         const struct figure *figure = &trial->energy.figures[i];
 
-        if (figure->no_reading)
+        if (figure->fault == FAULT_NO_READING || !energy_shows(&trial->energy, set, i))
             continue;
         table_add_row(table);
         table_set(table, "DOMAIN", ALIGN_LEFT, channel->name);
         table_set(table, "KIND", ALIGN_LEFT, domain_kind_name(channel->kind));
         table_set(table, "SOURCE", ALIGN_LEFT, channel->source);
-        table_set(table, "IN TOTAL", ALIGN_LEFT, trial->total.in_total[i] ? "yes" : "no");
+        table_set(table, "IN TOTAL", ALIGN_LEFT, trial->energy.total.in_total[i] ? "yes" : "no");
         table_set(table, "NOW", ALIGN_RIGHT,
                   figure->stood_still ? "not moving" : show_si(figure->mean_w, "W").text);
     }
@@ -36,6 +36,21 @@ static void print_notes(const struct notes *notes)
     }
 }
 
+static void note_sensor(const struct channel *channel, const struct figure *figure,
+                        struct notes *notes)
+{
+    if (figure->fault == FAULT_NO_READING)
+        notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, channel->name,
+                      "the sensor gives no usable readings");
+    else if (figure->fault)
+        notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, channel->name, "%s",
+                      figure_fault_text(figure, channel).text);
+    else if (figure->is_within_average)
+        notes_add_for(notes, NOTE_BELOW_RESOLUTION, ABOUT_ENERGY, channel->name,
+                      "the sensor averages over %g s, and gives no figure for a shorter run",
+                      figure->resolution_s);
+}
+
 void list_sensors(const struct config *config)
 {
     struct sensor_trial *trial = trial_sensors(config);
@@ -46,9 +61,8 @@ void list_sensors(const struct config *config)
     if (set->channel_count)
         print_domains(trial);
     for (size_t i = 0; i < set->channel_count; i++)
-        if (trial->energy.figures[i].no_reading)
-            notes_add_for(&notes, NOTE_UNAVAILABLE, ABOUT_ENERGY, set->channels[i].name,
-                          "the sensor gives no usable readings");
+        if (energy_shows(&trial->energy, set, i))
+            note_sensor(&set->channels[i], &trial->energy.figures[i], &notes);
     print_notes(&notes);
     notes_free(&notes);
     trial_sensors_end(trial);

@@ -3,20 +3,30 @@
 #define SMETER_TOOLS_LIST_TRIAL_H
 
 #include "lib/counters/counters.h"
+#include "lib/gpu/gpu.h"
 #include "lib/sensors/sampler.h"
-
-/* Long enough for a counter that steps ten times a second to move. */
-#define SENSOR_TRIAL_S 0.25
 
 struct sensor_trial {
     struct sensor_set *set;
     struct sampler *sampler;
     struct energy energy;
-    struct total total;
 };
 
 struct sensor_trial *trial_sensors(const struct config *config);
-void trial_sensors_end(struct sensor_trial *trial);
+
+/* False if a thread still hangs in a meter. */
+bool trial_sensors_end(struct sensor_trial *trial);
+
+/* What a measurement would use of a GPU's meters. */
+struct gpu_trial {
+    bool has_counter, has_power;
+    struct error remark; /* a meter that fails, or that covers more than the GPU; else empty */
+    bool has_fault;
+};
+
+/* One for each GPU of the inventory. The caller frees it. */
+struct gpu_trial *trial_gpu_meters(const struct config *config,
+                                   const struct gpu_inventory *inventory);
 
 /* How the event would be counted for this process. */
 struct route trial_event(const char *name, const struct config *config);

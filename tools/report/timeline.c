@@ -200,6 +200,19 @@ static void write_sensor(struct timeline *timeline, const struct part *part, siz
         write_count(timeline, track.text, "mean", part->start + since, last);
 }
 
+/* The trace also has the meters that failed, and an estimate that did not have to stand in. */
+static bool is_unused(const cJSON *record, const char *column)
+{
+    const cJSON *domain;
+
+    cJSON_ArrayForEach(domain, json_get(json_get(record, "energy"), "domains")) {
+        const char *name = json_string(domain, "name");
+        if (str_starts(column, name) && strcmp(column + strlen(name), "_w") == 0)
+            return isnan(json_number(domain, "energy_j"));
+    }
+    return record && strcmp(column, "estimated_w") == 0;
+}
+
 static void write_part(struct timeline *timeline, const struct part *part)
 {
     const struct frame *frame = timeline->frame;
@@ -221,11 +234,12 @@ static void write_part(struct timeline *timeline, const struct part *part)
         fputs("}}", timeline->out);
     }
     write_step(timeline, part, lane, name);
-    for (size_t i = 0; i < samples.names.count && samples.row_count; i++)
-        write_sensor(timeline, part, place, &samples, i);
     cJSON *record = record_load(part->source->path, &err);
     if (!record)
         words_add(timeline->problems, err.text);
+    for (size_t i = 0; i < samples.names.count && samples.row_count; i++)
+        if (!is_unused(record, samples.names.items[i]))
+            write_sensor(timeline, part, place, &samples, i);
     cJSON_ArrayForEach(item, json_get(record, "regions"))
         write_region(timeline, part, item);
     cJSON_ArrayForEach(item, json_get(record, "tasks"))

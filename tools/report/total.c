@@ -44,7 +44,9 @@ void total_describe_source(struct frame *frame, const cJSON *record, struct fram
             continue;
         struct meter *meter = &meters[source->meter_count++];
         meter->name = frame_string(frame, json_string(gpu, "uuid"));
-        meter->energy_j = strstr(source->scope, "gpu") ? joules : 0;
+        /* An APU's meter is in the total as a module. */
+        bool is_apu = cJSON_IsTrue(json_get(gpu, "includes_cpu"));
+        meter->energy_j = strstr(source->scope, is_apu ? "module" : "gpu") ? joules : 0;
         meter->part_j[STEP_GPU_PART] = joules;
         meters[0].energy_j -= meter->energy_j;
         meters[0].part_j[STEP_GPU_PART] -= joules;

@@ -53,11 +53,18 @@ static double find_threshold(const struct samples *samples, const double *watts,
     return idle_w + LOADED_PART * ((busy ? stats.median : stats.max) - idle_w);
 }
 
-double power_under_load(const struct samples *samples, const char *label)
+const double *gpu_power_column(const struct samples *samples, const cJSON *gpu, bool of_counter)
 {
-    const double *counter = gpu_column(samples, label, "_w");
-    const double *watts = counter ? counter : gpu_column(samples, label, "-sampled_w");
-    const double *busy = gpu_column(samples, label, "_busy_pct");
+    if (isnan(json_number(gpu, of_counter ? "counter_j" : "sampled_j")))
+        return NULL;
+    return gpu_column(samples, json_string(gpu, "label"), of_counter ? "_w" : "-sampled_w");
+}
+
+double power_under_load(const struct samples *samples, const cJSON *gpu)
+{
+    const double *counter = gpu_power_column(samples, gpu, true);
+    const double *watts = counter ? counter : gpu_power_column(samples, gpu, false);
+    const double *busy = gpu_column(samples, json_string(gpu, "label"), "_busy_pct");
     double least_busy = 1;
     double joules = 0, seconds = 0, before_s = 0;
     double mean_w = NAN;

@@ -32,10 +32,11 @@ static void copy_output(const char *try_dir, FILE *out)
     }
 }
 
-static void write_samples(const struct samples *samples, const char *label, FILE *out)
+static void write_samples(const struct samples *samples, const cJSON *gpu, FILE *out)
 {
-    const double *sampled = gpu_column(samples, label, "-sampled_w");
-    const double *watts = sampled ? sampled : gpu_column(samples, label, "_w");
+    const char *label = json_string(gpu, "label");
+    const double *sampled = gpu_power_column(samples, gpu, false);
+    const double *watts = sampled ? sampled : gpu_power_column(samples, gpu, true);
     const double *core = gpu_column(samples, label, "_core_mhz");
     const double *memory = gpu_column(samples, label, "_memory_mhz");
     double before_s = samples->row_count ? fmin(0, samples->time_s[0]) : 0;
@@ -60,7 +61,7 @@ static void write_power(const struct trial *trial, const struct program *program
             json_string(gpu, "name"));
     if (gpu) {
         trial_load_samples(trial->dir, records->child, &samples);
-        write_samples(&samples, json_string(gpu, "label"), out);
+        write_samples(&samples, gpu, out);
     }
     samples_free(&samples);
     cJSON_Delete(records);

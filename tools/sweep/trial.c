@@ -83,7 +83,7 @@ static void add_gpus(struct trial *trial, const cJSON *record, bool needs_load)
     cJSON_ArrayForEach(gpu, json_get(record, "gpus")) {
         trial->energy_j += json_number(gpu, "energy_j");
         trial->mean_w += json_number(gpu, "mean_w");
-        trial->loaded_w += power_under_load(&samples, json_string(gpu, "label"));
+        trial->loaded_w += power_under_load(&samples, gpu);
         text_join(&trial->gpus, ",", json_string(gpu, "uuid"));
     }
     samples_free(&samples);

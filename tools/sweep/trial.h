@@ -51,7 +51,10 @@ void trial_load_samples(const char *try_dir, const cJSON *record, struct samples
 /* The column LABEL + SUFFIX, such as gpu0 and _w; NULL if there is none. */
 const double *gpu_column(const struct samples *samples, const char *label, const char *suffix);
 
+/* The power that a record's GPU had by its counter or by samples; NULL if that meter failed. */
+const double *gpu_power_column(const struct samples *samples, const cJSON *gpu, bool of_counter);
+
 /* A GPU's mean power from the first to the last sample under load. */
-double power_under_load(const struct samples *samples, const char *label);
+double power_under_load(const struct samples *samples, const cJSON *gpu);
 
 #endif

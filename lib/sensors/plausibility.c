@@ -1,0 +1,216 @@
+#include "lib/sensors/plausibility.h"
+
+#include <math.h>
+
+/* Less than any processor, GPU or node draws while it is on. */
+static const double MIN_W = 0.1;
+
+/* Two meters of one thing are grossly at odds beyond this factor. */
+static const double MAX_RATIO = 4;
+
+/* A few samples of power may all be from the busiest moments, so they allow a counter more. */
+static const double MAX_RATIO_TO_FEW_SAMPLES = 20;
+
+/* Power is not a witness against a counter unless it shows this much itself. */
+static const double MIN_WITNESS_W = 1;
+
+/* A module's CPU and regulators add at least this factor to its GPU's power. */
+static const double MIN_MODULE_RATIO = 1.1;
+
+/* A counter has stopped if it ends with this long a standstill, and short of the power. */
+static const double MAX_STILL_S = 1.5;
+static const double MIN_SHARE_IF_STILL = 0.9;
+
+static const double MIN_COMPARED_S = 1;
+
+enum {
+    MIN_COMPARED_READINGS = 8
+};
+
+void figure_fail(struct figure *figure, enum fault fault)
+{
+    figure->fault = fault;
+    figure->energy_j = figure->mean_w = figure->peak_w = NAN;
+}
+
+/* Unlike mean_w, this is there however short the window is. */
+static double rate_w(const struct figure *figure)
+{
+    return figure->energy_j / figure->covered_s;
+}
+
+static bool is_never_off(const struct channel *channel)
+{
+    return channel->kind != DOMAIN_PART && channel->kind != DOMAIN_DRAM &&
+           channel->kind != DOMAIN_ESTIMATE && channel->excused_fault != FAULT_NO_POWER;
+}
+
+static enum fault own_fault(const struct figure *figure, const struct channel *channel,
+                            bool is_trial)
+{
+    bool is_counter = channel->type == CHANNEL_ENERGY;
+
+    if (isnan(figure->energy_j) && figure->excess_w > 0)
+        return FAULT_TOO_HIGH;
+    if (figure->stood_still)
+        return figure->too_short && !is_trial ? FAULT_TOO_SHORT : FAULT_STUCK;
+    if (isnan(figure->energy_j))
+        return figure->read_zero ? FAULT_NO_POWER : FAULT_NO_READING;
+    if (figure->energy_j > channel_max_j(channel, figure->covered_s))
+        return FAULT_TOO_HIGH;
+    if (figure->energy_j == 0 || (is_never_off(channel) && rate_w(figure) < MIN_W &&
+                                  (!is_counter || figure->covered_s >= MIN_COMPARED_S)))
+        return is_counter ? FAULT_CREEPS : FAULT_NO_POWER;
+    return figure->is_within_average && !is_trial ? FAULT_TOO_SLOW : FAULT_NONE;
+}
+
+/* The power of the channels that add up with this one; NAN if any of them lacks a figure. */
+static double sum_w(const struct figure *figures, const struct sensor_set *set, size_t index)
+{
+    double watts = 0;
+
+    for (size_t i = 0; i < set->channel_count; i++) {
+        bool is_excused = figures[i].fault && figures[i].fault == set->channels[i].excused_fault;
+        if (channels_add_up(&set->channels[i], &set->channels[index]) && !is_excused)
+            watts += rate_w(&figures[i]);
+    }
+    return watts;
+}
+
+static void fail_sum(struct figure *figures, const struct sensor_set *set, size_t index,
+                     enum fault fault)
+{
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (channels_add_up(&set->channels[i], &set->channels[index]) && !figures[i].fault)
+            figure_fail(&figures[i], fault);
+}
+
+static bool is_well_sampled(const struct figure *figure)
+{
+    return figure->covered_s >= MIN_COMPARED_S && figure->readings >= MIN_COMPARED_READINGS &&
+           !figure->too_short && !figure->is_partial && !figure->had_gap;
+}
+
+/*
+ * On a GH200 the counter that NVML documents as the GPU's is known to count the whole module. It
+ * is therefore read as both, and the power says which it is.
+ */
+static void place_counter(struct figure *figures, const struct sensor_set *set, size_t index)
+{
+    const struct channel *channel = &set->channels[index];
+    struct figure *of_gpu = NULL;
+    double gpu_w = NAN, module_w = NAN;
+
+    for (size_t i = 0; i < set->channel_count; i++) {
+        const struct channel *other = &set->channels[i];
+        if (other->device != channel->device || !channel_has_energy(other) || i == index)
+            continue;
+        if (other->type == CHANNEL_ENERGY)
+            of_gpu = &figures[i];
+        else if (is_well_sampled(&figures[i]))
+            *(other->kind == DOMAIN_GPU ? &gpu_w : &module_w) = rate_w(&figures[i]);
+    }
+    double border_w = isnan(module_w) ? MIN_MODULE_RATIO * gpu_w : (gpu_w + module_w) / 2;
+    if (of_gpu)
+        figure_fail(rate_w(of_gpu) < border_w ? &figures[index] : of_gpu, FAULT_OTHER_DOMAIN);
+}
+
+/* Without a reading of the module's own power, the GPU's shows the least that it can be. */
+static bool is_witness(const struct channel *power, const struct channel *counter)
+{
+    bool is_inside = counter->repeats_gpu_counter && power->device == counter->device;
+
+    return power->type == CHANNEL_POWER &&
+           (is_inside || (channels_compete(power, counter) && power->rank > counter->rank));
+}
+
+static void compare_with_power(struct figure *figures, const struct sensor_set *set, size_t index)
+{
+    const struct channel *counter = &set->channels[index];
+
+    for (size_t i = 0; i < set->channel_count && !figures[index].fault; i++) {
+        if (figures[i].fault || !is_witness(&set->channels[i], counter))
+            continue;
+        double power_w = sum_w(figures, set, i), counter_w = sum_w(figures, set, index);
+        bool is_sure = is_well_sampled(&figures[i]);
+        bool is_low = counter_w * (is_sure ? MAX_RATIO : MAX_RATIO_TO_FEW_SAMPLES) < power_w;
+        bool is_high =
+            is_sure && set->channels[i].kind == counter->kind && counter_w > MAX_RATIO * power_w;
+
+        if (power_w >= MIN_WITNESS_W && (is_low || is_high))
+            fail_sum(figures, set, index, FAULT_AT_ODDS);
+        else if (is_sure && figures[index].still_s > MAX_STILL_S &&
+                 counter_w < MIN_SHARE_IF_STILL * power_w)
+            figure_fail(&figures[index], FAULT_PARTIAL);
+    }
+}
+
+static void compare_with_cpus(struct figure *figures, const struct sensor_set *set, size_t index)
+{
+    for (size_t i = 0; i < set->channel_count && !figures[index].fault; i++)
+        if (set->channels[i].kind == DOMAIN_CPU && figures[i].covered_s >= MIN_COMPARED_S &&
+            sum_w(figures, set, index) * MAX_RATIO < sum_w(figures, set, i))
+            fail_sum(figures, set, index, FAULT_BELOW_PARTS);
+}
+
+void plausibility_test(struct figure *figures, const struct sensor_set *set, bool is_trial)
+{
+    const struct channel *channels = set->channels;
+
+    for (size_t i = 0; i < set->channel_count; i++) {
+        enum fault fault = channel_has_energy(&channels[i])
+                               ? own_fault(&figures[i], &channels[i], is_trial)
+                               : FAULT_NO_READING;
+        if (fault)
+            figure_fail(&figures[i], fault);
+    }
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (channels[i].repeats_gpu_counter && !figures[i].fault)
+            place_counter(figures, set, i);
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (channels[i].type == CHANNEL_ENERGY && channels[i].kind != DOMAIN_PART)
+            compare_with_power(figures, set, i);
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (channels[i].kind == DOMAIN_NODE || channels[i].kind == DOMAIN_PLATFORM ||
+            (channels[i].kind == DOMAIN_MODULE && !channels[i].device))
+            compare_with_cpus(figures, set, i);
+}
+
+/* A round bound, so that the notes of many nodes become one. */
+struct error figure_excess_text(const struct figure *figure, const struct channel *channel)
+{
+    double bound_w = fmax(channel_max_w(channel), pow(10, floor(log10(figure->excess_w))));
+    struct error text;
+
+    error_set(&text, "the sensor showed more than %g kW, which suggests a reset or a fault",
+              fmin(bound_w / 1e3, 100));
+    return text;
+}
+
+struct error figure_fault_text(const struct figure *figure, const struct channel *channel)
+{
+    static const char *const texts[] = {
+        [FAULT_NONE] = "",
+        [FAULT_NO_READING] = "the sensor gave no usable readings",
+        [FAULT_NO_POWER] = "the sensor showed 0 W, or next to it",
+        [FAULT_STUCK] = "the counter did not move",
+        [FAULT_CREEPS] = "the counter barely moved",
+        [FAULT_TOO_SHORT] = "the run was over before the sensor's next step; run for longer",
+        [FAULT_AT_ODDS] = "the energy counter is several times off the sampled power",
+        [FAULT_BELOW_PARTS] = "the sensor showed far less than the CPUs alone used",
+        [FAULT_PARTIAL] = "the sensor worked for only part of the run",
+        [FAULT_OTHER_DOMAIN] = "the GPU's one energy counter does not cover this domain",
+    };
+    struct error text;
+
+    if (figure->fault == FAULT_TOO_HIGH)
+        return figure_excess_text(figure, channel);
+    if (figure->fault == FAULT_TOO_SLOW)
+        error_set(&text,
+                  "the sensor averages over %g s, which is longer than the run; run for longer, "
+                  "or have an administrator lower its power1_average_interval",
+                  figure->resolution_s);
+    else
+        error_set(&text, "%s", texts[figure->fault]);
+    return text;
+}

@@ -1,0 +1,21 @@
+/* The one test that every meter passes before its figure is shown or added to anything. */
+#ifndef SMETER_SENSORS_PLAUSIBILITY_H
+#define SMETER_SENSORS_PLAUSIBILITY_H
+
+#include "lib/sensors/tally.h"
+
+/*
+ * Gives each channel's figure its fault, and empties those that have one. A trial only asks
+ * whether the meters work, so none is too slow for it.
+ */
+void plausibility_test(struct figure *figures, const struct sensor_set *set, bool is_trial);
+
+void figure_fail(struct figure *figure, enum fault fault);
+
+/* Why a figure failed, to follow the name of its domain. */
+struct error figure_fault_text(const struct figure *figure, const struct channel *channel);
+
+/* The same for the readings that were left out as too high. */
+struct error figure_excess_text(const struct figure *figure, const struct channel *channel);
+
+#endif

@@ -87,9 +87,10 @@ at_most() {
 
 # Slurm holds a requeued job back for two minutes.
 release_requeued() {
-    [[ $(squeue -h -o '%t %r') == 'PD BeginTime' ]] || return 1
+    local job
+    [[ $(squeue -h -o '%t %r' | sort -u) == 'PD BeginTime' ]] || return 1
     sleep 1.1
-    scontrol update jobid="$(squeue -h -o %i)" starttime=now
+    for job in $(squeue -h --array -o %i); do scontrol update jobid="$job" starttime=now || true; done
 }
 
 has_ended() {

@@ -1,7 +1,10 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "tests/unit/unit.h"
+#include "tools/plan/queue.h"
 #include "tools/plan/settings.h"
+#include "tools/plan/site_limits.h"
 #include "tools/plan/submitter.h"
 #include "tools/plan/template.h"
 #include "tools/plan/values.h"
@@ -273,6 +276,70 @@ static void a_submit_limit_is_told_from_a_mistake(void **state UNUSED)
                      REFUSED_PERHAPS);
 }
 
+static void a_job_is_known_by_its_token_and_number_and_never_by_its_id(void **state UNUSED)
+{
+    static const struct {
+        const char *name, *script, *log;
+        unsigned number;
+    } cases[] = {
+        {"runs-0a1b2c3d-7", "/r/_campaign/jobs/job.sh", "/r/_campaign/jobs/7.log", 7},
+        {"runs-0a1b2c3d-7.proj", "/tmp/copy", "/site/7.out", 7},
+        {"runs-0a1b2c3d-71000", "/r/_campaign/jobs/job.sh", "/r/_campaign/jobs/7.log", 7},
+        {"job", "/r/_campaign/jobs/0a1b2c3d-12.sh", "", 12},
+        {"job", "(null)", "/r/_campaign/jobs/3.log", 3},
+        {"job", "/r/_campaign/jobs/ffffffff-3.sh", "/r/_campaign/jobs/3.log", 0},
+        {"runs-ffffffff-3", "/tmp/copy", "/r/_campaign/jobs/3.log", 0},
+        {"wrap", "/0a1b2c3d-1/solver.sh", "/r/jobs/3.log", 0},
+        {"runs-0a1b2c3d-99999999999", "", "", 0},
+        {"", "", "", 0},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct queue_entry entry = {
+            .id = "7", .name = cases[i].name, .script = cases[i].script, .log = cases[i].log};
+
+        assert_int_equal(queue_entry_submission(&entry, "0a1b2c3d"), cases[i].number);
+    }
+}
+
+/* The lines are shortened from those of `scontrol --oneliner show assoc_mgr`. */
+static void only_the_limits_above_a_user_say_whether_waiting_helps(void **state UNUSED)
+{
+    static const struct {
+        char *option;
+        const char *refusal;
+        enum submit_limit limit;
+    } cases[] = {
+        {"--mem=1", "AssocGrpSubmitJobsLimit", SUBMIT_LIMIT_FULL},
+        {"--account=CHILD", "AssocGrpSubmitJobsLimit", SUBMIT_LIMIT_ZERO},
+        {"--account=child", "AssocMaxSubmitJobLimit", SUBMIT_LIMIT_UNSEEN},
+        {"--account=hidden", "AssocGrpSubmitJobsLimit", SUBMIT_LIMIT_UNSEEN},
+        {"--qos=shut", "QOSGrpSubmitJobsLimit", SUBMIT_LIMIT_ZERO},
+        {"--mem=1", "QOSGrpSubmitJobsLimit", SUBMIT_LIMIT_FULL},
+        {"--mem=1", "QOSMaxSubmitJobPerUserLimit", SUBMIT_LIMIT_FULL},
+        {"--mem=1", "Slurm job queue full", SUBMIT_LIMIT_UNSEEN},
+    };
+    unsigned uid = (unsigned)getuid();
+    struct text table = {0};
+
+    text_add(&table,
+             "ClusterName=c Account=root UserName= ParentAccount= GrpSubmitJobs=N(9)\n"
+             "ClusterName=c Account=closed UserName= ParentAccount=root(1) GrpSubmitJobs=0(0)\n"
+             "ClusterName=c Account=child UserName= ParentAccount=closed(2) MaxSubmitJobs=0(0)\n"
+             "ClusterName=c Account=child UserName=u(%u) DefAssoc=No MaxSubmitJobs=5(0)\n"
+             "ClusterName=c Account=busy UserName= ParentAccount=root(1) GrpSubmitJobs=9(9)\n"
+             "ClusterName=c Account=busy UserName=v(%u) DefAssoc=Yes GrpSubmitJobs=0(0)\n"
+             "ClusterName=c Account=busy UserName=u(%u) DefAssoc=Yes GrpSubmitJobs=N(0)\n"
+             "QOS=shut(2) GrpSubmitJobs=0(0)\n"
+             "QOS=normal(1) GrpSubmitJobs=4(4) v={ MaxSubmitJobsPU=3(1)} u={ MaxSubmitJobsPU=3(3)}",
+             uid, uid + 1, uid);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(site_submit_limit(text_str(&table), cases[i].refusal,
+                                           &(struct words){(char *[]){cases[i].option}, 1}),
+                         cases[i].limit);
+    text_free(&table);
+}
+
 static void a_later_sbatch_option_replaces_an_earlier_one_in_any_spelling(void **state UNUSED)
 {
     struct stage stage = {0};
@@ -304,6 +371,8 @@ int main(void)
         TEST(a_later_object_counts_whatever_noise_comes_before),
         TEST(a_pattern_takes_the_last_whole_number_or_nothing),
         TEST(a_submit_limit_is_told_from_a_mistake),
+        TEST(a_job_is_known_by_its_token_and_number_and_never_by_its_id),
+        TEST(only_the_limits_above_a_user_say_whether_waiting_helps),
         TEST(a_later_sbatch_option_replaces_an_earlier_one_in_any_spelling),
     };
 

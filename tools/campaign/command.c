@@ -162,8 +162,8 @@ int command_campaign(int argc, char **argv)
     struct own_options own = {NULL, own_options, take_option, &lists_runs, print_help, NULL};
 
     /* What the jobs run. Jobs in the queue outlive an upgrade, so this form has to stay. */
-    if (argc == 4 && strcmp(argv[1], "worker") == 0)
-        return worker_serve(argv[2], argv[3]);
+    if ((argc == 4 || argc == 5) && strcmp(argv[1], "worker") == 0)
+        return worker_serve(argv[2], argv[3], argv[4]);
     int status = plan_options_parse(&options, argc, argv, &own);
     if (status == EXIT_DONE)
         status =

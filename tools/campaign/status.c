@@ -86,6 +86,7 @@ int campaign_print_status(const struct campaign *campaign, bool lists_runs)
 
     if (survey_open(&survey, campaign, false, -1, &err) < 0)
         cli_say("%s; runs that are in the queue show as to do", err.text);
+    survey_say_gaps(&survey);
     if (lists_runs)
         print_runs(&survey.tracker);
     else

@@ -78,7 +78,7 @@ static bool launch(struct driver *d, bool may_fork)
                 local_workers_launch(&d->survey.workers, i);
         } else if (readiness == STAGE_READY ||
                    (readiness == STAGE_BEHIND_JOBS && !d->survey.workers.count &&
-                    !d->survey.jobs.waits_for_ready[i])) {
+                    !d->survey.jobs.stages[i].waits_for_ready)) {
             progress_clear(&d->progress);
             submitter_submit(&d->submitter, i);
         }
@@ -126,7 +126,7 @@ static int stop(struct driver *d)
     progress_clear(&d->progress);
     d->survey.tracker.on_end = NULL;
     if (cancels)
-        cancel_all(&d->survey);
+        cancels = cancel_all(&d->survey) == EXIT_DONE;
     else if (signals_stop() == SIGTERM)
         local_workers_stop(&d->survey.workers);
     cli_say("%s with %zu of %zu runs done%s", cancels ? "cancelled" : "stopped",
@@ -217,6 +217,7 @@ static int drive(struct driver *d, bool forgives)
         survey_close(&d->survey);
         return cli_error("%s", err.text);
     }
+    survey_say_gaps(&d->survey);
     announce(d, &has_plugin);
     submitter_open(&d->submitter, &d->survey.jobs, cluster, SUBMIT_FOR_REAL, has_plugin);
     progress_open(&d->progress, &d->survey.tracker);
@@ -268,8 +269,28 @@ int driver_run(struct campaign *campaign, const struct launch_mode *mode, bool i
     return status;
 }
 
+/* With nothing of its own to stop, a copy was surely taken for its original. */
+static int refuse_if_only_twin_runs(const struct campaign *campaign)
+{
+    struct survey survey;
+    struct error err;
+    int status = EXIT_DONE;
+
+    if (*lock_holder(campaign).text)
+        return EXIT_DONE;
+    if (survey_open(&survey, campaign, false, -1, &err) == 0 && survey.jobs.twin_dir &&
+        !survey.jobs.count && !survey.workers.count)
+        status = cli_error("'%s' has no jobs: those in the queue belong to its copy or original, "
+                           "'%s', and were left alone; to stop them, cancel that directory",
+                           campaign->shown_dir, survey.jobs.twin_dir);
+    survey_close(&survey);
+    return status;
+}
+
 int driver_cancel(const struct campaign *campaign)
 {
+    if (refuse_if_only_twin_runs(campaign) != EXIT_DONE)
+        return EXIT_BAD_INPUT;
     double deadline = clock_now() + DRIVER_STOP_WAIT_S;
     struct survey survey;
     struct error err;

@@ -33,6 +33,9 @@ int survey_open(struct survey *survey, const struct campaign *campaign, bool for
                 struct error *err);
 void survey_close(struct survey *survey);
 
+/* Tells the user of jobs that it leaves out. */
+void survey_say_gaps(const struct survey *survey);
+
 /* Whether a stage goes to Slurm. */
 bool stage_is_submitted(const struct campaign *campaign, const struct launch_mode *mode,
                         size_t stage);

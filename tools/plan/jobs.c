@@ -4,13 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/util/clock.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
-#include "tools/plan/slurm.h"
+#include "tools/plan/queue.h"
+#include "tools/plan/site_limits.h"
 
 static const double MIN_POLL_S = 3;
 static const double MAX_POLL_S = 60;
@@ -42,73 +41,137 @@ void jobs_add(struct jobs *jobs, struct queued_job job, bool is_launched)
     for (size_t i = 0; i < job.submission.errand_count; i++)
         tracker_hold(jobs->tracker, job.submission.errands[i], is_launched);
     job.stage = (size_t)(plan_locate(plan, job.submission.errands[0].run).planned - plan->stages);
+    job.is_launched = is_launched;
     count_held(jobs, &job);
     *APPEND(jobs->items, jobs->count) = job;
 }
 
-/* A line is ID|STATE|REASON|NAME. Returns false if it is ours, and its submission is unreadable. */
-static bool take_line(struct jobs *jobs, char *line, bool adopts, bool *any_runs, struct error *err)
+void queued_job_free(struct queued_job *job)
 {
+    submission_free(&job->submission);
+    words_free(&job->listed);
+    free(job->name);
+    free(job->answer);
+}
+
+struct listing {
+    struct jobs *jobs;
+    bool adopts, any_runs;
+    char passed[CLUSTER_NAME_SIZE + 32]; /* the last job that was not ours */
+    struct error damage;
+};
+
+/* NULL unless the entry is shown to be from this directory. */
+static struct queued_job *identify(struct listing *listing, const struct queue_entry *entry)
+{
+    struct jobs *jobs = listing->jobs;
     const struct campaign *campaign = jobs->tracker->campaign;
-    const char *id = strsep(&line, "|");
-    const char *state = strsep(&line, "|");
-    const char *reason = strsep(&line, "|");
-    unsigned number = line ? submission_number_in(line, campaign->plan) : 0;
+    unsigned number = queue_entry_submission(entry, campaign->plan->token);
+    struct queued_job *job = number ? find(jobs, number) : NULL;
+    struct queued_job found = {.lane = ANY_LANE};
+    struct error err = {""};
+    char *dir;
 
-    if (number && adopts && !find(jobs, number)) {
-        struct queued_job found = {.lane = ANY_LANE};
-
-        if (submission_load(&found.submission, campaign, number, err) < 0) {
-            submission_free(&found.submission);
-            return false;
-        }
-        jobs_add(jobs, found, false);
+    if (!number || (!job && !listing->adopts))
+        return NULL;
+    bool is_sound = job || submission_load(&found.submission, campaign, number, &err) == 0;
+    enum job_origin origin =
+        queue_entry_origin(entry, campaign, (job ? job : &found)->submission.dir, &dir);
+    bool is_ours = origin == ORIGIN_HERE || origin == ORIGIN_MOVED;
+    if (origin == ORIGIN_TWIN)
+        must_replace(&jobs->twin_dir, dir);
+    free(dir);
+    if (is_ours && !is_sound && submission_is_stored(campaign, number))
+        listing->damage = err;
+    if (job || !is_ours || !is_sound) {
+        queued_job_free(&found);
+        return is_ours ? job : NULL;
     }
-    struct queued_job *job = find(jobs, number);
-    if (!job)
-        return true;
-    job->is_listed = true;
-    STR_COPY(job->id, id);
-    bool is_pending = strcmp(state, "PD") == 0;
+    found.is_moved = origin == ORIGIN_MOVED;
+    jobs_add(jobs, found, false);
+    return &jobs->items[jobs->count - 1];
+}
+
+static void take_entry(void *context, const struct queue_entry *entry)
+{
+    struct listing *listing = context;
+    struct jobs *jobs = listing->jobs;
+    const char *reason = entry->reason;
+    char key[sizeof listing->passed];
+
+    str_format(key, sizeof key, "%s %s", entry->id, entry->cluster);
+    struct queued_job *job = strcmp(key, listing->passed) != 0 ? identify(listing, entry) : NULL;
+    if (!job) {
+        STR_COPY(listing->passed, key);
+        return;
+    }
+    /* Ids are of one cluster, also where a federation shows a job on several. */
+    if (job->listed.count && strcmp(job->cluster, entry->cluster) != 0)
+        return;
+    words_add_once(&job->listed, entry->id);
+    STR_COPY(job->id, entry->id);
+    STR_COPY(job->cluster, entry->cluster);
+    must_replace(&job->name, entry->name);
+    bool is_pending = strcmp(entry->state, "PD") == 0;
     job->lacks_node |= is_pending && (strstr(reason, "ReqNodeNotAvail") || strstr(reason, "DOWN"));
-    job->is_running |= strcmp(state, "R") == 0;
-    *any_runs |= !is_pending;
+    job->is_running |= !is_pending && strcmp(entry->state, "CG") != 0;
+    job->has_pending |= is_pending;
+    if (queue_entry_is_stuck(entry))
+        STR_COPY(job->obstacle, reason);
+    else
+        job->may_go_on = true;
+    listing->any_runs |= !is_pending;
     if (is_pending && (!*jobs->reason || strcmp(reason, "Dependency") != 0) &&
         strcmp(reason, "None") != 0)
         STR_COPY(jobs->reason, reason);
-    return true;
 }
 
+/* Where new jobs would go, and so where a release that noted no clusters has left its own. */
+static void add_present_clusters(const struct jobs *jobs, struct words *clusters)
+{
+    const struct plan *plan = jobs->tracker->campaign->plan;
+
+    words_add_once(clusters, "");
+    for (size_t i = 0; i < plan->stage_count; i++)
+        words_add_once(clusters,
+                       slurm_short_cluster(slurm_asked_clusters(&plan->stages[i].stage.sbatch)));
+}
+
+/* After a failure, only what was listed is known; the other jobs may be there too. */
 static int ask_queue(struct jobs *jobs, bool adopts, struct error *err)
 {
-    struct stat owner = {.st_uid = getuid()};
-    struct words argv = {0};
-    struct words lines = {0};
-    struct text answer = {0};
-    bool any_runs = false;
+    struct listing listing = {.jobs = jobs, .adopts = adopts};
+    struct words clusters = {0};
+    int status = 0;
 
-    stat(jobs->tracker->campaign->state_dir, &owner);
-    words_add_list(&argv, WORDS("squeue", "--noheader", "--all", "--format=%F|%t|%r|%j"));
-    /* Only for a list of one does squeue not fetch all of the cluster's jobs. */
-    if (owner.st_uid == getuid())
-        words_add_format(&argv, "--user=%u", (unsigned)getuid());
-    else
-        words_add_format(&argv, "--user=%u,%u", (unsigned)owner.st_uid, (unsigned)getuid());
-    int status = slurm_ask(&argv, &answer, err);
-    words_split(&lines, text_str(&answer), "\n");
-    *jobs->reason = '\0';
-    for (size_t i = 0; status == 0 && i < jobs->count; i++)
-        jobs->items[i].is_listed = jobs->items[i].lacks_node = jobs->items[i].is_running = false;
-    for (size_t i = 0; status == 0 && i < lines.count; i++)
-        status = take_line(jobs, lines.items[i], adopts, &any_runs, err) ? 0 : -1;
-    if (any_runs)
+    *jobs->reason = *jobs->unreached.text = '\0';
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        words_free(&job->listed);
+        job->is_running = job->has_pending = job->lacks_node = job->may_go_on = false;
+        words_add_once(&clusters, job->cluster);
+    }
+    if (adopts)
+        add_present_clusters(jobs, &clusters);
+    /* A directory that was taken to another site must not depend on the first. */
+    size_t needed = clusters.count;
+    for (size_t i = 0; adopts && i < jobs->clusters.count; i++)
+        words_add_once(&clusters, slurm_short_cluster(jobs->clusters.items[i]));
+    for (size_t i = 0; i < clusters.count; i++) {
+        struct error why;
+
+        if (queue_list(jobs->tracker->campaign, clusters.items[i], take_entry, &listing, &why) == 0)
+            continue;
+        if (i < needed)
+            status = FAIL(err, "%s", why.text);
+        else
+            error_set(&jobs->unreached,
+                      "earlier jobs went to the cluster %s, which cannot be asked from here (%s)",
+                      clusters.items[i], why.text);
+    }
+    if (listing.any_runs)
         *jobs->reason = '\0';
-    double now = clock_now();
-    jobs->poll_due = now + fmin(fmax(MIN_POLL_S, (now - jobs->opened_at) / 10), MAX_POLL_S);
-    words_free(&argv);
-    words_free(&lines);
-    text_free(&answer);
-    return status;
+    words_free(&clusters);
+    return *listing.damage.text ? FAIL(err, "%s", listing.damage.text) : status;
 }
 
 static int adopt_all(struct jobs *jobs, struct error *err)
@@ -124,19 +187,63 @@ int jobs_open(struct jobs *jobs, struct tracker *tracker, struct error *err)
     const struct campaign *campaign = tracker->campaign;
 
     *jobs = (struct jobs){.tracker = tracker,
-                          .waits_for_ready = must_alloc(campaign->plan->stage_count, sizeof(bool)),
+                          .stages = must_alloc(campaign->plan->stage_count, sizeof *jobs->stages),
                           .opened_at = clock_now(),
                           .poll_due = clock_now() + MIN_POLL_S};
+    queue_read_clusters(campaign, &jobs->clusters);
     return adopt_all(jobs, err);
 }
 
 void jobs_close(struct jobs *jobs)
 {
     for (size_t i = 0; i < jobs->count; i++)
-        submission_free(&jobs->items[i].submission);
+        queued_job_free(&jobs->items[i]);
     free(jobs->items);
-    free(jobs->waits_for_ready);
+    free(jobs->stages);
+    free(jobs->twin_dir);
+    words_free(&jobs->clusters);
     *jobs = (struct jobs){0};
+}
+
+int jobs_note_cluster(struct jobs *jobs, const char *cluster, struct error *err)
+{
+    const struct cluster *local = slurm_cluster(err);
+    const char *name = *cluster || !local ? cluster : local->name;
+
+    if (words_have(&jobs->clusters, name))
+        return 0;
+    words_add(&jobs->clusters, name);
+    if (queue_save_clusters(jobs->tracker->campaign, &jobs->clusters, err) == 0)
+        return 0;
+    words_drop(&jobs->clusters, name);
+    return -1;
+}
+
+static void poll_soon(struct jobs *jobs)
+{
+    jobs->poll_due = fmin(jobs->poll_due, clock_now() + MIN_POLL_S);
+}
+
+void jobs_learn_ids(struct jobs *jobs)
+{
+    struct error unused;
+
+    ask_queue(jobs, false, &unused);
+    for (size_t i = 0; i < jobs->count; i++)
+        if (!*jobs->items[i].id)
+            poll_soon(jobs);
+}
+
+bool jobs_shorten_time(struct jobs *jobs, const struct queued_job *job)
+{
+    unsigned *most = &jobs->stages[job->stage].max_minutes;
+
+    if (*most && *most < job->submission.minutes)
+        return true;
+    unsigned shorter =
+        submission_shorter_time(&job->submission, jobs->tracker->campaign, job->cluster);
+    *most = shorter ? shorter : *most;
+    return shorter > 0;
 }
 
 static void let_go(struct jobs *jobs, struct queued_job *job, const char *trouble)
@@ -160,45 +267,89 @@ static bool has_begun(const struct jobs *jobs, const struct queued_job *job)
 static void let_go_of_vanished(struct jobs *jobs, struct queued_job *job)
 {
     char *log = submission_log_name(job->submission.number);
-    char *trouble = must_format("job %s ended before the run started: it was cancelled or out of "
-                                "time, or its node cannot write to this directory; see %s/%s",
-                                job->id, jobs->tracker->campaign->shown_dir, log);
     bool may_be_dropped = job->is_ahead && !has_begun(jobs, job);
+    struct text trouble = {0};
 
-    jobs->waits_for_ready[job->stage] |= may_be_dropped;
-    let_go(jobs, job, may_be_dropped || !*job->id ? NULL : trouble);
-    free(trouble);
+    if (*job->id)
+        text_add(&trouble, "job %s", job->id);
+    else if (job->answer)
+        text_add(&trouble, "its job (sbatch said '%s') was not taken, or", job->answer);
+    if (trouble.length)
+        text_add(&trouble,
+                 " ended before the run started: it was cancelled or out of time, or its node "
+                 "cannot write to this directory; see %s/%s",
+                 jobs->tracker->campaign->shown_dir, log);
+    jobs->stages[job->stage].waits_for_ready |= may_be_dropped;
+    let_go(jobs, job, may_be_dropped ? NULL : trouble.data);
+    text_free(&trouble);
     free(log);
 }
 
-/* With one call: `only`, or if that is NULL, all jobs of `first_stage` and later ones. */
-static int cancel(struct jobs *jobs, const struct queued_job *only, size_t first_stage,
-                  struct error *err)
+static int cancel_on_cluster(struct jobs *jobs, const char *cluster, const char *trouble,
+                             struct error *err)
 {
     struct words argv = {0};
     struct text unused = {0};
 
-    words_add_list(&argv, WORDS("scancel", "--quiet"));
+    slurm_begin_command(&argv, "scancel", cluster);
+    words_add(&argv, "--quiet");
     for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        if (*job->id && (only ? job == only : job->stage >= first_stage))
-            words_add(&argv, job->id);
-    int status = argv.count > 2 ? slurm_ask(&argv, &unused, err) : 0;
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        if (status == 0 && (only ? job == only : job->stage >= first_stage))
-            let_go(jobs, job, NULL);
+        if (job->is_chosen && strcmp(job->cluster, cluster) == 0)
+            words_add_all(&argv, &job->listed);
+    int status = slurm_ask(&argv, &unused, err);
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        if (job->is_chosen && strcmp(job->cluster, cluster) == 0 && status == 0) {
+            let_go(jobs, job, trouble);
+            words_free(&job->listed);
+        }
+    }
     words_free(&argv);
     text_free(&unused);
     return status;
 }
 
-int jobs_cancel_all(struct jobs *jobs, struct error *err)
+/* Only by the ids in the queue's answer, which the caller has just asked for. */
+static int cancel_chosen(struct jobs *jobs, const char *trouble, struct error *err)
 {
-    return adopt_all(jobs, err) < 0 ? -1 : cancel(jobs, NULL, 0, err);
+    struct words clusters = {0};
+    int status = 0;
+
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        if (job->is_chosen && job->listed.count)
+            words_add_once(&clusters, job->cluster);
+    for (size_t i = 0; i < clusters.count; i++)
+        status |= cancel_on_cluster(jobs, clusters.items[i], trouble, err);
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        job->is_chosen = false;
+    words_free(&clusters);
+    return status;
 }
 
-/* A job that is tied to a node that has failed would wait for ever. */
-static void withdraw_if_node_is_down(struct jobs *jobs, struct queued_job *job,
-                                     struct words *states)
+/* Those that the queue has not listed are let go too, so call it only after a whole answer. */
+static int cancel_from_stage(struct jobs *jobs, size_t first_stage, struct error *err)
+{
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        job->is_chosen = job->stage >= first_stage;
+        if (job->is_chosen && !job->listed.count)
+            let_go(jobs, job, NULL);
+    }
+    return cancel_chosen(jobs, NULL, err);
+}
+
+int jobs_cancel_all(struct jobs *jobs, struct error *err)
+{
+    struct error why = {""};
+    int status = adopt_all(jobs, &why);
+
+    if (cancel_from_stage(jobs, 0, err) < 0)
+        return -1;
+    if (status == 0 && *jobs->unreached.text)
+        return FAIL(err, "%s; cancel the campaign there too", jobs->unreached.text);
+    return status < 0 ? FAIL(err, "%s", why.text) : 0;
+}
+
+static bool has_lost_its_node(const struct jobs *jobs, const struct queued_job *job,
+                              struct words *states)
 {
     const struct stage *stage = &jobs->tracker->campaign->plan->stages[job->stage].stage;
     const char *node = job->submission.node;
@@ -207,30 +358,84 @@ static void withdraw_if_node_is_down(struct jobs *jobs, struct queued_job *job,
     if (node && !words_value(states, node))
         slurm_node_states(&stage->sbatch, states, &unused);
     const char *state = node ? words_value(states, node) : NULL;
-    bool is_down =
-        node ? state && *state : slurm_check_nodelist(&stage->sbatch, states, &unused) < 0;
-    if (is_down && cancel(jobs, job, 0, &unused) == 0)
-        *jobs->reason = '\0';
+    return node ? state && *state : slurm_check_nodelist(&stage->sbatch, states, &unused) < 0;
+}
+
+static const char *advice_for(const struct queued_job *job)
+{
+    if (strstr(job->obstacle, "env"))
+        return "with --export or --get-user-env, Slurm needs a login shell of yours on the node; "
+               "leave them out, and give variables with --env";
+    if (strstr(job->obstacle, "held"))
+        return "a node could not start it; tell the site, and resume";
+    if (!site_names_time_limit(job->obstacle))
+        return "resume with Slurm options that the site allows";
+    return job->submission.minutes
+               ? "resume with a shorter --time-limit, or another partition or QOS"
+               : "resume with a shorter --time, or another partition or QOS";
+}
+
+static void fail_if_stuck(struct jobs *jobs, struct queued_job *job)
+{
+    struct error trouble, unused;
+
+    if (!job->listed.count || job->may_go_on)
+        return;
+    error_set(&trouble, "job %s could never start (%s), and was cancelled: %s", job->id,
+              job->obstacle, advice_for(job));
+    for (struct queued_job *other = job; other < jobs->items + jobs->count; other++)
+        other->is_chosen = other->stage == job->stage && !other->may_go_on &&
+                           strcmp(other->obstacle, job->obstacle) == 0;
+    cancel_chosen(jobs, trouble.text, &unused);
+}
+
+/* Jobs that would wait for ever, or start only to fail, go out afresh if that may help. */
+static void withdraw_hopeless(struct jobs *jobs)
+{
+    struct words states = {0};
+    struct error unused;
+    bool is_any = false;
+
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        unsigned most = jobs->stages[job->stage].max_minutes;
+        bool is_stuck = !job->may_go_on;
+
+        /* A node that drains finishes its runs. */
+        if (!job->listed.count || job->is_running)
+            continue;
+        job->is_chosen =
+            job->is_moved || (most && job->submission.minutes > most) ||
+            (is_stuck && !job->is_launched) ||
+            (is_stuck && site_names_time_limit(job->obstacle) && jobs_shorten_time(jobs, job)) ||
+            (job->lacks_node && has_lost_its_node(jobs, job, &states));
+        is_any |= job->is_chosen || is_stuck;
+    }
+    words_free(&states);
+    if (!is_any || cancel_chosen(jobs, NULL, &unused) < 0)
+        return;
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        fail_if_stuck(jobs, job);
+    *jobs->reason = '\0';
+    poll_soon(jobs);
 }
 
 static void poll_queue(struct jobs *jobs)
 {
-    struct words states = {0};
     struct error err;
+    int status = ask_queue(jobs, false, &err);
+    double now = clock_now();
 
-    if (ask_queue(jobs, false, &err) < 0) {
+    jobs->poll_due = now + fmin(fmax(MIN_POLL_S, (now - jobs->opened_at) / 10), MAX_POLL_S);
+    if (status < 0) {
         if (!jobs->has_warned)
             cli_say("%s; going on, and asking again later", err.text);
         jobs->has_warned = true;
         return;
     }
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        if (!job->is_listed)
+    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
+        if (!job->listed.count)
             let_go_of_vanished(jobs, job);
-        else if (job->lacks_node && !job->is_running) /* a node that drains finishes its runs */
-            withdraw_if_node_is_down(jobs, job, &states);
-    }
-    words_free(&states);
+    withdraw_hopeless(jobs);
 }
 
 /* Opening a directory makes an NFS client forget the names that it did not find there. */
@@ -260,18 +465,6 @@ static void look_at_files(struct jobs *jobs, struct queued_job *job)
     count_held(jobs, job);
 }
 
-static bool has_pending_tasks(const struct queued_job *job)
-{
-    struct text answer = {0};
-    struct error unused;
-
-    slurm_ask_list(WORDS("squeue", "--noheader", "--states=PENDING", "--jobs", job->id), &answer,
-                   &unused);
-    bool has_some = answer.length > 0;
-    text_free(&answer);
-    return has_some;
-}
-
 /*
  * Cancelling tasks would break the dependencies on their array, so those jobs go out afresh. Only
  * while a task is pending is it sure that they have not begun.
@@ -281,16 +474,25 @@ static void withdraw_spare_tasks(struct jobs *jobs, const struct queued_job *end
     const struct tracker *tracker = jobs->tracker;
     const size_t *count = tracker->stages[ended->stage].count;
     bool is_waited_for = false;
+    struct words argv = {0};
     struct text answer = {0};
     struct error unused;
 
     for (const struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
         is_waited_for |= job->stage > ended->stage && job->held;
     if (is_waited_for &&
-        (count[RUN_WAITING] || count[RUN_QUEUED] || tracker_count(tracker, RUN_RUNNING) ||
-         !has_pending_tasks(ended) || cancel(jobs, NULL, ended->stage + 1, &unused) < 0))
+        (count[RUN_WAITING] || count[RUN_QUEUED] || tracker_count(tracker, RUN_RUNNING)))
         return;
-    slurm_ask_list(WORDS("scancel", "--quiet", "--state=PENDING", ended->id), &answer, &unused);
+    if ((is_waited_for || !*ended->id) &&
+        (ask_queue(jobs, false, &unused) < 0 || !ended->has_pending))
+        return;
+    if (is_waited_for && cancel_from_stage(jobs, ended->stage + 1, &unused) < 0)
+        return;
+    /* With the name, scancel itself makes sure that the id is still this job's. */
+    slurm_begin_command(&argv, "scancel", ended->cluster);
+    words_add_list(&argv, WORDS("--quiet", "--state=PENDING", "--name", ended->name, ended->id));
+    slurm_ask(&argv, &answer, &unused);
+    words_free(&argv);
     text_free(&answer);
 }
 
@@ -302,11 +504,12 @@ void jobs_look(struct jobs *jobs)
     for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
         look_at_files(jobs, job);
     for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        if (!job->held && *job->id && submission_cursor(&job->submission, jobs->tracker->campaign))
+        if (!job->held && submission_cursor(&job->submission, jobs->tracker->campaign))
             withdraw_spare_tasks(jobs, job);
-        if (job->held && job->is_ahead && *job->id &&
+        if (job->held && job->is_ahead &&
             tracker_readiness(jobs->tracker, job->stage) == STAGE_BLOCKED &&
-            cancel(jobs, NULL, job->stage, &unused) < 0)
+            (ask_queue(jobs, false, &unused) < 0 ||
+             cancel_from_stage(jobs, job->stage, &unused) < 0))
             job->is_ahead = false;
     }
     if (jobs->count && clock_now() >= jobs->poll_due)
@@ -315,7 +518,7 @@ void jobs_look(struct jobs *jobs)
         if (jobs->items[i].held)
             jobs->items[kept++] = jobs->items[i];
         else
-            submission_free(&jobs->items[i].submission);
+            queued_job_free(&jobs->items[i]);
     }
     jobs->count = kept;
 }

@@ -2,6 +2,7 @@
 #ifndef SMETER_TOOLS_PLAN_JOBS_H
 #define SMETER_TOOLS_PLAN_JOBS_H
 
+#include "tools/plan/slurm.h"
 #include "tools/plan/submission.h"
 #include "tools/plan/tracker.h"
 
@@ -11,24 +12,44 @@ enum {
 
 struct queued_job {
     struct submission submission;
-    char id[24]; /* empty if sbatch did not say */
+    char cluster[CLUSTER_NAME_SIZE]; /* "" for the local one; a list until it is known which */
+    char id[24];                     /* empty until sbatch or the queue has said it plainly */
+    char *name;
+    char *answer; /* what sbatch printed, if it took the job and that was not just its id */
     size_t stage;
-    size_t held;    /* runs that are still to end */
-    int lane;       /* under a cap, the jobs of a lane follow one another */
-    bool is_ahead;  /* it waits for an earlier stage */
-    bool is_listed; /* in the queue's last answer */
-    bool is_running, lacks_node;
+    size_t held;      /* runs that are still to end */
+    int lane;         /* under a cap, the jobs of a lane follow one another */
+    bool is_ahead;    /* it waits for an earlier stage */
+    bool is_launched; /* by this driver */
+    bool is_moved;    /* it would look for the directory where that used to be */
+    bool is_chosen;   /* to be cancelled */
+
+    /* From the queue's last answer. */
+    struct words listed; /* its ids: sbatch submits again when an answer is lost */
+    bool is_running, has_pending, lacks_node, may_go_on;
+    char obstacle[96]; /* a reason that no waiting ends */
+};
+
+/* What Slurm has taught us of a stage. */
+struct stage_lessons {
+    bool waits_for_ready; /* it has dropped a job that was ahead */
+    unsigned max_minutes; /* for --time; 0 if it has refused none */
 };
 
 struct jobs {
     struct tracker *tracker;
     struct queued_job *items;
     size_t count;
-    bool *waits_for_ready; /* per stage: Slurm has dropped a job of it that was ahead */
-    char reason[96];       /* why a job is pending, if none of ours runs */
+    struct stage_lessons *stages;
+    struct words clusters;  /* that the campaign has submitted to */
+    char reason[96];        /* why a job is pending, if none of ours runs */
+    char *twin_dir;         /* a copy or the original of this directory that has jobs; or NULL */
+    struct error unreached; /* why a cluster that was used before could not be asked; or empty */
     double opened_at, poll_due;
     bool has_warned;
 };
+
+void queued_job_free(struct queued_job *job);
 
 /* Finds the jobs that earlier drivers have left in the queue. Call jobs_close in any case. */
 int jobs_open(struct jobs *jobs, struct tracker *tracker, struct error *err);
@@ -36,6 +57,15 @@ void jobs_close(struct jobs *jobs);
 
 /* Takes over the job's submission, and holds its runs. */
 void jobs_add(struct jobs *jobs, struct queued_job job, bool is_launched);
+
+/* Remembers a cluster, or a list of them, as one on which jobs are to be looked for. */
+int jobs_note_cluster(struct jobs *jobs, const char *cluster, struct error *err);
+
+/* Asks the queue for the ids that sbatch did not give. */
+void jobs_learn_ids(struct jobs *jobs);
+
+/* For a job whose --time the site does not allow. Whether its stage has a shorter one to try. */
+bool jobs_shorten_time(struct jobs *jobs, const struct queued_job *job);
 
 /* Notices runs and jobs that have ended. */
 void jobs_look(struct jobs *jobs);

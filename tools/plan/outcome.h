@@ -6,7 +6,9 @@
  *    "try": 1, "state": "done", "exit_code": 0,
  *    "reason": null,                       why it is not done
  *    "job": "42", "node": "n1",            job is null without Slurm
+ *    "cluster": "alpha", "submission": 3,  absent without Slurm
  *    "started_unix_s": 1.7e9, "elapsed_s": 2.5,     with the launch; the records have the program's
+ *    "suspended_s": 60,                    if its job was; not part of elapsed_s
  *    "tags": {"matrix": "west0067", "repeat": "2"}, the same as in the records
  *    "values": {"gflop_per_s": 3.1},       numbers from the program's output
  *    "remarks": ["..."]}                   what was asked for and not measured or found

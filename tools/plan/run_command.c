@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/util/install.h"
+#include "tools/plan/own_job.h"
 #include "tools/plan/worker.h"
 
 void run_expand(const struct campaign *campaign, const char *try_dir, const struct words *words,
@@ -74,7 +75,7 @@ static void add_srun(const struct run *run, struct words *argv)
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
 
     /* Even after sbatch --export=NONE, the run's own variables must get through. */
-    words_add_list(argv, WORDS("srun", "--export=ALL"));
+    words_add_list(argv, WORDS(own_job_srun(), "--export=ALL"));
     /* Some releases do not hand this on from sbatch. */
     if (cpus)
         words_add_format(argv, "--cpus-per-task=%s", cpus);

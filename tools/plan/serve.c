@@ -1,14 +1,17 @@
 /* Inside a Slurm job: which errands of its submission it does. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/util/clock.h"
 #include "lib/util/parse.h"
 #include "tools/cli.h"
+#include "tools/plan/own_job.h"
 #include "tools/plan/signals.h"
 #include "tools/plan/submission.h"
 
 /* A job that is still this young takes on another run: Slurm needs longer to start a new one. */
 static const double YOUNG_S = 10;
+static const double REQUEUE_WAIT_S = 60;
 
 struct shift {
     struct workplace workplace;
@@ -61,10 +64,20 @@ static void serve_array(struct shift *shift, size_t own)
     }
 }
 
+/* Slurm requeues a preempted job only if it outlasts its grace time, with its nodes idle. */
+static void requeue_if_preempted(void)
+{
+    if (signals_stop() || !own_job_is_preempted() || !own_job_requeue())
+        return;
+    for (double end = clock_now() + REQUEUE_WAIT_S; !signals_stop() && clock_now() < end;)
+        signals_wait(end);
+}
+
 static int serve(const struct campaign *campaign, const struct submission *submission)
 {
     struct shift shift = {
-        .workplace = {campaign, true, submission->has_plugin, submission->time_limit_s},
+        .workplace = {campaign, true, submission->has_plugin, submission->time_limit_s,
+                      submission->number, submission->may_be_preempted},
         .submission = submission,
     };
     const char *index = getenv("SLURM_ARRAY_TASK_ID");
@@ -80,6 +93,8 @@ static int serve(const struct campaign *campaign, const struct submission *submi
     } else {
         return cli_error("this is for the tasks of a job array that smeter submitted");
     }
+    if (shift.is_interrupted)
+        requeue_if_preempted();
     /* Later stages wait for a status of 0, which a run that is to be done again must not give. */
     const struct stage *stage =
         &plan_locate(campaign->plan, submission->errands[0].run).planned->stage;
@@ -87,20 +102,24 @@ static int serve(const struct campaign *campaign, const struct submission *submi
                                                                              : EXIT_DONE;
 }
 
-int worker_serve(const char *dir, const char *number)
+int worker_serve(const char *dir, const char *number, const char *token)
 {
     struct submission submission = {0};
     struct error err;
     uint64_t value = 0;
 
     signals_hold();
-    /* After sbatch --export=NONE there may be none, and a step then finds no program at all. */
-    setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
     parse_unsigned(number, &value);
+    submission_take_log(dir, (unsigned)value);
     struct campaign *campaign = campaign_open_head(dir, &err);
-    int status = campaign && submission_load(&submission, campaign, (unsigned)value, &err) == 0
-                     ? serve(campaign, &submission)
-                     : cli_error("%s", err.text);
+    int status = campaign ? 0 : -1;
+    if (status == 0 && token && strcmp(token, campaign->plan->token) != 0)
+        status = FAIL(&err, "this job is from a campaign that '%s' has ceased to hold", dir);
+    if (status == 0)
+        status = submission_load(&submission, campaign, (unsigned)value, &err);
+    /* On another cluster, a PATH that the job has is the better guide to that cluster's Slurm. */
+    own_job_enter(submission.is_remote && getenv("PATH") ? NULL : submission.path);
+    status = status == 0 ? serve(campaign, &submission) : cli_error("%s", err.text);
     submission_free(&submission);
     campaign_close(campaign);
     return status;

@@ -57,25 +57,16 @@ static const struct setting own_settings[OWN_COUNT] = {
 };
 
 const struct slurm_option slurm_options[] = {
-    {"account", 'A', ARGUMENT_REQUIRED},
-    {"constraint", 'C', ARGUMENT_REQUIRED},
-    {"cpus-per-task", 'c', ARGUMENT_REQUIRED},
-    {"exclude", 'x', ARGUMENT_REQUIRED},
-    {"exclusive", 0, ARGUMENT_OPTIONAL},
-    {"gpus", 'G', ARGUMENT_REQUIRED},
-    {"gres", 0, ARGUMENT_REQUIRED},
-    {"job-name", 'J', ARGUMENT_REQUIRED},
-    {"mem", 0, ARGUMENT_REQUIRED},
-    {"mem-per-cpu", 0, ARGUMENT_REQUIRED},
-    {"nodelist", 'w', ARGUMENT_REQUIRED},
-    {"nodes", 'N', ARGUMENT_REQUIRED},
-    {"ntasks", 'n', ARGUMENT_REQUIRED},
-    {"ntasks-per-node", 0, ARGUMENT_REQUIRED},
-    {"partition", 'p', ARGUMENT_REQUIRED},
-    {"qos", 'q', ARGUMENT_REQUIRED},
-    {"reservation", 0, ARGUMENT_REQUIRED},
-    {"time", 't', ARGUMENT_REQUIRED},
-    {0},
+    {"account", 'A', ARGUMENT_REQUIRED},       {"clusters", 'M', ARGUMENT_REQUIRED},
+    {"constraint", 'C', ARGUMENT_REQUIRED},    {"cpus-per-task", 'c', ARGUMENT_REQUIRED},
+    {"exclude", 'x', ARGUMENT_REQUIRED},       {"exclusive", 0, ARGUMENT_OPTIONAL},
+    {"gpus", 'G', ARGUMENT_REQUIRED},          {"gres", 0, ARGUMENT_REQUIRED},
+    {"job-name", 'J', ARGUMENT_REQUIRED},      {"mem", 0, ARGUMENT_REQUIRED},
+    {"mem-per-cpu", 0, ARGUMENT_REQUIRED},     {"nodelist", 'w', ARGUMENT_REQUIRED},
+    {"nodes", 'N', ARGUMENT_REQUIRED},         {"ntasks", 'n', ARGUMENT_REQUIRED},
+    {"ntasks-per-node", 0, ARGUMENT_REQUIRED}, {"partition", 'p', ARGUMENT_REQUIRED},
+    {"qos", 'q', ARGUMENT_REQUIRED},           {"reservation", 0, ARGUMENT_REQUIRED},
+    {"time", 't', ARGUMENT_REQUIRED},          {0},
 };
 
 bool setting_at(size_t index, struct setting *setting)
@@ -113,9 +104,8 @@ bool setting_find(const char *name, struct setting *setting)
 
 static int check_sbatch(const char *option, struct error *err)
 {
-    static const char *const taken[] = {"--array",    "--chdir",     "--clusters",
-                                        "--error",    "--output",    "--wait",
-                                        "--parsable", "--test-only", "--wrap"};
+    static const char *const taken[] = {"--array", "--chdir",    "--error",     "--output",
+                                        "--wait",  "--parsable", "--test-only", "--wrap"};
     char name[64];
     struct setting setting;
 

@@ -12,51 +12,136 @@ static const double ANSWER_WAIT_S = 120;
 
 enum {
     DEFAULT_ARRAY_SIZE = 1001,
-    DEFAULT_JOB_COUNT = 10000
+    DEFAULT_JOB_COUNT = 10000,
+    MAX_MESSAGE_BYTES = 560
 };
 
-/* Some would hide our jobs or change how they go out; those of a job around us would steer srun. */
-static bool is_unwanted(const char *name, bool is_job_or_step)
-{
-    static const char *const always[] = {"SQUEUE_", "SINFO_", "SCANCEL_", "SBATCH_WAIT",
-                                         "SBATCH_ARRAY_INX"};
-    static const char *const kept[] = {"SLURM_CONF", "SLURM_JWT", "SLURM_CLUSTERS",
-                                       "SLURM_MPI_TYPE"};
-    bool is_outer_jobs = is_job_or_step && getenv("SLURM_JOB_ID") &&
-                         (str_starts(name, "SLURM_") || str_starts(name, "SRUN_") ||
-                          str_starts(name, "_SLURM_SPANK_"));
+const char *const slurm_step_variables[] = {
+    "SLURM_LABELIO", "SLURM_STDOUTMODE", "SLURM_STDERRMODE",  "SRUN_OUTPUT",
+    "SRUN_ERROR",    "SLURM_REMOTE_CWD", "SLURM_WORKING_DIR", NULL};
 
-    for (size_t i = 0; i < COUNT_OF(always); i++)
-        if (str_starts(name, always[i]))
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names != NULL;
+}
+
+/* Some would hide our jobs or change how they go out; those of a job around us would steer srun. */
+static bool is_unwanted(const char *name, const char *program)
+{
+    bool is_srun = strcmp(program, "srun") == 0;
+    bool launches = is_srun || strcmp(program, "sbatch") == 0;
+
+    for (const char *const *start = WORDS("SQUEUE_", "SINFO_", "SCANCEL_", "SCONTROL_"); *start;
+         start++)
+        if (str_starts(name, *start))
             return true;
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        is_outer_jobs &= !str_starts(name, kept[i]);
-    return is_outer_jobs;
+    if (is_among(name, WORDS("SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_ERROR")))
+        return true;
+    /* These are given as an option, so that a job is looked for where it was sent. */
+    if (is_among(name, WORDS("SBATCH_CLUSTERS", "SLURM_CLUSTERS")))
+        return !is_srun;
+    if (!launches)
+        return strcmp(name, "SLURM_TIME_FORMAT") == 0;
+    if (is_among(name, slurm_step_variables))
+        return true;
+    return getenv("SLURM_JOB_ID") && !str_starts(name, "SLURM_CONF") &&
+           !is_among(name, WORDS("SLURM_JWT", "SLURM_MPI_TYPE")) &&
+           (str_starts(name, "SLURM_") || str_starts(name, "SRUN_") ||
+            str_starts(name, "_SLURM_SPANK_"));
+}
+
+void slurm_add_message(struct text *message, const char *output)
+{
+    struct words lines = {0};
+    struct text all = {0};
+
+    words_split(&lines, output, "\r\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = str_trim(lines.items[i]);
+        const char *detail = strstr(line, "error: ");
+
+        if (line[strspn(line, "-=*#_ ")])
+            text_join(&all, "; ", detail ? detail + strlen("error: ") : line);
+    }
+    /* A banner comes first, and the reason last. */
+    size_t room = message->length < MAX_MESSAGE_BYTES ? MAX_MESSAGE_BYTES - message->length : 0;
+    if (all.length > room && room)
+        text_add(message, "%s...%s", message->length ? "; " : "", all.data + all.length - room);
+    else if (all.length && room)
+        text_join(message, "; ", all.data);
+    text_free(&all);
+    words_free(&lines);
 }
 
 int slurm_call(const struct words *argv, struct capture *capture, struct error *err)
 {
-    const char *program = argv->items[0];
-    bool launches = strcmp(program, "sbatch") == 0 || strcmp(program, "srun") == 0;
+    const char *program = path_base(argv->items[0]);
     struct words removed = {0};
-    struct words lines = {0};
     struct text why = {0};
 
-    for (char **setting = environ; *setting; setting++)
-        if (is_unwanted(*setting, launches))
-            words_add_format(&removed, "%.*s", (int)strcspn(*setting, "="), *setting);
-    int code = spawn_capture(argv, &removed, capture);
-    words_split(&lines, text_str(&capture->errors), "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *detail = strstr(lines.items[i], "error: ");
-        text_join(&why, "; ", detail ? detail + strlen("error: ") : lines.items[i]);
+    for (char **setting = environ; *setting; setting++) {
+        char *name = must(strndup(*setting, strcspn(*setting, "=")));
+
+        if (is_unwanted(name, program))
+            words_add(&removed, name);
+        free(name);
     }
+    int code = spawn_capture(argv, &removed, capture);
+    slurm_add_message(&why, text_str(&capture->errors));
+    /* Some sites' filters say on stdout why they refuse a job. */
+    if (code != 0 && (strcmp(program, "sbatch") == 0 || strcmp(program, "srun") == 0))
+        slurm_add_message(&why, text_str(&capture->out));
     if (code != 0)
         error_set(err, "%s: %s", program, why.length ? why.data : "failed without a message");
     text_free(&why);
-    words_free(&lines);
     words_free(&removed);
     return code == 0 ? 0 : -1;
+}
+
+const char *slurm_option(const struct words *sbatch, const char *option, const char *variable)
+{
+    const char *value = words_value(sbatch, option);
+
+    value = value ? value : getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+const char *slurm_asked_clusters(const struct words *sbatch)
+{
+    /* In sbatch's own order of precedence. */
+    const char *choices[] = {words_value(sbatch, "--clusters"),
+                             slurm_option(sbatch, "--cluster", "SLURM_CLUSTERS"),
+                             getenv("SBATCH_CLUSTERS")};
+
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i] && *choices[i])
+            return choices[i];
+    return "";
+}
+
+bool slurm_is_cluster_list(const char *clusters)
+{
+    return strchr(clusters, ',') || strcasecmp(clusters, "all") == 0;
+}
+
+const char *slurm_short_cluster(const char *name)
+{
+    struct error unused;
+    const struct cluster *local = *name ? slurm_cluster(&unused) : NULL;
+
+    return local && strcasecmp(name, local->name) == 0 ? "" : name;
+}
+
+void slurm_begin_command(struct words *argv, const char *program, const char *clusters)
+{
+    bool takes_one = strcmp(program, "scontrol") == 0;
+
+    words_add(argv, program);
+    if (*slurm_short_cluster(clusters) && !(takes_one && strcasecmp(clusters, "all") == 0))
+        words_add_format(argv, "--clusters=%.*s", (int)strcspn(clusters, takes_one ? "," : ""),
+                         clusters);
 }
 
 int slurm_ask(const struct words *argv, struct text *answer, struct error *err)
@@ -81,15 +166,47 @@ int slurm_ask_list(const char *const *list, struct text *answer, struct error *e
     return status;
 }
 
-static size_t number_behind(const char *config, const char *key, size_t otherwise)
+static const char *setting_in(const char *config, const char *key)
 {
     const char *found = strstr(config, key);
+
+    return found ? found + strlen(key) + strspn(found + strlen(key), " =") : "";
+}
+
+static size_t number_in(const char *config, const char *key, size_t otherwise)
+{
     uint64_t value;
 
-    if (!found)
-        return otherwise;
-    found += strlen(key);
-    return scan_unsigned(found + strspn(found, " ="), &value) ? (size_t)value : otherwise;
+    return scan_unsigned(setting_in(config, key), &value) ? (size_t)value : otherwise;
+}
+
+int slurm_describe_cluster(const char *name, struct cluster *cluster, struct error *err)
+{
+    struct words argv = {0};
+    struct text answer = {0};
+
+    slurm_begin_command(&argv, "scontrol", name);
+    words_add_list(&argv, WORDS("show", "config"));
+    int status = slurm_ask(&argv, &answer, err);
+    const char *config = text_str(&answer);
+    size_t size = number_in(config, "\nMaxArraySize", DEFAULT_ARRAY_SIZE);
+    size_t tasks = number_in(config, "max_array_tasks", size);
+    const char *own_name = setting_in(config, "\nClusterName");
+
+    if (status == 0) {
+        *cluster = (struct cluster){
+            .exists = true,
+            .max_array_tasks = tasks < size ? tasks : size,
+            .max_jobs = number_in(config, "\nMaxJobCount", DEFAULT_JOB_COUNT),
+            .preempts = str_starts(setting_in(config, "\nPreemptType"), "preempt/") &&
+                        !str_starts(setting_in(config, "\nPreemptType"), "preempt/none"),
+        };
+        str_format(cluster->name, sizeof cluster->name, "%.*s", (int)strcspn(own_name, "\n"),
+                   own_name);
+    }
+    words_free(&argv);
+    text_free(&answer);
+    return status;
 }
 
 const struct cluster *slurm_cluster(struct error *err)
@@ -97,19 +214,10 @@ const struct cluster *slurm_cluster(struct error *err)
     static struct cluster cluster;
     static bool is_known;
     char *sbatch = is_known ? NULL : path_find_program("sbatch");
-    struct text config = {0};
 
-    cluster.exists |=
-        sbatch && slurm_ask_list(WORDS("scontrol", "show", "config"), &config, err) == 0;
     /* A controller that is down is no reason to compute on a login node. */
-    is_known = !sbatch || cluster.exists || strstr(err->text, "configuration source");
-    if (sbatch && cluster.exists) {
-        size_t size = number_behind(text_str(&config), "\nMaxArraySize", DEFAULT_ARRAY_SIZE);
-        size_t tasks = number_behind(text_str(&config), "max_array_tasks", size);
-        cluster.max_array_tasks = tasks < size ? tasks : size;
-        cluster.max_jobs = number_behind(text_str(&config), "\nMaxJobCount", DEFAULT_JOB_COUNT);
-    }
-    text_free(&config);
+    is_known = !sbatch || slurm_describe_cluster("", &cluster, err) == 0 ||
+               strstr(err->text, "configuration source");
     free(sbatch);
     return is_known ? &cluster : NULL;
 }
@@ -125,14 +233,16 @@ bool slurm_has_plugin(void)
     return has_plugin;
 }
 
-bool slurm_has_no_jobs_of_ours(void)
+bool slurm_has_no_jobs_of_ours(const char *cluster)
 {
+    struct words argv = {0};
     struct text answer = {0};
     struct error unused;
-    bool has_none =
-        slurm_ask_list(WORDS("squeue", "--noheader", "--all", "--me"), &answer, &unused) == 0 &&
-        !answer.length;
 
+    slurm_begin_command(&argv, "squeue", cluster);
+    words_add_list(&argv, WORDS("--noheader", "--all", "--me", "--format=|%i"));
+    bool has_none = slurm_ask(&argv, &answer, &unused) == 0 && !strchr(text_str(&answer), '|');
+    words_free(&argv);
     text_free(&answer);
     return has_none;
 }
@@ -150,13 +260,13 @@ static bool takes_jobs(const char *state)
 
 int slurm_node_states(const struct words *sbatch, struct words *states, struct error *err)
 {
-    const char *partition = words_value(sbatch, "--partition");
+    const char *partition = slurm_option(sbatch, "--partition", "SBATCH_PARTITION");
     struct words argv = {0};
     struct words fields = {0};
     struct text answer = {0};
 
-    partition = partition ? partition : getenv("SBATCH_PARTITION");
-    words_add_list(&argv, WORDS("sinfo", "--noheader", "--Node", "--format=%N %T %P"));
+    slurm_begin_command(&argv, "sinfo", slurm_asked_clusters(sbatch));
+    words_add_list(&argv, WORDS("--noheader", "--Node", "--format=%N %T %P"));
     if (partition)
         words_add_format(&argv, "--partition=%s", partition);
     int status = slurm_ask(&argv, &answer, err);

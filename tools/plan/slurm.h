@@ -27,15 +27,43 @@ int slurm_check_nodelist(const struct words *sbatch, struct words *states, struc
 /* slurm_ask with the caller's patience. */
 int slurm_call(const struct words *argv, struct capture *capture, struct error *err);
 
-struct cluster {
-    bool exists; /* false if Slurm is not installed or not configured */
-    size_t max_array_tasks, max_jobs;
+/* Adds what a command has printed to a message, on one line, and only the end of a long text. */
+void slurm_add_message(struct text *message, const char *output);
+
+/* Users' variables that would relabel or redirect a step's output, or move it; up to a NULL. */
+extern const char *const slurm_step_variables[];
+
+/* The value of one of sbatch's options, or else of the variable that stands for it, or NULL. */
+const char *slurm_option(const struct words *sbatch, const char *option, const char *variable);
+
+/* Where sbatch would send a job with these options: "" for the local cluster, a name, or a list. */
+const char *slurm_asked_clusters(const struct words *sbatch);
+bool slurm_is_cluster_list(const char *clusters);
+
+/* "" for the name of the local cluster, which is reached without slurmdbd; else that name. */
+const char *slurm_short_cluster(const char *name);
+
+/* Adds the program, and the option that points it at these clusters. scontrol gets the first. */
+void slurm_begin_command(struct words *argv, const char *program, const char *clusters);
+
+enum {
+    CLUSTER_NAME_SIZE = 256
 };
 
-/* Asks once, and keeps the answer. NULL if there is a Slurm that does not answer. */
+struct cluster {
+    bool exists; /* false if Slurm is not installed or not configured */
+    char name[CLUSTER_NAME_SIZE];
+    size_t max_array_tasks, max_jobs;
+    bool preempts;
+};
+
+/* The local one. Asks once, and keeps the answer. NULL if there is a Slurm that does not answer. */
 const struct cluster *slurm_cluster(struct error *err);
 
+/* Leaves `cluster` as it is on a failure. */
+int slurm_describe_cluster(const char *name, struct cluster *cluster, struct error *err);
+
 bool slurm_has_plugin(void);
-bool slurm_has_no_jobs_of_ours(void);
+bool slurm_has_no_jobs_of_ours(const char *cluster);
 
 #endif

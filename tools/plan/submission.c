@@ -11,10 +11,13 @@
 #include "lib/util/parse.h"
 #include "tools/memory.h"
 #include "tools/plan/document.h"
+#include "tools/plan/site_limits.h"
+#include "tools/plan/slurm.h"
 
 #define SUBMISSION_SCHEMA "smeter.submission/1"
-#define JOBS_DIR CAMPAIGN_STATE_DIR "/jobs"
-#define SCRIPT_FILE "job.sh"
+
+/* With the token and the number: no filter of a site renames a job's script. */
+#define SCRIPT_FILE "%s-%u.sh"
 
 /* All that varies is an argument, so that the shell reads none of it. */
 #define SCRIPT "#!/bin/sh\nexec \"$@\"\n"
@@ -25,7 +28,7 @@ static const double RUN_SLACK_S = 15;
 
 char *submission_log_name(unsigned number)
 {
-    return must_format(JOBS_DIR "/%u.log", number);
+    return must_format(SUBMISSIONS_DIR "/%u.log", number);
 }
 
 static int take_number(struct submission *submission, const char *dir, struct error *err)
@@ -53,6 +56,10 @@ static cJSON *describe(const struct submission *submission)
     document_put_flag(document, "plugin", submission->has_plugin);
     document_put_number(document, "time_limit_s", submission->time_limit_s);
     document_put_string(document, "node", submission->node);
+    document_put_string(document, "dir", submission->dir);
+    document_put_string(document, "path", submission->path);
+    document_put_flag(document, "remote", submission->is_remote);
+    document_put_flag(document, "preemptible", submission->may_be_preempted);
     cJSON *errands = must(cJSON_AddArrayToObject(document, "errands"));
     for (size_t i = 0; i < submission->errand_count; i++) {
         const struct errand *errand = &submission->errands[i];
@@ -69,16 +76,17 @@ static cJSON *describe(const struct submission *submission)
 int submission_save(struct submission *submission, const struct campaign *campaign,
                     struct error *err)
 {
-    char *dir = must_format("%s/" JOBS_DIR, campaign->dir);
+    char *dir = must_format("%s/" SUBMISSIONS_DIR, campaign->dir);
     cJSON *document = describe(submission);
     struct text script = {0};
-    char name[32];
+    char name[NAME_MAX];
 
     text_add(&script, SCRIPT);
     int status = take_number(submission, dir, err);
-    str_format(name, sizeof name, "%u.json", submission->number);
+    str_format(name, sizeof name, SCRIPT_FILE, campaign->plan->token, submission->number);
     if (status == 0)
-        status = document_save_text(dir, SCRIPT_FILE, &script, false, err);
+        status = document_save_text(dir, name, &script, false, err);
+    str_format(name, sizeof name, "%u.json", submission->number);
     if (status == 0)
         status = document_save(dir, name, document, false, err);
     cJSON_Delete(document);
@@ -90,7 +98,7 @@ int submission_save(struct submission *submission, const struct campaign *campai
 int submission_load(struct submission *submission, const struct campaign *campaign, unsigned number,
                     struct error *err)
 {
-    char *name = must_format(JOBS_DIR "/%u.json", number);
+    char *name = must_format(SUBMISSIONS_DIR "/%u.json", number);
     cJSON *document = document_load(campaign->dir, name, SUBMISSION_SCHEMA, err);
     bool is_sound = true;
     const cJSON *entry;
@@ -101,6 +109,10 @@ int submission_load(struct submission *submission, const struct campaign *campai
         .has_plugin = document_flag(document, "plugin"),
         .time_limit_s = document_number(document, "time_limit_s"),
         .node = document_string(document, "node"),
+        .dir = document_string(document, "dir"),
+        .path = document_string(document, "path"),
+        .is_remote = document_flag(document, "remote"),
+        .may_be_preempted = document_flag(document, "preemptible"),
     };
     cJSON_ArrayForEach(entry, json_get(document, "errands")) {
         struct errand errand = {document_count(entry, "run"), document_count(entry, "offset"),
@@ -120,22 +132,38 @@ void submission_free(struct submission *submission)
 {
     free(submission->errands);
     free(submission->node);
+    free(submission->dir);
+    free(submission->path);
+    words_free(&submission->options);
     *submission = (struct submission){0};
 }
 
 void submission_remove(const struct submission *submission, const struct campaign *campaign)
 {
-    for (const char *const *ending = WORDS("json", "log"); *ending; ending++) {
-        char *path =
-            must_format("%s/" JOBS_DIR "/%u.%s", campaign->dir, submission->number, *ending);
-        unlink(path);
-        free(path);
-    }
+    const char *dir = campaign->dir;
+    struct words paths = {0};
+
+    words_add_format(&paths, "%s/" SUBMISSIONS_DIR "/%u.json", dir, submission->number);
+    words_add_format(&paths, "%s/" SUBMISSIONS_DIR "/" SCRIPT_FILE, dir, campaign->plan->token,
+                     submission->number);
+    words_add_format(&paths, "%s/" SUBMISSIONS_DIR "/%u.log", dir, submission->number);
+    for (size_t i = 0; i < paths.count; i++)
+        unlink(paths.items[i]);
+    words_free(&paths);
+}
+
+bool submission_is_stored(const struct campaign *campaign, unsigned number)
+{
+    char *path = must_format("%s/" SUBMISSIONS_DIR "/%u.json", campaign->dir, number);
+    bool exists = access(path, F_OK) == 0;
+
+    free(path);
+    return exists;
 }
 
 size_t submission_cursor(const struct submission *submission, const struct campaign *campaign)
 {
-    char *path = must_format("%s/" JOBS_DIR "/%u.next", campaign->dir, submission->number);
+    char *path = must_format("%s/" SUBMISSIONS_DIR "/%u.next", campaign->dir, submission->number);
     uint64_t cursor = 0;
     char number[24];
 
@@ -148,7 +176,7 @@ size_t submission_cursor(const struct submission *submission, const struct campa
 void submission_set_cursor(const struct submission *submission, const struct campaign *campaign,
                            size_t cursor)
 {
-    char *dir = must_format("%s/" JOBS_DIR, campaign->dir);
+    char *dir = must_format("%s/" SUBMISSIONS_DIR, campaign->dir);
     struct text number = {0};
     struct error unused;
     char name[32];
@@ -162,60 +190,130 @@ void submission_set_cursor(const struct submission *submission, const struct cam
 
 bool submission_exists(const struct campaign *campaign)
 {
-    char *dir = must_format("%s/" JOBS_DIR, campaign->dir);
+    char *dir = must_format("%s/" SUBMISSIONS_DIR, campaign->dir);
     bool exists = access(dir, F_OK) == 0;
 
     free(dir);
     return exists;
 }
 
-static double job_minutes(const struct submission *submission, const struct stage *stage)
+static const struct planned_stage *stage_of(const struct submission *submission,
+                                            const struct campaign *campaign)
+{
+    return plan_locate(campaign->plan, submission->errands[0].run).planned;
+}
+
+static double try_seconds(const struct submission *submission, const struct stage *stage)
 {
     struct request request = {0};
     struct error unused;
-    unsigned most = 0;
-    double all = 0;
 
     plan_parse_measure(&stage->measure, &request, &unused);
-    double try_s = (stage->warmups + 1) * submission->time_limit_s + stage->rest_s +
-                   request.baseline_s + request.baseline_delay_s + RUN_SLACK_S;
+    double seconds = (stage->warmups + 1) * submission->time_limit_s + stage->rest_s +
+                     request.baseline_s + request.baseline_delay_s + RUN_SLACK_S;
     request_free(&request);
-    for (size_t i = 0; i < submission->errand_count; i++) {
-        all += submission->errands[i].tries;
-        most = submission->errands[i].tries > most ? submission->errands[i].tries : most;
-    }
-    return ceil(((submission->is_array ? most : all) * try_s + JOB_SLACK_S) / 60);
+    return seconds;
 }
 
-/* In a name with a backslash Slurm expands no %, and takes the backslashes for escapes. */
+static unsigned whole_minutes(double seconds)
+{
+    return (unsigned)fmin(ceil(seconds / 60), INT_MAX);
+}
+
+int submission_prepare(struct submission *submission, const struct campaign *campaign,
+                       struct error *err)
+{
+    const struct stage *stage = &stage_of(submission, campaign)->stage;
+    struct command command;
+    int status = campaign_read_command(campaign, submission->errands[0].offset, &command, err);
+    double most = 0, all = 0;
+
+    words_add_all(&submission->options, &stage->sbatch);
+    words_add_all(&submission->options, &command.run.sbatch);
+    command_free(&command);
+    for (size_t i = 0; i < submission->errand_count; i++) {
+        all += submission->errands[i].tries;
+        most = fmax(most, submission->errands[i].tries);
+    }
+    if (submission->time_limit_s > 0 && !words_value(&submission->options, "--time"))
+        submission->minutes = whole_minutes(
+            (submission->is_array ? most : all) * try_seconds(submission, stage) + JOB_SLACK_S);
+    return status;
+}
+
+/* Which of a site's limits hold for a job is not published, so they are tried from the longest. */
+unsigned submission_shorter_time(const struct submission *submission,
+                                 const struct campaign *campaign, const char *cluster)
+{
+    unsigned least = whole_minutes(submission->time_limit_s);
+    unsigned best = 0;
+
+    if (submission->minutes <= least)
+        return 0;
+    const unsigned choices[] = {
+        site_time_limit_below(cluster, submission->minutes),
+        whole_minutes(try_seconds(submission, &stage_of(submission, campaign)->stage)), least};
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        best = choices[i] < submission->minutes && choices[i] > best ? choices[i] : best;
+    return best;
+}
+
+/* Slurm drops backslashes from --output, and from 25.11 there is no way to escape them. */
+static bool slurm_can_name_log(const char *dir)
+{
+    return !strchr(dir, '\\');
+}
+
 static void add_log(const struct submission *submission, const struct campaign *campaign,
                     struct words *argv)
 {
     char *name = submission_log_name(submission->number);
     struct text dir = {0};
 
-    if (!strchr(campaign->dir, '\\'))
-        run_add_literal_path(&dir, campaign->dir);
+    run_add_literal_path(&dir, campaign->dir);
+    if (slurm_can_name_log(campaign->dir))
+        words_add_format(argv, "--output=%s/%s", text_str(&dir), name);
     else
-        for (const char *c = campaign->dir; *c; c++)
-            text_add(&dir, "%s%c", *c == '\\' ? "\\" : "", *c);
-    words_add_format(argv, "--output=%s/%s", text_str(&dir), name);
+        words_add(argv, "--output=/dev/null");
     text_free(&dir);
     free(name);
 }
 
+void submission_take_log(const char *dir, unsigned number)
+{
+    char *path = must_format("%s/" SUBMISSIONS_DIR "/%u.log", dir, number);
+    int fd = slurm_can_name_log(dir) ? -1 : open(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+
+    if (fd >= 0) {
+        dup2(fd, STDOUT_FILENO);
+        dup2(fd, STDERR_FILENO);
+    }
+    file_close(&fd);
+    free(path);
+}
+
+char *submission_job_name(const struct submission *submission, const struct campaign *campaign)
+{
+    const char *name = words_value(&submission->options, "--job-name");
+
+    return must_format("%s-%s-%u", name ? name : stage_of(submission, campaign)->stage.name,
+                       campaign->plan->token, submission->number);
+}
+
 /* The user's options stand between our defaults and what the executor depends on. */
 static void add_options(const struct submission *submission, const struct campaign *campaign,
-                        const struct words *users, struct words *argv)
+                        struct words *argv)
 {
-    const struct plan *plan = campaign->plan;
-    const struct planned_stage *planned = plan_locate(plan, submission->errands[0].run).planned;
-    const char *name = words_value(users, "--job-name");
+    const struct words *users = &submission->options;
+    const char *clusters = slurm_asked_clusters(users);
+    char *name = submission_job_name(submission, campaign);
 
-    if (stage_is_exclusive(planned))
+    if (!getenv("SBATCH_NO_REQUEUE"))
+        words_add(argv, "--requeue");
+    if (stage_is_exclusive(stage_of(submission, campaign)))
         words_add(argv, "--exclusive");
-    if (submission->time_limit_s > 0)
-        words_add_format(argv, "--time=%.0f", job_minutes(submission, &planned->stage));
+    if (submission->minutes)
+        words_add_format(argv, "--time=%u", submission->minutes);
     for (size_t i = 0; i < users->count; i++)
         if (!submission->node || !str_starts(users->items[i], "--nodelist="))
             words_add(argv, users->items[i]);
@@ -225,56 +323,41 @@ static void add_options(const struct submission *submission, const struct campai
         words_add(argv, "--nodes=1");
         words_add_format(argv, "--nodelist=%s", submission->node);
     }
-    words_add_format(argv, "--job-name=%s-%s-%u", name ? name : planned->stage.name, plan->token,
-                     submission->number);
+    if (*clusters && !words_value(users, "--clusters"))
+        words_add_format(argv, "--clusters=%s", clusters);
+    words_add_format(argv, "--job-name=%s", name);
     add_log(submission, campaign, argv);
+    free(name);
 }
 
-int submission_command(const struct submission *submission, const struct campaign *campaign,
-                       const struct precedence *precedence, bool is_test, struct words *argv,
-                       struct error *err)
+void submission_command(const struct submission *submission, const struct campaign *campaign,
+                        const struct precedence *precedence, bool is_test, struct words *argv)
 {
-    struct errand first = submission->errands[0];
-    struct words users = {0};
+    const char *theirs = words_value(&submission->options, "--dependency");
+    const char *token = campaign->plan->token;
     struct words script = {0};
-    struct command command;
-    int status = campaign_read_command(campaign, first.offset, &command, err);
 
-    words_add_all(&users, &plan_locate(campaign->plan, first.run).planned->stage.sbatch);
-    words_add_all(&users, &command.run.sbatch);
-    words_add_list(argv, WORDS("sbatch", is_test ? "--test-only" : "--parsable", "--requeue"));
-    add_options(submission, campaign, &users, argv);
-    const char *theirs = words_value(&users, "--dependency");
-    if (precedence->dependency.length)
+    words_add_list(argv, WORDS("sbatch", is_test ? "--test-only" : "--parsable"));
+    add_options(submission, campaign, argv);
+    if (precedence->dependency.length) {
         words_add_format(argv, "--dependency=%s%s%s", theirs ? theirs : "", theirs ? "," : "",
                          precedence->dependency.data);
-    if (precedence->dependency.length)
         words_add(argv, "--kill-on-invalid-dep=yes");
+    }
     if (submission->is_array && precedence->max_running)
         words_add_format(argv, "--array=0-%zu%%%u", submission->errand_count - 1,
                          precedence->max_running);
     else if (submission->is_array)
         words_add_format(argv, "--array=0-%zu", submission->errand_count - 1);
-    words_add_list(&script, is_test ? WORDS("--wrap=true")
-                                    : WORDS(PLAN_DIR "/" JOBS_DIR "/" SCRIPT_FILE, PLAN_SMETER,
-                                            "campaign", "worker", PLAN_DIR));
-    if (!is_test)
-        words_add_format(&script, "%u", submission->number);
+    if (is_test) {
+        words_add(argv, "--wrap=true");
+        return;
+    }
+    words_add_format(&script, PLAN_DIR "/" SUBMISSIONS_DIR "/" SCRIPT_FILE, token,
+                     submission->number);
+    words_add_list(&script, WORDS(PLAN_SMETER, "campaign", "worker", PLAN_DIR));
+    words_add_format(&script, "%u", submission->number);
+    words_add(&script, token);
     run_expand(campaign, "", &script, argv);
-    command_free(&command);
     words_free(&script);
-    words_free(&users);
-    return status;
-}
-
-unsigned submission_number_in(const char *job_name, const struct plan *plan)
-{
-    const char *dash = strrchr(job_name, '-');
-    size_t length = strlen(plan->token);
-    uint64_t number;
-
-    if (!dash || (size_t)(dash - job_name) < length || !str_starts(dash - length, plan->token) ||
-        !parse_unsigned(dash + 1, &number) || number > INT_MAX)
-        return 0;
-    return (unsigned)number;
 }

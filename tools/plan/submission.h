@@ -1,11 +1,13 @@
 /*
  * What one call of sbatch is to do. It is stored as _campaign/jobs/NUMBER.json before the call, and
- * the job's name ends in the plan's token and that number, so no job can be lost sight of.
+ * the job carries that number (see queue.h), so no job can be lost sight of.
  */
 #ifndef SMETER_TOOLS_PLAN_SUBMISSION_H
 #define SMETER_TOOLS_PLAN_SUBMISSION_H
 
 #include "tools/plan/worker.h"
+
+#define SUBMISSIONS_DIR CAMPAIGN_STATE_DIR "/jobs"
 
 struct submission {
     unsigned number;
@@ -15,7 +17,22 @@ struct submission {
     bool has_plugin;
     double time_limit_s;
     char *node; /* the one that it is tied to, or NULL */
+    char *dir;  /* the plan's when it was submitted, or NULL */
+    char *path; /* the driver's PATH, or NULL */
+    bool is_remote, may_be_preempted;
+
+    /* Not stored. */
+    struct words options; /* the user's, for sbatch */
+    unsigned minutes;     /* for --time; 0 if the user gives that, or there is no time limit */
 };
+
+/* Fills in `options` and `minutes` from its errands. */
+int submission_prepare(struct submission *submission, const struct campaign *campaign,
+                       struct error *err);
+
+/* The next --time to try when a site allows none of `minutes`; 0 if no shorter one would do. */
+unsigned submission_shorter_time(const struct submission *submission,
+                                 const struct campaign *campaign, const char *cluster);
 
 /* Gives it the first free number from `number` on. */
 int submission_save(struct submission *submission, const struct campaign *campaign,
@@ -37,11 +54,17 @@ size_t submission_cursor(const struct submission *submission, const struct campa
 void submission_set_cursor(const struct submission *submission, const struct campaign *campaign,
                            size_t cursor);
 
+/* Whether it is stored, be it sound or not. */
+bool submission_is_stored(const struct campaign *campaign, unsigned number);
+
 /* Whether anything was ever submitted. */
 bool submission_exists(const struct campaign *campaign);
 
 /* Where Slurm's and the workers' own messages go, below the plan's directory. For free(). */
 char *submission_log_name(unsigned number);
+
+/* In a job: sends its messages there, if Slurm could not be told to. */
+void submission_take_log(const char *dir, unsigned number);
 
 /* How a submission stands to the others. */
 struct precedence {
@@ -50,11 +73,10 @@ struct precedence {
 };
 
 /* The whole command. With `is_test`, Slurm only says whether it would take it. */
-int submission_command(const struct submission *submission, const struct campaign *campaign,
-                       const struct precedence *precedence, bool is_test, struct words *argv,
-                       struct error *err);
+void submission_command(const struct submission *submission, const struct campaign *campaign,
+                        const struct precedence *precedence, bool is_test, struct words *argv);
 
-/* The number in the name of a job of this plan; 0 for any other job. */
-unsigned submission_number_in(const char *job_name, const struct plan *plan);
+/* The name that sbatch is given. For free(). */
+char *submission_job_name(const struct submission *submission, const struct campaign *campaign);
 
 #endif

@@ -10,19 +10,24 @@
 #include "tools/memory.h"
 #include "tools/plan/picks.h"
 #include "tools/plan/signals.h"
+#include "tools/plan/site_limits.h"
 
 /* sbatch says this when the controller is full, and would then try on its own for minutes. */
 #define SBATCH_RETRIES "sleeping and retrying"
 
 static const double SBATCH_WAIT_S = 300;
 static const double FIRST_PAUSE_S = 1;
+static const double PLACE_PAUSE_S = 3;
 static const double MAX_PAUSE_S = 60;
 static const double WIDEN_AFTER_S = 60;
+static const double LIMIT_CHECK_S = 600;
 
 enum {
     MAX_TESTS_A_STAGE = 16,
     /* A job that is withdrawn from a lane must not let the next one go early. */
-    WAITED_FOR_IN_LANE = 16
+    WAITED_FOR_IN_LANE = 16,
+    /* One word of a command line holds 128 KiB. */
+    MAX_DEPENDENCY_BYTES = 32768
 };
 
 enum refusal submitter_classify(const char *message)
@@ -55,7 +60,7 @@ enum refusal submitter_classify(const char *message)
 /* Half of the controller's room is left to everybody else. */
 static size_t widest_window(const struct submitter *submitter)
 {
-    return submitter->cluster->max_jobs / 2 + 1;
+    return submitter->cluster.max_jobs / 2 + 1;
 }
 
 void submitter_open(struct submitter *submitter, struct jobs *jobs, const struct cluster *cluster,
@@ -64,18 +69,18 @@ void submitter_open(struct submitter *submitter, struct jobs *jobs, const struct
     size_t stage_count = jobs->tracker->campaign->plan->stage_count;
 
     *submitter = (struct submitter){.jobs = jobs,
-                                    .cluster = cluster,
+                                    .cluster = cluster ? *cluster : (struct cluster){0},
                                     .mode = mode,
                                     .has_plugin = has_plugin,
                                     .next_number = 1,
                                     .pause_s = FIRST_PAUSE_S,
-                                    .lanes = must_alloc(stage_count, sizeof(unsigned))};
+                                    .stages = must_alloc(stage_count, sizeof *submitter->stages)};
     submitter->window = mode == SUBMIT_FOR_REAL ? widest_window(submitter) : SIZE_MAX;
 }
 
 void submitter_close(struct submitter *submitter)
 {
-    free(submitter->lanes);
+    free(submitter->stages);
     words_free(&submitter->said);
 }
 
@@ -116,69 +121,138 @@ static void fail_for_its_node(struct submitter *submitter, const struct pick *pi
     tracker_give_up(submitter->jobs->tracker, pick->run, why.text);
 }
 
-static void depend_on(struct text *dependency, const char *kind, const char *id)
+static bool is_among_clusters(const char *name, const char *clusters)
 {
-    text_add(dependency, "%s%s:%s", dependency->length ? "," : "", kind, id);
+    struct words names = {0};
+    bool is_among = strcasecmp(clusters, "all") == 0;
+
+    words_split(&names, clusters, ",");
+    for (size_t i = 0; i < names.count; i++)
+        is_among |= strcasecmp(slurm_short_cluster(names.items[i]), name) == 0;
+    words_free(&names);
+    return is_among;
 }
 
-/* Slurm caps only one array, so the cap is split over lanes, in each of which one array runs. */
-static void arrange(const struct submitter *submitter, struct queued_job *job, size_t group,
-                    struct precedence *precedence)
+/* Jobs can wait only for those of their own cluster, so of a list Slurm's first choice is kept. */
+static void choose_cluster(const struct submitter *submitter, struct queued_job *job)
 {
     const struct jobs *jobs = submitter->jobs;
-    const struct planned_stage *stages = jobs->tracker->campaign->plan->stages;
-    unsigned cap = stages[job->stage].stage.limits.max_running;
-    unsigned lanes = submitter->lanes[job->stage];
+    struct error unused;
+
+    STR_COPY(job->cluster, slurm_short_cluster(slurm_asked_clusters(&job->submission.options)));
+    for (size_t i = jobs->count; i-- > 0 && slurm_is_cluster_list(job->cluster);) {
+        const char *chosen = jobs->items[i].cluster;
+
+        if (slurm_is_cluster_list(chosen) || !is_among_clusters(chosen, job->cluster))
+            continue;
+        STR_COPY(job->cluster, chosen);
+        words_drop(&job->submission.options, "--clusters");
+        words_add_format(&job->submission.options, "--clusters=%s",
+                         *chosen ? chosen : slurm_cluster(&unused)->name);
+    }
+}
+
+enum arrangement {
+    ARRANGED,
+    LACKS_ID,
+    NOT_BY_DEPENDENCY
+};
+
+/* Slurm caps only one array, so the cap is split over lanes, in each of which one array runs. */
+static enum arrangement arrange(const struct submitter *submitter, struct queued_job *job,
+                                size_t group, struct precedence *precedence)
+{
+    const struct jobs *jobs = submitter->jobs;
+    const struct stage *stage = &jobs->tracker->campaign->plan->stages[job->stage].stage;
+    unsigned cap = stage->limits.max_running;
+    bool is_one_run = !job->submission.is_array && !stage->is_series;
+    unsigned lanes = is_one_run ? cap : submitter->stages[job->stage].lanes;
+    struct text *dependency = &precedence->dependency;
     unsigned in_lane = 0;
 
-    job->lane = cap ? (int)(group % lanes) : ANY_LANE;
+    choose_cluster(submitter, job);
+    text_free(dependency);
+    job->lane = cap ? (int)((is_one_run ? submitter->submissions : group) % lanes) : ANY_LANE;
     precedence->max_running = cap ? cap / lanes + ((unsigned)job->lane < cap % lanes) : 0;
     for (size_t i = jobs->count; i-- > 0;) {
         const struct queued_job *other = &jobs->items[i];
+        bool is_earlier = other->stage < job->stage;
+        bool is_in_way =
+            cap && other->stage == job->stage &&
+            (other->lane == ANY_LANE || other->submission.is_array != job->submission.is_array ||
+             (other->lane == job->lane && in_lane++ < WAITED_FOR_IN_LANE));
 
-        if (other->stage < job->stage) {
-            job->is_ahead = true;
-            depend_on(&precedence->dependency, "afterok", other->id);
-        } else if (cap && other->stage == job->stage &&
-                   (other->lane == ANY_LANE ||
-                    (other->lane == job->lane && in_lane++ < WAITED_FOR_IN_LANE))) {
-            depend_on(&precedence->dependency, "afterany", other->id);
-        }
+        if (!is_earlier && !is_in_way)
+            continue;
+        if (!*other->id)
+            return LACKS_ID;
+        if (strcasecmp(other->cluster, job->cluster) != 0 ||
+            dependency->length > MAX_DEPENDENCY_BYTES)
+            return NOT_BY_DEPENDENCY;
+        job->is_ahead |= is_earlier;
+        text_add(dependency, "%s%s:%s", dependency->length ? "," : "",
+                 is_earlier ? "afterok" : "afterany", other->id);
     }
+    return ARRANGED;
 }
 
-/* A site's wrapper may print a banner first. */
-static const char *last_line(struct text *out)
+/* False if the job has to wait here, since Slurm cannot be told what it waits for. */
+static bool find_place(struct submitter *submitter, struct queued_job *job, size_t group,
+                       struct precedence *precedence)
 {
-    const char *all = out->data ? str_trim(out->data) : "";
-    const char *newline = strrchr(all, '\n');
+    enum arrangement arrangement = arrange(submitter, job, group, precedence);
 
-    return newline ? newline + 1 : all;
+    if (arrangement == LACKS_ID) {
+        jobs_learn_ids(submitter->jobs);
+        arrangement = arrange(submitter, job, group, precedence);
+    }
+    if (arrangement != ARRANGED && submitter->mode == SUBMIT_FOR_REAL)
+        submitter->paused_until = clock_now() + PLACE_PAUSE_S;
+    return arrangement == ARRANGED;
 }
 
-static int call_sbatch(struct submitter *submitter, struct queued_job *job, size_t group,
-                       struct error *err)
+/* Among a wrapper's own words any number may stand, so then only the queue tells the id. */
+static void read_answer(struct queued_job *job, const char *out)
 {
-    const struct campaign *campaign = submitter->jobs->tracker->campaign;
+    char *copy = must_copy(out);
+    char *cluster = str_trim(copy);
+    const char *id = strsep(&cluster, ";");
+    struct text answer = {0};
+    uint64_t number;
+
+    if (parse_unsigned(id, &number) && (!cluster || str_is_word(cluster, "._-"))) {
+        STR_COPY(job->id, id);
+        if (cluster)
+            STR_COPY(job->cluster, slurm_short_cluster(cluster));
+    } else {
+        slurm_add_message(&answer, out);
+        job->answer = must_copy(text_str(&answer));
+    }
+    text_free(&answer);
+    free(copy);
+}
+
+/* `refusal` goes by stderr alone: a banner on stdout may hold any words. */
+static int call_sbatch(const struct submitter *submitter, struct queued_job *job,
+                       const struct precedence *precedence, enum submit_mode mode,
+                       enum refusal *refusal, struct error *err)
+{
     struct capture capture = {.timeout_s = SBATCH_WAIT_S, .give_up_at = SBATCH_RETRIES};
-    struct precedence precedence = {0};
     struct words argv = {0};
-    uint64_t id = 0;
+    int status = 0;
 
-    if (submitter->mode != SUBMIT_TEST)
-        arrange(submitter, job, group, &precedence);
-    int status = submission_command(&job->submission, campaign, &precedence,
-                                    submitter->mode == SUBMIT_TEST, &argv, err);
-    if (status == 0 && submitter->mode == SUBMIT_SHOW) {
+    submission_command(&job->submission, submitter->jobs->tracker->campaign, precedence,
+                       mode == SUBMIT_TEST, &argv);
+    if (mode == SUBMIT_SHOW) {
         words_show(&argv, &capture.out);
         printf("# %s\n", text_str(&capture.out));
         str_format(job->id, sizeof job->id, "JOB%u", job->submission.number);
-    } else if (status == 0 && (status = slurm_call(&argv, &capture, err)) == 0 &&
-               scan_unsigned(last_line(&capture.out), &id)) {
-        str_format(job->id, sizeof job->id, "%llu", (unsigned long long)id);
+    } else if ((status = slurm_call(&argv, &capture, err)) < 0) {
+        *refusal = submitter_classify(text_str(&capture.errors));
+    } else if (mode == SUBMIT_FOR_REAL) {
+        read_answer(job, text_str(&capture.out));
     }
     capture_free(&capture);
-    text_free(&precedence.dependency);
     words_free(&argv);
     return status;
 }
@@ -201,22 +275,55 @@ static void narrow_window(struct submitter *submitter, size_t refused_jobs, cons
 /* Sites close an account or a QOS with a limit of 0 jobs, which no waiting gets past. */
 static bool is_limit_of_none(struct submitter *submitter, struct queued_job *job, struct error *err)
 {
-    if (submitter->mode != SUBMIT_TEST ||
-        (!strstr(err->text, "AssocMaxSubmit") && !strstr(err->text, "MaxSubmitJobPerUser")) ||
-        !slurm_has_no_jobs_of_ours() || call_sbatch(submitter, job, 0, err) == 0)
+    enum refusal again = REFUSED_FOR_GOOD;
+    struct text table = {0};
+    struct error unused;
+
+    if (!site_names_submit_limit(err->text) || clock_now() < submitter->limit_check_due ||
+        (job->submission.is_array && job->submission.errand_count > 1))
         return false;
-    error_set(err, "%s, though you have no jobs; choose another --account or --qos", err->text);
+    site_limits_read(job->cluster, &table);
+    enum submit_limit limit =
+        site_submit_limit(text_str(&table), err->text, &job->submission.options);
+    text_free(&table);
+    if (limit == SUBMIT_LIMIT_FULL ||
+        (limit == SUBMIT_LIMIT_UNSEEN && !slurm_has_no_jobs_of_ours(job->cluster))) {
+        submitter->limit_check_due = clock_now() + LIMIT_CHECK_S;
+        return false;
+    }
+    /* A job may have ended since the refusal. */
+    if (call_sbatch(submitter, job, &(struct precedence){0}, SUBMIT_TEST, &again, &unused) == 0 ||
+        again != REFUSED_FOR_NOW)
+        return false;
+    error_set(err, "%s, %s; choose another --account or --qos", err->text,
+              limit == SUBMIT_LIMIT_ZERO ? "and that limit is 0" : "though you have no jobs");
     return true;
 }
 
-/* Returns whether to go on with this round. */
-static bool take_refusal(struct submitter *submitter, struct queued_job *job,
-                         const struct pick *picks, struct error *err)
+/* Whether the same runs may be taken with a shorter --time, or as single jobs. */
+static bool finds_other_form(struct submitter *submitter, const struct queued_job *job,
+                             struct error *err)
 {
-    enum refusal refusal =
-        is_limit_of_none(submitter, job, err) ? REFUSED_FOR_GOOD : submitter_classify(err->text);
-    size_t count = job->submission.errand_count;
+    if (site_names_time_limit(err->text)) {
+        if (jobs_shorten_time(submitter->jobs, job))
+            return true;
+        if (job->submission.minutes)
+            error_set(err, "%s; give a shorter --time-limit, or another partition or QOS",
+                      err->text);
+        return false;
+    }
+    if (job->submission.is_array) {
+        submitter->array_refusal = *err;
+        submitter->stages[job->stage].has_single_jobs = true;
+    }
+    return job->submission.is_array;
+}
 
+/* A refusal for good holds for all `alike` picks. Returns whether to go on with this round. */
+static bool take_refusal(struct submitter *submitter, struct queued_job *job,
+                         const struct pick *picks, size_t alike, enum refusal refusal,
+                         struct error *err)
+{
     if (refusal == REFUSED_PERHAPS && submitter->mode == SUBMIT_FOR_REAL) {
         /* The queue will show whether it got through. */
         say_once(submitter, err->text);
@@ -226,44 +333,117 @@ static bool take_refusal(struct submitter *submitter, struct queued_job *job,
     }
     /* Slurm refuses to wait for a job that it has forgotten. */
     bool is_too_early = job->is_ahead && strstr(err->text, "Job dependency problem");
-    if (is_too_early)
-        submitter->jobs->waits_for_ready[job->stage] = true;
-    else if (refusal == REFUSED_FOR_GOOD ||
-             (refusal == REFUSED_NO_NODES && submitter->mode != SUBMIT_TEST))
-        refuse(submitter, picks, count, err->text);
-    else if (submitter->mode == SUBMIT_FOR_REAL)
-        narrow_window(submitter, job->submission.is_array ? count : 1, err->text);
+    bool is_closed = refusal == REFUSED_FOR_NOW && is_limit_of_none(submitter, job, err);
+    bool is_final = is_closed || refusal == REFUSED_FOR_GOOD ||
+                    (refusal == REFUSED_NO_NODES && submitter->mode != SUBMIT_TEST);
+
+    submitter->tries_again =
+        refusal == REFUSED_FOR_GOOD && !is_too_early && finds_other_form(submitter, job, err);
+    if (is_too_early) {
+        submitter->jobs->stages[job->stage].waits_for_ready = true;
+    } else if (is_final && !submitter->tries_again) {
+        refuse(submitter, picks, alike, err->text);
+        submitter->stages[job->stage].has_single_jobs &= !*submitter->array_refusal.text;
+        *submitter->array_refusal.text = '\0';
+    } else if (!is_final && submitter->mode == SUBMIT_FOR_REAL) {
+        narrow_window(submitter, job->submission.is_array ? job->submission.errand_count : 1,
+                      err->text);
+    }
     if (submitter->mode == SUBMIT_FOR_REAL)
         submission_remove(&job->submission, submitter->jobs->tracker->campaign);
-    submission_free(&job->submission);
-    return refusal != REFUSED_FOR_NOW && !is_too_early;
+    queued_job_free(job);
+    return (is_closed || refusal != REFUSED_FOR_NOW) && !is_too_early && !submitter->tries_again;
 }
 
-static bool submit(struct submitter *submitter, size_t stage, const struct pick *picks,
-                   size_t count, size_t group)
+static bool uses_arrays(const struct submitter *submitter, size_t stage)
 {
-    struct tracker *tracker = submitter->jobs->tracker;
-    const struct stage *settings = &tracker->campaign->plan->stages[stage].stage;
-    struct queued_job job = {.stage = stage};
-    struct error err;
+    return !submitter->jobs->tracker->campaign->plan->stages[stage].stage.is_series &&
+           submitter->cluster.max_array_tasks && !submitter->stages[stage].has_single_jobs;
+}
 
-    job.submission = (struct submission){
+static int prepare(const struct submitter *submitter, struct queued_job *job,
+                   const struct pick *picks, size_t count, struct error *err)
+{
+    const struct tracker *tracker = submitter->jobs->tracker;
+    const struct campaign *campaign = tracker->campaign;
+    struct submission *submission = &job->submission;
+    unsigned most = submitter->jobs->stages[job->stage].max_minutes;
+    const char *path = getenv("PATH");
+
+    *submission = (struct submission){
         .number = submitter->next_number,
         .errands = must_alloc(count, sizeof(struct errand)),
         .errand_count = count,
-        .is_array = !settings->is_series && submitter->cluster->max_array_tasks,
+        .is_array = uses_arrays(submitter, job->stage),
         .has_plugin = submitter->has_plugin,
-        .time_limit_s = settings->limits.time_limit_s,
+        .time_limit_s = campaign->plan->stages[job->stage].stage.limits.time_limit_s,
         .node = picks->node ? must_copy(picks->node) : NULL,
+        .dir = must_copy(campaign->dir),
+        .path = path ? must_copy(path) : NULL,
     };
     for (size_t i = 0; i < count; i++)
-        job.submission.errands[i] = tracker_errand(tracker, picks[i].run);
-    bool is_taken = (submitter->mode != SUBMIT_FOR_REAL ||
-                     submission_save(&job.submission, tracker->campaign, &err) == 0) &&
-                    call_sbatch(submitter, &job, group, &err) == 0;
+        submission->errands[i] = tracker_errand(tracker, picks[i].run);
+    int status = submission_prepare(submission, campaign, err);
+    submission->minutes = most && most < submission->minutes ? most : submission->minutes;
+    choose_cluster(submitter, job);
+    submission->is_remote = *job->cluster != '\0';
+    submission->may_be_preempted = submitter->cluster.preempts || submission->is_remote;
+    return status;
+}
+
+static void say_what_changed(struct submitter *submitter, const struct queued_job *job)
+{
+    unsigned most = submitter->jobs->stages[job->stage].max_minutes;
+    struct error message;
+
+    if (*submitter->array_refusal.text) {
+        error_set(&message, "a job array was refused (%s), so each run is a job of its own",
+                  submitter->array_refusal.text);
+        say_once(submitter, message.text);
+        *submitter->array_refusal.text = '\0';
+    }
+    if (most && most == job->submission.minutes) {
+        error_set(&message,
+                  "the site allows no job as long as --time-limit may need, so jobs ask for %u min",
+                  most);
+        say_once(submitter, message.text);
+    }
+}
+
+/* Submits the first `count` of `alike` picks. */
+static bool submit(struct submitter *submitter, size_t stage, const struct pick *picks,
+                   size_t count, size_t alike, size_t group)
+{
+    const struct campaign *campaign = submitter->jobs->tracker->campaign;
+    bool is_real = submitter->mode == SUBMIT_FOR_REAL;
+    enum refusal refusal = REFUSED_FOR_GOOD;
+    struct queued_job job = {.stage = stage};
+    struct precedence precedence = {0};
+    struct error err;
+    int status = prepare(submitter, &job, picks, count, &err);
+
+    /* A dry run shows also those jobs that would go out later. */
+    if (status == 0 && submitter->mode != SUBMIT_TEST &&
+        !find_place(submitter, &job, group, &precedence) && is_real) {
+        text_free(&precedence.dependency);
+        queued_job_free(&job);
+        return false;
+    }
+    if (status == 0 && is_real &&
+        (submission_save(&job.submission, campaign, &err) < 0 ||
+         jobs_note_cluster(submitter->jobs, job.cluster, &err) < 0))
+        status = -1;
+    job.name = submission_job_name(&job.submission, campaign);
+    if (status == 0)
+        status = call_sbatch(submitter, &job, &precedence, submitter->mode, &refusal, &err);
+    text_free(&precedence.dependency);
     submitter->next_number = job.submission.number + 1;
-    if (!is_taken)
-        return take_refusal(submitter, &job, picks, &err);
+    if (status < 0)
+        return take_refusal(submitter, &job, picks, alike, refusal, &err);
+    /* A wrapper may have sent it elsewhere. */
+    if (is_real && jobs_note_cluster(submitter->jobs, job.cluster, &err) < 0)
+        say_once(submitter, err.text);
+    say_what_changed(submitter, &job);
     submitter->submissions++;
     submitter->pause_s = FIRST_PAUSE_S;
     jobs_add(submitter->jobs, job, true);
@@ -275,33 +455,37 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static size_t runs_a_submission(const struct submitter *submitter, const struct stage *settings)
+static size_t runs_a_submission(const struct submitter *submitter, size_t stage)
 {
-    if (settings->is_series)
+    if (submitter->jobs->tracker->campaign->plan->stages[stage].stage.is_series)
         return PLAN_MAX_RUNS;
-    return submitter->mode == SUBMIT_TEST || !submitter->cluster->max_array_tasks
-               ? 1
-               : submitter->cluster->max_array_tasks;
+    return submitter->mode != SUBMIT_TEST && uses_arrays(submitter, stage)
+               ? submitter->cluster.max_array_tasks
+               : 1;
 }
 
 static void submit_picks(struct submitter *submitter, size_t stage, const struct picks *picks)
 {
-    const struct stage *settings = &submitter->jobs->tracker->campaign->plan->stages[stage].stage;
-    size_t most = runs_a_submission(submitter, settings);
+    const struct tracker *tracker = submitter->jobs->tracker;
+    const struct stage *settings = &tracker->campaign->plan->stages[stage].stage;
     bool goes_on = true;
 
-    if (!submitter->lanes[stage])
-        submitter->lanes[stage] =
+    if (!submitter->stages[stage].lanes)
+        submitter->stages[stage].lanes =
             (unsigned)least(picks_group_count(picks), settings->limits.max_running);
     for (size_t first = 0, group = 0, size; goes_on && first < picks->count; first += size) {
         const struct pick *pick = &picks->items[first];
+        size_t most = runs_a_submission(submitter, stage);
 
         size = picks_group_size(picks, first);
         for (size_t i = 0; pick->trouble && i < size; i++)
             fail_for_its_node(submitter, pick + i);
         size_t wanted = submitter->mode == SUBMIT_TEST ? least(size, most) : size;
         for (size_t done = 0; !pick->trouble && goes_on && done < wanted; done += most) {
-            goes_on = submit(submitter, stage, pick + done, least(wanted - done, most), group);
+            if (tracker->runs[pick[done].run].standing != RUN_WAITING)
+                break;
+            goes_on = submit(submitter, stage, pick + done, least(wanted - done, most), size - done,
+                             group);
             signals_wait(0);
             goes_on &= !signals_stop();
         }
@@ -319,7 +503,7 @@ static size_t room_for(const struct submitter *submitter, size_t stage)
     size_t batch = settings->limits.submit_batch;
     size_t queued = is_real ? jobs_in_queue(submitter->jobs) : 0;
     size_t room = submitter->window > queued ? submitter->window - queued : 0;
-    size_t array = runs_a_submission(submitter, settings);
+    size_t array = runs_a_submission(submitter, stage);
 
     if (batch && is_real && count[RUN_QUEUED] + count[RUN_RUNNING])
         return 0;
@@ -331,16 +515,22 @@ static size_t room_for(const struct submitter *submitter, size_t stage)
     return 2 * room >= submitter->window ? room : 0;
 }
 
-/* A job whose id is not known yet cannot be depended on. */
-static bool knows_all_ids(const struct jobs *jobs)
+/* If it does not answer, sbatch will say why. */
+static void describe_cluster_of(struct submitter *submitter, size_t stage)
 {
-    for (size_t i = 0; i < jobs->count; i++)
-        if (!*jobs->items[i].id)
-            return false;
-    return true;
+    const struct plan *plan = submitter->jobs->tracker->campaign->plan;
+    const char *name = slurm_short_cluster(slurm_asked_clusters(&plan->stages[stage].stage.sbatch));
+    struct error unused;
+
+    if (strcmp(name, submitter->described) == 0)
+        return;
+    STR_COPY(submitter->described, name);
+    slurm_describe_cluster(name, &submitter->cluster, &unused);
+    if (submitter->mode == SUBMIT_FOR_REAL)
+        submitter->window = least(submitter->window, widest_window(submitter));
 }
 
-bool submitter_submit(struct submitter *submitter, size_t stage)
+static bool submit_round(struct submitter *submitter, size_t stage)
 {
     struct picks picks;
     struct error err;
@@ -350,9 +540,9 @@ bool submitter_submit(struct submitter *submitter, size_t stage)
         submitter->widen_at = clock_now() + WIDEN_AFTER_S;
     }
     size_t room = room_for(submitter, stage);
-    if (!room || clock_now() < submitter->paused_until ||
-        (submitter->mode == SUBMIT_FOR_REAL && !knows_all_ids(submitter->jobs)))
+    if (!room || clock_now() < submitter->paused_until)
         return false;
+    describe_cluster_of(submitter, stage);
     if (picks_make(&picks, submitter->jobs->tracker, stage, room, &err) == 0) {
         say_once(submitter, picks.left_out.text);
         submit_picks(submitter, stage, &picks);
@@ -363,4 +553,15 @@ bool submitter_submit(struct submitter *submitter, size_t stage)
     }
     picks_free(&picks);
     return true;
+}
+
+bool submitter_submit(struct submitter *submitter, size_t stage)
+{
+    bool had_room = false;
+
+    do {
+        submitter->tries_again = false;
+        had_room |= submit_round(submitter, stage);
+    } while (submitter->tries_again && !signals_stop());
+    return had_room;
 }

@@ -13,7 +13,8 @@ enum submit_mode {
 
 struct submitter {
     struct jobs *jobs;
-    const struct cluster *cluster;
+    struct cluster cluster; /* the one that `described` names */
+    char described[CLUSTER_NAME_SIZE];
     enum submit_mode mode;
     bool has_plugin;
     unsigned next_number;
@@ -21,7 +22,13 @@ struct submitter {
 
     size_t window; /* how many jobs Slurm is thought to take from us at once */
     double widen_at, paused_until, pause_s;
-    unsigned *lanes; /* per stage */
+    double limit_check_due;
+    struct stage_layout {
+        unsigned lanes;
+        bool has_single_jobs; /* since an array was refused */
+    } * stages;
+    struct error array_refusal; /* until a single job shows whether arrays were the cause */
+    bool tries_again;           /* at once, in another form */
     struct words said;
     struct error refusal; /* the first */
 };

@@ -1,3 +1,4 @@
+#include "tools/cli.h"
 #include "tools/plan/driver.h"
 
 int survey_open(struct survey *survey, const struct campaign *campaign, bool forgives, int lock_fd,
@@ -21,6 +22,15 @@ void survey_close(struct survey *survey)
     local_workers_close(&survey->workers);
     jobs_close(&survey->jobs);
     tracker_close(&survey->tracker);
+}
+
+void survey_say_gaps(const struct survey *survey)
+{
+    if (survey->jobs.twin_dir)
+        cli_say("'%s' holds the same campaign, and has jobs of its own, which do not count here",
+                survey->jobs.twin_dir);
+    if (*survey->jobs.unreached.text)
+        cli_say("%s; any that are still there do not count here", survey->jobs.unreached.text);
 }
 
 bool stage_is_submitted(const struct campaign *campaign, const struct launch_mode *mode,

@@ -14,14 +14,18 @@
 #include "lib/util/file.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
+#include "tools/plan/own_job.h"
 #include "tools/plan/relay.h"
 #include "tools/plan/signals.h"
-#include "tools/plan/spawn.h"
+#include "tools/plan/srun_errors.h"
 #include "tools/plan/values.h"
 #include "tools/plan/worker.h"
 
 static const double KILL_AFTER_S = 10;
 static const double CANCEL_POLL_S = 0.5;
+
+/* A wait that ends this late was frozen with its job. Slurm suspends none for under 2 s. */
+static const double SUSPENDED_S = 1.8;
 
 /* Slurm may end the step a moment before it tells the job's script. */
 static const double LATE_SIGNAL_S = 1;
@@ -39,7 +43,9 @@ struct attempt {
     struct words environment;
     struct request request;
     struct error reason; /* empty while all is well */
-    bool is_interrupted;
+    bool is_interrupted, is_preempted;
+    bool has_lost_step;
+    double suspended_s;
 };
 
 static bool is_told_to_stop(struct attempt *a)
@@ -68,6 +74,19 @@ static int stop_signal(const struct attempt *a)
     return is_smeter && campaign_is_cancelled(a->workplace->campaign) ? SIGINT : SIGTERM;
 }
 
+/* Returns how long the job was suspended meanwhile. Under cgroups, no signal tells of that. */
+static double wait_a_moment(struct attempt *a, double deadline)
+{
+    double began = clock_now();
+
+    signals_wait(fmin(deadline, began + CANCEL_POLL_S));
+    double waited_s = clock_now() - began;
+    if (!a->workplace->in_slurm || waited_s < SUSPENDED_S)
+        return 0;
+    a->suspended_s += waited_s;
+    return waited_s;
+}
+
 /* Returns the exit code, or -1 if the command ran past `limit_s`. */
 static int wait_for(struct attempt *a, pid_t pid, double limit_s)
 {
@@ -86,7 +105,7 @@ static int wait_for(struct attempt *a, pid_t pid, double limit_s)
             was_stopped = true;
             deadline = clock_now() + KILL_AFTER_S;
         }
-        signals_wait(fmin(deadline, clock_now() + CANCEL_POLL_S));
+        deadline += wait_a_moment(a, deadline);
     }
     int code = spawn_exit_code(status);
     if (was_stopped && !a->workplace->in_slurm)
@@ -127,25 +146,9 @@ static void explain(struct attempt *a, const char *what, int code)
         add_last_words(a);
 }
 
-/* srun exits with 0 when its node fails, and on some releases when the launch does. */
-static bool step_was_lost(const struct attempt *a)
-{
-    static const char *const signs[] = {"srun: error: Node failure on",
-                                        "srun: error: Application launch failed",
-                                        "Job/step already completing or completed"};
-    struct text errors = {0};
-    bool is_lost = false;
-
-    values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        is_lost |= strstr(text_str(&errors), signs[i]) != NULL;
-    text_free(&errors);
-    return is_lost;
-}
-
 /* Returns the exit code, or -1. `what` leads the reason if that is not 0. */
 static int execute(struct attempt *a, const struct words *argv, const char *out_name,
-                   double limit_s, const char *what)
+                   double limit_s, bool is_srun, const char *what)
 {
     struct relay out, errors = {.fd = -1, .control = -1};
     bool is_one_log = strcmp(out_name, OUTCOME_STDERR) == 0;
@@ -156,9 +159,14 @@ static int execute(struct attempt *a, const struct words *argv, const char *out_
                           .cwd = a->workplace->campaign->plan->cwd,
                           .out_fd = out.fd,
                           .error_fd = is_one_log ? out.fd : errors.fd};
+    struct srun_errors srun;
+
+    if (is_srun)
+        srun_errors_divert(&srun, &spawn);
     pid_t pid = !has_logs ? FAIL(&a->reason, "cannot write its log: %s", strerror(errno))
                           : spawn_start(&spawn, &a->reason);
     int code = pid < 0 ? -1 : wait_for(a, pid, limit_s);
+    a->has_lost_step = is_srun && srun_errors_finish(&srun);
     int error_loss = relay_finish(&errors), out_loss = relay_finish(&out);
 
     if (pid > 0 && code != 0)
@@ -175,7 +183,7 @@ static void run_hook(struct attempt *a, const struct words *hook, const char *ou
     struct words argv = {0};
 
     run_expand(a->workplace->campaign, a->claim->path, hook, &argv);
-    execute(a, &argv, out_name, 0, what);
+    execute(a, &argv, out_name, 0, false, what);
     words_free(&argv);
 }
 
@@ -217,10 +225,16 @@ static int run_program(struct attempt *a, bool is_warmup)
 
     run_command(a->workplace, a->stage, a->run, a->claim->path, tags, &argv);
     int code = execute(a, &argv, is_warmup ? WARMUP_LOG : OUTCOME_STDOUT,
-                       limit_s > 0 ? limit_s + baseline_s : 0, is_warmup ? "in a warm-up: " : "");
+                       limit_s > 0 ? limit_s + baseline_s : 0, a->workplace->in_slurm,
+                       is_warmup ? "in a warm-up: " : "");
     words_free(&argv);
     /* A step that we ended ourselves can leave the same signs. */
-    if (!a->workplace->in_slurm || code < 0 || !step_was_lost(a))
+    if (!a->workplace->in_slurm || code < 0)
+        return code;
+    /* A program that is told of its preemption may well save its state and exit with 0. */
+    a->is_preempted = (a->workplace->may_be_preempted || code > 128) &&
+                      (code == 0 || !is_told_to_stop(a)) && own_job_is_preempted();
+    if (!a->has_lost_step && !a->is_preempted)
         return code;
     a->is_interrupted = true;
     return -1;
@@ -274,13 +288,21 @@ static void read_records(struct attempt *a, struct words *remarks)
 static void run_and_describe(struct attempt *a)
 {
     double began = clock_now();
+    double suspended_before_s = a->suspended_s;
     bool may_start = goes_on(a);
     int code = may_start ? run_program(a, false) : -1;
     struct words remarks = {0};
 
     /* A signal that comes behind a good end takes nothing away. */
     a->is_interrupted = code != 0 && is_told_to_stop(a);
-    json_add_number(a->claim->outcome, "elapsed_s", may_start ? clock_now() - began : NAN);
+    double suspended_s = a->suspended_s - suspended_before_s;
+    json_add_number(a->claim->outcome, "elapsed_s",
+                    may_start ? clock_now() - began - suspended_s : NAN);
+    if (suspended_s > 0) {
+        json_add_number(a->claim->outcome, "suspended_s", suspended_s);
+        words_add(&remarks, "a run's job was suspended; the program's own times, and those of any "
+                            "record, include the pause, whose length is suspended_s in run.json");
+    }
     json_add_number(a->claim->outcome, "exit_code", code < 0 ? NAN : (double)code);
     take_values(a, may_start, &remarks);
     if (!a->is_interrupted)
@@ -293,6 +315,8 @@ static void run_and_describe(struct attempt *a)
 
 static int settle(struct attempt *a, struct error *err)
 {
+    if (a->is_preempted)
+        return try_dir_settle(a->claim, OUTCOME_INTERRUPTED, "its job was preempted", err);
     if (a->is_interrupted)
         return try_dir_settle(a->claim, OUTCOME_INTERRUPTED,
                               a->workplace->in_slurm

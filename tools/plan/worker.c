@@ -7,6 +7,7 @@
 #include "lib/session/job.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
+#include "tools/plan/document.h"
 #include "tools/plan/signals.h"
 
 struct task {
@@ -31,7 +32,11 @@ static enum try_state look_at_last(const struct task *task, unsigned *last, bool
     char *dir = must_format("%s/" CAMPAIGN_TRY_PREFIX "%u", task->run_dir, *last);
     cJSON *outcome = NULL;
     enum try_state state = *last ? try_dir_look(dir, &outcome) : TRY_NONE;
-    bool is_ours = task->job && strcmp(json_string(outcome, "job"), task->job) == 0;
+    /* An id alone may be that of a job on another cluster, or from before Slurm began anew. */
+    unsigned submission = document_count(outcome, "submission");
+    bool is_ours =
+        task->job && strcmp(json_string(outcome, "job"), task->job) == 0 &&
+        (submission ? submission == task->workplace->submission : *last >= task->errand.first_try);
 
     *is_done = state == TRY_DONE;
     cJSON_Delete(outcome);
@@ -57,6 +62,8 @@ static bool claim(const struct task *task, unsigned number, struct try_dir *try_
                                      &task->command.run, number, task->job, task->here.node);
     struct error err;
 
+    document_put_string(outcome, "cluster", task->job ? getenv("SLURM_CLUSTER_NAME") : NULL);
+    document_put_number(outcome, "submission", task->workplace->submission);
     if (try_dir_claim(try_dir, task->run_dir, outcome, &err) == 0)
         return true;
     int cause = errno;

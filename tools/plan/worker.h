@@ -15,6 +15,8 @@ struct workplace {
     const struct campaign *campaign;
     bool in_slurm, has_plugin;
     double time_limit_s;
+    unsigned submission; /* 0 outside Slurm */
+    bool may_be_preempted;
 };
 
 /* How its last try ended; TRY_NONE if the run was not ours. The caller holds the signals. */
@@ -26,8 +28,8 @@ enum try_state worker_left(const struct workplace *workplace, struct errand erra
 /* Gives the run a failed try, for a reason that keeps it from any worker. */
 void worker_fail(const struct campaign *campaign, struct errand errand, const char *reason);
 
-/* serve.c: does this job's errands of a submission. Returns an exit status. */
-int worker_serve(const char *dir, const char *submission);
+/* serve.c: does this job's errands of a submission. Returns an exit status. `token` may be NULL. */
+int worker_serve(const char *dir, const char *submission, const char *token);
 
 /* try.c: all of one try. Fails only if its outcome cannot be saved. */
 int try_run(const struct workplace *workplace, const struct stage *stage, const struct run *run,

@@ -161,14 +161,17 @@ static int read_type(const struct words *sbatch, struct error *type, struct erro
 }
 
 /* Nodes that are down count too, so that the same command makes the same plan tomorrow. */
-static int count_gpus(const struct words *nodes, const char *type, unsigned *counts,
-                      struct error *err)
+static int count_gpus(const struct words *sbatch, const struct words *nodes, const char *type,
+                      unsigned *counts, struct error *err)
 {
+    struct words argv = {0};
     struct words lines = {0};
     struct text answer = {0};
-    int status = slurm_ask_list(WORDS("sinfo", "--noheader", "--all", "--Node", "--format=%N=%G"),
-                                &answer, err);
 
+    slurm_begin_command(&argv, "sinfo", slurm_asked_clusters(sbatch));
+    words_add_list(&argv, WORDS("--noheader", "--all", "--Node", "--format=%N=%G"));
+    int status = slurm_ask(&argv, &answer, err);
+    words_free(&argv);
     words_split(&lines, text_str(&answer), "\n");
     for (size_t i = 0; status == 0 && i < nodes->count; i++) {
         const char *gres = words_value(&lines, nodes->items[i]);
@@ -219,7 +222,7 @@ int places_in_slurm(struct places *places, const struct words *sbatch, size_t wa
     unsigned *counts = must_alloc(nodes.count + 1, sizeof *counts);
 
     if (status == 0)
-        status = count_gpus(&nodes, type.text, counts, err);
+        status = count_gpus(sbatch, &nodes, type.text, counts, err);
     if (status == 0)
         status = spread(places, &nodes, counts, wanted, words_value(sbatch, "--nodelist"), err);
     free(counts);

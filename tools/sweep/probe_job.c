@@ -24,9 +24,12 @@
 /* What srun lacks, or what would only keep a job of a second waiting. */
 static bool suits_probe(const char *option)
 {
-    static const char *const unsuited[] = {"--exclusive", "--requeue", "--no-requeue",
-                                           "--mail-",     "--time",    "--output",
-                                           "--error",     "--begin",   "--get-user-env"};
+    static const char *const unsuited[] = {
+        "--exclusive",  "--requeue",        "--no-requeue",
+        "--mail-",      "--time",           "--output",
+        "--error",      "--begin",          "--get-user-env",
+        "--hold",       "--batch",          "--export-file",
+        "--ignore-pbs", "--wait-all-nodes", "--kill-on-invalid-dep"};
 
     for (size_t i = 0; i < COUNT_OF(unsuited); i++)
         if (str_starts(option, unsuited[i]))
@@ -40,7 +43,8 @@ static void make_command(const struct probe *probe, const char *dir, struct word
                                                {"SBATCH_ACCOUNT", "--account"},
                                                {"SBATCH_QOS", "--qos"},
                                                {"SBATCH_CONSTRAINT", "--constraint"},
-                                               {"SBATCH_RESERVATION", "--reservation"}};
+                                               {"SBATCH_RESERVATION", "--reservation"},
+                                               {"SBATCH_WCKEY", "--wckey"}};
     const struct words *sbatch = &probe->options->stage.sbatch;
     const char *config_path = probe->options->mode.config_path;
     const char *search = words_value(&probe->options->stage.environment, "PATH");
@@ -56,6 +60,8 @@ static void make_command(const struct probe *probe, const char *dir, struct word
     for (size_t i = 0; i < sbatch->count; i++)
         if (suits_probe(sbatch->items[i]))
             words_add(argv, sbatch->items[i]);
+    if (*slurm_asked_clusters(sbatch))
+        words_add_format(argv, "--clusters=%s", slurm_asked_clusters(sbatch));
     words_add_list(argv, WORDS("--job-name=smeter-probe", "--time=2", "--energy", "--meter-quiet"));
     words_add_format(argv, "--meter-dir=%s", text_str(&pattern));
     if (probe->changes_gpus)

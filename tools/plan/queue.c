@@ -1,0 +1,202 @@
+#include "tools/plan/queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+#include "lib/util/parse.h"
+#include "tools/memory.h"
+#include "tools/path.h"
+#include "tools/plan/document.h"
+#include "tools/plan/slurm.h"
+#include "tools/plan/submission.h"
+
+/* Names and paths may hold any character that can be typed. */
+#define SEPARATOR "\037"
+#define CLUSTER_HEADING "CLUSTER: "
+#define CLUSTERS_FILE "clusters"
+
+enum {
+    TOKEN_LENGTH = 8,
+    MAX_CLUSTERS_BYTES = 1 << 20
+};
+
+static const char *next_field(char **line)
+{
+    return *line ? strsep(line, SEPARATOR) : "";
+}
+
+int queue_list(const struct campaign *campaign, const char *cluster,
+               void (*take)(void *context, const struct queue_entry *entry), void *context,
+               struct error *err)
+{
+    struct stat owner = {.st_uid = getuid()};
+    struct words argv = {0};
+    struct words lines = {0};
+    struct text answer = {0};
+
+    stat(campaign->state_dir, &owner);
+    slurm_begin_command(&argv, "squeue", cluster);
+    words_add_list(&argv, WORDS("--noheader", "--all"));
+    words_add(&argv, "--Format=ArrayJobID:" SEPARATOR ",StateCompact:" SEPARATOR
+                     ",Reason:" SEPARATOR ",Partition:" SEPARATOR ",Name:" SEPARATOR
+                     ",Command:" SEPARATOR ",STDOUT:" SEPARATOR);
+    /* Only for a list of one does squeue not fetch all of the cluster's jobs. */
+    if (owner.st_uid == getuid())
+        words_add_format(&argv, "--user=%u", (unsigned)getuid());
+    else
+        words_add_format(&argv, "--user=%u,%u", (unsigned)owner.st_uid, (unsigned)getuid());
+    int status = slurm_ask(&argv, &answer, err);
+    words_split(&lines, text_str(&answer), "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        char *line = lines.items[i];
+        struct queue_entry entry = {.cluster = cluster};
+        const char **fields[] = {&entry.id,   &entry.state,  &entry.reason, &entry.partition,
+                                 &entry.name, &entry.script, &entry.log};
+        uint64_t id;
+
+        if (str_starts(line, CLUSTER_HEADING))
+            cluster = slurm_short_cluster(line + strlen(CLUSTER_HEADING));
+        for (size_t j = 0; j < COUNT_OF(fields); j++)
+            *fields[j] = next_field(&line);
+        if (parse_unsigned(entry.id, &id))
+            take(context, &entry);
+    }
+    words_free(&argv);
+    words_free(&lines);
+    text_free(&answer);
+    return status;
+}
+
+static unsigned leading_number(const char *text)
+{
+    uint64_t number;
+
+    return scan_unsigned(text, &number) && number <= INT_MAX ? (unsigned)number : 0;
+}
+
+static unsigned number_behind_token(const char *text, const char *token)
+{
+    const char *found = strstr(text, token);
+
+    return found && found[strlen(token)] == '-' ? leading_number(found + strlen(token) + 1) : 0;
+}
+
+static bool has_any_token(const char *text)
+{
+    for (const char *dash = text; (dash = strchr(dash, '-')); dash++)
+        if (dash - text >= TOKEN_LENGTH && leading_number(dash + 1) &&
+            strspn(dash - TOKEN_LENGTH, "0123456789abcdef") == TOKEN_LENGTH)
+            return true;
+    return false;
+}
+
+/* The length of DIR in DIR/_campaign/jobs/FILE; 0 for any other path. */
+static size_t dir_length(const char *path)
+{
+    static const char middle[] = "/" SUBMISSIONS_DIR "/";
+    size_t length = (size_t)(path_base(path) - path);
+
+    return length > strlen(middle) && str_starts(path + length - strlen(middle), middle)
+               ? length - strlen(middle)
+               : 0;
+}
+
+unsigned queue_entry_submission(const struct queue_entry *entry, const char *token)
+{
+    const char *script = path_base(entry->script);
+    unsigned by_script = number_behind_token(script, token);
+    unsigned by_name = number_behind_token(entry->name, token);
+    unsigned by_log = dir_length(entry->log) ? leading_number(path_base(entry->log)) : 0;
+
+    if (by_script)
+        return by_script;
+    /* A filter may have added digits to the name. */
+    if (by_name)
+        return by_log ? by_log : by_name;
+    /* With another token it is from a plan that was deleted, though the path may be the same. */
+    return has_any_token(script) || has_any_token(entry->name) ? 0 : by_log;
+}
+
+static char *dir_of(const struct queue_entry *entry, const char *otherwise)
+{
+    struct text dir = {0};
+    size_t length = dir_length(entry->log);
+
+    if (dir_length(entry->script))
+        return must(strndup(entry->script, dir_length(entry->script)));
+    for (size_t i = 0; i < length; i += str_starts(entry->log + i, "%%") ? 2 : 1)
+        text_add_bytes(&dir, entry->log + i, 1);
+    return length ? must(dir.data) : must_copy(otherwise);
+}
+
+static bool holds_same_plan(const char *dir, const struct campaign *campaign)
+{
+    struct error unused;
+    struct campaign *other = campaign_open_head(dir, &unused);
+    bool is_same = other && strcmp(other->plan->token, campaign->plan->token) == 0;
+
+    campaign_close(other);
+    return is_same;
+}
+
+enum job_origin queue_entry_origin(const struct queue_entry *entry, const struct campaign *campaign,
+                                   const char *stored_dir, char **dir)
+{
+    const char *token = campaign->plan->token;
+    bool has_token = strstr(entry->name, token) || strstr(path_base(entry->script), token);
+    struct stat ours, theirs;
+
+    *dir = dir_of(entry, stored_dir ? stored_dir : campaign->dir);
+    bool exists = stat(*dir, &theirs) == 0;
+    bool is_hidden = !exists && errno == EACCES;
+    if (exists && stat(campaign->dir, &ours) == 0 && ours.st_dev == theirs.st_dev &&
+        ours.st_ino == theirs.st_ino)
+        return ORIGIN_HERE;
+    if (holds_same_plan(*dir, campaign) || (is_hidden && has_token))
+        return ORIGIN_TWIN;
+    bool was_ours = stored_dir ? strcmp(*dir, stored_dir) == 0 : has_token;
+    return was_ours && (has_token || !campaign_exists(*dir)) ? ORIGIN_MOVED : ORIGIN_UNRELATED;
+}
+
+bool queue_entry_is_stuck(const struct queue_entry *entry)
+{
+    /* InvalidAccount is not here: without accounting, jobs show it for a while and then start. */
+    static const char *const signs[] = {
+        "PerJob",        "PerNode",           "QOSMin",        "PartitionTimeLimit",
+        "QOSNotAllowed", "AccountNotAllowed", "requeued held", "requeued_held"};
+
+    /* Of several partitions, the reason speaks for only one. */
+    if (strcmp(entry->state, "PD") != 0 || strchr(entry->partition, ','))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(entry->reason, signs[i]) && !strstr(entry->reason, "ReqNodeNotAvail"))
+            return true;
+    return false;
+}
+
+void queue_read_clusters(const struct campaign *campaign, struct words *clusters)
+{
+    char *path = must_format("%s/" CLUSTERS_FILE, campaign->state_dir);
+    struct text content = {0};
+
+    file_load(path, MAX_CLUSTERS_BYTES, &content);
+    words_split(clusters, text_str(&content), "\n");
+    text_free(&content);
+    free(path);
+}
+
+int queue_save_clusters(const struct campaign *campaign, const struct words *clusters,
+                        struct error *err)
+{
+    struct text content = {0};
+
+    words_join(clusters, "\n", &content);
+    text_add(&content, "\n");
+    int status = document_save_text(campaign->state_dir, CLUSTERS_FILE, &content, false, err);
+    text_free(&content);
+    return status;
+}

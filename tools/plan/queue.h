@@ -1,0 +1,47 @@
+/*
+ * Slurm's queue, and what shows whose a job is. An id shows nothing: every cluster has the same
+ * ones, and gives them out again. A job of ours carries the plan's token and its submission's
+ * number in its name and in its script's, and has its script and its log in the plan's directory.
+ * A site's filter or wrapper may change some of these.
+ */
+#ifndef SMETER_TOOLS_PLAN_QUEUE_H
+#define SMETER_TOOLS_PLAN_QUEUE_H
+
+#include "tools/plan/parts.h"
+
+/* A job, a task of an array, or an array's pending tasks. `id` is that of the whole array. */
+struct queue_entry {
+    const char *cluster, *id, *state, *reason, *partition, *name, *script, *log;
+};
+
+/* Calls `take` for each entry of this user and of the campaign's owner. "" is the local cluster. */
+int queue_list(const struct campaign *campaign, const char *cluster,
+               void (*take)(void *context, const struct queue_entry *entry), void *context,
+               struct error *err);
+
+/* The submission that the entry comes from, if that may be one of this plan's; else 0. */
+unsigned queue_entry_submission(const struct queue_entry *entry, const char *token);
+
+enum job_origin {
+    ORIGIN_HERE,
+    ORIGIN_MOVED, /* this directory, under a name that it has lost */
+    ORIGIN_TWIN,  /* a copy of this directory, or its original */
+    ORIGIN_UNRELATED
+};
+
+/*
+ * Which directory submitted the entry. `stored_dir` is the one that its submission names, or NULL.
+ * `dir` gets its name, for free().
+ */
+enum job_origin queue_entry_origin(const struct queue_entry *entry, const struct campaign *campaign,
+                                   const char *stored_dir, char **dir);
+
+/* Whether a job that is pending for this reason stays so until somebody changes it or the site. */
+bool queue_entry_is_stuck(const struct queue_entry *entry);
+
+/* The clusters that a campaign has submitted to, by name. Each is noted before its first job. */
+void queue_read_clusters(const struct campaign *campaign, struct words *clusters);
+int queue_save_clusters(const struct campaign *campaign, const struct words *clusters,
+                        struct error *err);
+
+#endif

@@ -1,0 +1,41 @@
+#include "tools/plan/srun_errors.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lib/util/file.h"
+
+void srun_errors_divert(struct srun_errors *errors, struct spawn *spawn)
+{
+    *errors = (struct srun_errors){.own_fd = memfd_create("srun", MFD_CLOEXEC),
+                                   .log_fd = spawn->error_fd};
+    if (errors->own_fd < 0)
+        return;
+    /* srun opens a name without a pattern itself, and not on each node. */
+    words_add(&errors->argv, spawn->argv->items[0]);
+    words_add_format(&errors->argv, "--error=/proc/%d/fd/%d", (int)getpid(), errors->log_fd);
+    words_add_list(&errors->argv, (const char *const *)spawn->argv->items + 1);
+    spawn->argv = &errors->argv;
+    spawn->error_fd = errors->own_fd;
+}
+
+bool srun_errors_finish(struct srun_errors *errors)
+{
+    static const char *const signs[] = {"error: Node failure on",
+                                        "error: Application launch failed",
+                                        "Job/step already completing or completed"};
+    struct text said = {0};
+    bool is_lost = false;
+
+    if (lseek(errors->own_fd, 0, SEEK_SET) == 0)
+        file_read_all(errors->own_fd, INT_MAX, &said);
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        is_lost |= strstr(text_str(&said), signs[i]) != NULL;
+    file_write_all(errors->log_fd, text_str(&said), said.length);
+    file_close(&errors->own_fd);
+    words_free(&errors->argv);
+    text_free(&said);
+    return is_lost;
+}

@@ -25,9 +25,10 @@ PreemptMode=REQUEUE' start_cluster "$HERE"
 }
 
 teardown_file() {
-    has_accounting || return 0
-    "$SOURCE/tests/cluster" stop "$OTHER"
-    "$SOURCE/tests/cluster" stop "$HERE"
+    local dir
+    for dir in "$OTHER" "$HERE"; do
+        if [[ -d $dir ]]; then "$SOURCE/tests/cluster" stop "$dir"; fi
+    done
 }
 
 setup() {

@@ -71,6 +71,35 @@ abandon() {
     [ ! -e starts ]
 }
 
+@test "a job that the first release left in the queue is adopted and cancelled, but not by a copy" {
+    user mkdir r
+    tar -C "$SOURCE/tests/data/plan-1" --mode=u+w -c . | user tar -C r -xm --no-overwrite-dir
+    user mkdir -p r/_campaign/jobs
+    echo '{"schema": "smeter.submission/1", "array": true, "errands": [{"run": 3, "first_try": 1, "tries": 1}]}' \
+        >r/_campaign/jobs/9.json
+    printf '#!/bin/sh\nexec "$@"\n' >r/_campaign/jobs/job.sh
+    user sbatch --hold --array=0-0 -J "greet-$(jq -r .token r/_campaign/plan.json)-9.proj" \
+        -o "$WORK/r/_campaign/jobs/9.log" "$WORK/r/_campaign/jobs/job.sh" true
+    has "$(user smeter campaign status r)" "1 queued (JobHeldUser)"
+    user cp -r r copy
+    capture user smeter campaign cancel copy
+    [ "$status" -eq 2 ]
+    user mv r moved
+    user smeter campaign cancel moved
+    eventually queue_is_empty
+}
+
+@test "an id that has come to mean another job is not cancelled" {
+    other=$(user sbatch --parsable --hold --wrap true)
+    wrapper sbatch <<<"\"\$real\" \"\$@\" >/dev/null && echo $other"
+    echo 'steps: [{shell: "echo >starts; exec sleep 100"}]' >c.yaml
+    drive campaign run c.yaml -o r
+    eventually started 1
+    kill -INT "$DRIVER"
+    wait_for_driver
+    eventually eval '[ "$(squeue -h -o %i)" = "$other" ]'
+}
+
 @test "jobs are followed and cancelled whatever a site makes of their names and scripts" {
     # The names are as a job_submit filter leaves them. Only the last one submits a copy.
     wrapper sbatch <<'END'

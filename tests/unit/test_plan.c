@@ -264,16 +264,14 @@ static void a_pattern_takes_the_last_whole_number_or_nothing(void **state UNUSED
 /* The messages are those of Slurm's slurm_errno.c and sbatch.c. */
 static void a_submit_limit_is_told_from_a_mistake(void **state UNUSED)
 {
-    assert_int_equal(submitter_classify("QOSMaxSubmitJobPerUserLimit; Batch job submission failed: "
-                                        "Job violates accounting/QOS policy"),
+    assert_int_equal(sbatch_classify("QOSMaxSubmitJobPerUserLimit; Batch job submission failed: "
+                                     "Job violates accounting/QOS policy"),
                      REFUSED_FOR_NOW);
-    assert_int_equal(submitter_classify("AssocMaxSubmitJobLimit"), REFUSED_FOR_NOW);
-    assert_int_equal(
-        submitter_classify("QOSMaxWallDurationPerJobLimit; Job violates accounting/QOS "
-                           "policy (job submit limit, user's size and/or time limits)"),
-        REFUSED_FOR_GOOD);
-    assert_int_equal(submitter_classify("Socket timed out on send/recv operation"),
-                     REFUSED_PERHAPS);
+    assert_int_equal(sbatch_classify("AssocMaxSubmitJobLimit"), REFUSED_FOR_NOW);
+    assert_int_equal(sbatch_classify("QOSMaxWallDurationPerJobLimit; Job violates accounting/QOS "
+                                     "policy (job submit limit, user's size and/or time limits)"),
+                     REFUSED_FOR_GOOD);
+    assert_int_equal(sbatch_classify("Socket timed out on send/recv operation"), REFUSED_PERHAPS);
 }
 
 static void a_job_is_known_by_its_token_and_number_and_never_by_its_id(void **state UNUSED)

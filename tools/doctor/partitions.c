@@ -41,7 +41,8 @@ static int find_homes(const char *partitions, struct words homes[STANDING_COUNT]
     struct text answer = {0};
 
     words_split(&wanted, partitions ? partitions : "", ",");
-    words_add_list(&argv, WORDS("scontrol", "--oneliner"));
+    slurm_begin_command(&argv, "scontrol", slurm_asked_clusters(&(struct words){0}));
+    words_add(&argv, "--oneliner");
     if (wanted.count)
         words_add(&argv, "--all");
     words_add_list(&argv, WORDS("show", "partition"));

@@ -1,23 +1,15 @@
 #include "tools/plan/jobs.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/util/clock.h"
-#include "tools/cli.h"
 #include "tools/memory.h"
 #include "tools/plan/queue.h"
-#include "tools/plan/site_limits.h"
 
 static const double MIN_POLL_S = 3;
 static const double MAX_POLL_S = 60;
-
-enum {
-    /* An array's tasks start in order, so those behind such a stretch need no look. */
-    UNSTARTED_STRETCH = 16
-};
 
 static struct queued_job *find(struct jobs *jobs, unsigned number)
 {
@@ -27,7 +19,7 @@ static struct queued_job *find(struct jobs *jobs, unsigned number)
     return NULL;
 }
 
-static void count_held(const struct jobs *jobs, struct queued_job *job)
+void jobs_count_held(const struct jobs *jobs, struct queued_job *job)
 {
     job->held = 0;
     for (size_t i = 0; i < job->submission.errand_count; i++)
@@ -42,7 +34,7 @@ void jobs_add(struct jobs *jobs, struct queued_job job, bool is_launched)
         tracker_hold(jobs->tracker, job.submission.errands[i], is_launched);
     job.stage = (size_t)(plan_locate(plan, job.submission.errands[0].run).planned - plan->stages);
     job.is_launched = is_launched;
-    count_held(jobs, &job);
+    jobs_count_held(jobs, &job);
     *APPEND(jobs->items, jobs->count) = job;
 }
 
@@ -174,7 +166,12 @@ static int ask_queue(struct jobs *jobs, bool adopts, struct error *err)
     return *listing.damage.text ? FAIL(err, "%s", listing.damage.text) : status;
 }
 
-static int adopt_all(struct jobs *jobs, struct error *err)
+int jobs_refresh(struct jobs *jobs, struct error *err)
+{
+    return ask_queue(jobs, false, err);
+}
+
+int jobs_adopt(struct jobs *jobs, struct error *err)
 {
     if (!submission_exists(jobs->tracker->campaign))
         return 0;
@@ -191,7 +188,7 @@ int jobs_open(struct jobs *jobs, struct tracker *tracker, struct error *err)
                           .opened_at = clock_now(),
                           .poll_due = clock_now() + MIN_POLL_S};
     queue_read_clusters(campaign, &jobs->clusters);
-    return adopt_all(jobs, err);
+    return jobs_adopt(jobs, err);
 }
 
 void jobs_close(struct jobs *jobs)
@@ -219,7 +216,14 @@ int jobs_note_cluster(struct jobs *jobs, const char *cluster, struct error *err)
     return -1;
 }
 
-static void poll_soon(struct jobs *jobs)
+void jobs_poll_later(struct jobs *jobs)
+{
+    double now = clock_now();
+
+    jobs->poll_due = now + fmin(fmax(MIN_POLL_S, (now - jobs->opened_at) / 10), MAX_POLL_S);
+}
+
+void jobs_poll_soon(struct jobs *jobs)
 {
     jobs->poll_due = fmin(jobs->poll_due, clock_now() + MIN_POLL_S);
 }
@@ -228,10 +232,10 @@ void jobs_learn_ids(struct jobs *jobs)
 {
     struct error unused;
 
-    ask_queue(jobs, false, &unused);
+    jobs_refresh(jobs, &unused);
     for (size_t i = 0; i < jobs->count; i++)
         if (!*jobs->items[i].id)
-            poll_soon(jobs);
+            jobs_poll_soon(jobs);
 }
 
 bool jobs_shorten_time(struct jobs *jobs, const struct queued_job *job)
@@ -244,283 +248,6 @@ bool jobs_shorten_time(struct jobs *jobs, const struct queued_job *job)
         submission_shorter_time(&job->submission, jobs->tracker->campaign, job->cluster);
     *most = shorter ? shorter : *most;
     return shorter > 0;
-}
-
-static void let_go(struct jobs *jobs, struct queued_job *job, const char *trouble)
-{
-    for (size_t i = 0; i < job->submission.errand_count; i++)
-        tracker_let_go(jobs->tracker, job->submission.errands[i], trouble);
-    job->held = 0;
-}
-
-static bool has_begun(const struct jobs *jobs, const struct queued_job *job)
-{
-    for (size_t i = 0; i < job->submission.errand_count; i++) {
-        struct errand errand = job->submission.errands[i];
-
-        if (jobs->tracker->runs[errand.run].last_try >= errand.first_try)
-            return true;
-    }
-    return false;
-}
-
-static void let_go_of_vanished(struct jobs *jobs, struct queued_job *job)
-{
-    char *log = submission_log_name(job->submission.number);
-    bool may_be_dropped = job->is_ahead && !has_begun(jobs, job);
-    struct text trouble = {0};
-
-    if (*job->id)
-        text_add(&trouble, "job %s", job->id);
-    else if (job->answer)
-        text_add(&trouble, "its job (sbatch said '%s') was not taken, or", job->answer);
-    if (trouble.length)
-        text_add(&trouble,
-                 " ended before the run started: it was cancelled or out of time, or its node "
-                 "cannot write to this directory; see %s/%s",
-                 jobs->tracker->campaign->shown_dir, log);
-    jobs->stages[job->stage].waits_for_ready |= may_be_dropped;
-    let_go(jobs, job, may_be_dropped ? NULL : trouble.data);
-    text_free(&trouble);
-    free(log);
-}
-
-static int cancel_on_cluster(struct jobs *jobs, const char *cluster, const char *trouble,
-                             struct error *err)
-{
-    struct words argv = {0};
-    struct text unused = {0};
-
-    slurm_begin_command(&argv, "scancel", cluster);
-    words_add(&argv, "--quiet");
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        if (job->is_chosen && strcmp(job->cluster, cluster) == 0)
-            words_add_all(&argv, &job->listed);
-    int status = slurm_ask(&argv, &unused, err);
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        if (job->is_chosen && strcmp(job->cluster, cluster) == 0 && status == 0) {
-            let_go(jobs, job, trouble);
-            words_free(&job->listed);
-        }
-    }
-    words_free(&argv);
-    text_free(&unused);
-    return status;
-}
-
-/* Only by the ids in the queue's answer, which the caller has just asked for. */
-static int cancel_chosen(struct jobs *jobs, const char *trouble, struct error *err)
-{
-    struct words clusters = {0};
-    int status = 0;
-
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        if (job->is_chosen && job->listed.count)
-            words_add_once(&clusters, job->cluster);
-    for (size_t i = 0; i < clusters.count; i++)
-        status |= cancel_on_cluster(jobs, clusters.items[i], trouble, err);
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        job->is_chosen = false;
-    words_free(&clusters);
-    return status;
-}
-
-/* Those that the queue has not listed are let go too, so call it only after a whole answer. */
-static int cancel_from_stage(struct jobs *jobs, size_t first_stage, struct error *err)
-{
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        job->is_chosen = job->stage >= first_stage;
-        if (job->is_chosen && !job->listed.count)
-            let_go(jobs, job, NULL);
-    }
-    return cancel_chosen(jobs, NULL, err);
-}
-
-int jobs_cancel_all(struct jobs *jobs, struct error *err)
-{
-    struct error why = {""};
-    int status = adopt_all(jobs, &why);
-
-    if (cancel_from_stage(jobs, 0, err) < 0)
-        return -1;
-    if (status == 0 && *jobs->unreached.text)
-        return FAIL(err, "%s; cancel the campaign there too", jobs->unreached.text);
-    return status < 0 ? FAIL(err, "%s", why.text) : 0;
-}
-
-static bool has_lost_its_node(const struct jobs *jobs, const struct queued_job *job,
-                              struct words *states)
-{
-    const struct stage *stage = &jobs->tracker->campaign->plan->stages[job->stage].stage;
-    const char *node = job->submission.node;
-    struct error unused;
-
-    if (node && !words_value(states, node))
-        slurm_node_states(&stage->sbatch, states, &unused);
-    const char *state = node ? words_value(states, node) : NULL;
-    return node ? state && *state : slurm_check_nodelist(&stage->sbatch, states, &unused) < 0;
-}
-
-static const char *advice_for(const struct queued_job *job)
-{
-    if (strstr(job->obstacle, "env"))
-        return "with --export or --get-user-env, Slurm needs a login shell of yours on the node; "
-               "leave them out, and give variables with --env";
-    if (strstr(job->obstacle, "held"))
-        return "a node could not start it; tell the site, and resume";
-    if (!site_names_time_limit(job->obstacle))
-        return "resume with Slurm options that the site allows";
-    return job->submission.minutes
-               ? "resume with a shorter --time-limit, or another partition or QOS"
-               : "resume with a shorter --time, or another partition or QOS";
-}
-
-static void fail_if_stuck(struct jobs *jobs, struct queued_job *job)
-{
-    struct error trouble, unused;
-
-    if (!job->listed.count || job->may_go_on)
-        return;
-    error_set(&trouble, "job %s could never start (%s), and was cancelled: %s", job->id,
-              job->obstacle, advice_for(job));
-    for (struct queued_job *other = job; other < jobs->items + jobs->count; other++)
-        other->is_chosen = other->stage == job->stage && !other->may_go_on &&
-                           strcmp(other->obstacle, job->obstacle) == 0;
-    cancel_chosen(jobs, trouble.text, &unused);
-}
-
-/* Jobs that would wait for ever, or start only to fail, go out afresh if that may help. */
-static void withdraw_hopeless(struct jobs *jobs)
-{
-    struct words states = {0};
-    struct error unused;
-    bool is_any = false;
-
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        unsigned most = jobs->stages[job->stage].max_minutes;
-        bool is_stuck = !job->may_go_on;
-
-        /* A node that drains finishes its runs. */
-        if (!job->listed.count || job->is_running)
-            continue;
-        job->is_chosen =
-            job->is_moved || (most && job->submission.minutes > most) ||
-            (is_stuck && !job->is_launched) ||
-            (is_stuck && site_names_time_limit(job->obstacle) && jobs_shorten_time(jobs, job)) ||
-            (job->lacks_node && has_lost_its_node(jobs, job, &states));
-        is_any |= job->is_chosen || is_stuck;
-    }
-    words_free(&states);
-    if (!is_any || cancel_chosen(jobs, NULL, &unused) < 0)
-        return;
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        fail_if_stuck(jobs, job);
-    *jobs->reason = '\0';
-    poll_soon(jobs);
-}
-
-static void poll_queue(struct jobs *jobs)
-{
-    struct error err;
-    int status = ask_queue(jobs, false, &err);
-    double now = clock_now();
-
-    jobs->poll_due = now + fmin(fmax(MIN_POLL_S, (now - jobs->opened_at) / 10), MAX_POLL_S);
-    if (status < 0) {
-        if (!jobs->has_warned)
-            cli_say("%s; going on, and asking again later", err.text);
-        jobs->has_warned = true;
-        return;
-    }
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        if (!job->listed.count)
-            let_go_of_vanished(jobs, job);
-    withdraw_hopeless(jobs);
-}
-
-/* Opening a directory makes an NFS client forget the names that it did not find there. */
-static void refresh_stage_dir(const struct campaign *campaign, size_t stage)
-{
-    char *path = must_format("%s/%s", campaign->dir, campaign->plan->stages[stage].stage.name);
-    DIR *dir = opendir(path);
-
-    if (dir)
-        closedir(dir);
-    free(path);
-}
-
-static void look_at_files(struct jobs *jobs, struct queued_job *job)
-{
-    unsigned unstarted = 0;
-
-    refresh_stage_dir(jobs->tracker->campaign, job->stage);
-    for (size_t i = 0; i < job->submission.errand_count && unstarted < UNSTARTED_STRETCH; i++) {
-        struct errand errand = job->submission.errands[i];
-
-        if (!tracker_holds(jobs->tracker, errand))
-            continue;
-        tracker_look(jobs->tracker, errand.run);
-        unstarted = jobs->tracker->runs[errand.run].last_try < errand.first_try ? unstarted + 1 : 0;
-    }
-    count_held(jobs, job);
-}
-
-/*
- * Cancelling tasks would break the dependencies on their array, so those jobs go out afresh. Only
- * while a task is pending is it sure that they have not begun.
- */
-static void withdraw_spare_tasks(struct jobs *jobs, const struct queued_job *ended)
-{
-    const struct tracker *tracker = jobs->tracker;
-    const size_t *count = tracker->stages[ended->stage].count;
-    bool is_waited_for = false;
-    struct words argv = {0};
-    struct text answer = {0};
-    struct error unused;
-
-    for (const struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        is_waited_for |= job->stage > ended->stage && job->held;
-    if (is_waited_for &&
-        (count[RUN_WAITING] || count[RUN_QUEUED] || tracker_count(tracker, RUN_RUNNING)))
-        return;
-    if ((is_waited_for || !*ended->id) &&
-        (ask_queue(jobs, false, &unused) < 0 || !ended->has_pending))
-        return;
-    if (is_waited_for && cancel_from_stage(jobs, ended->stage + 1, &unused) < 0)
-        return;
-    /* With the name, scancel itself makes sure that the id is still this job's. */
-    slurm_begin_command(&argv, "scancel", ended->cluster);
-    words_add_list(&argv, WORDS("--quiet", "--state=PENDING", "--name", ended->name, ended->id));
-    slurm_ask(&argv, &answer, &unused);
-    words_free(&argv);
-    text_free(&answer);
-}
-
-void jobs_look(struct jobs *jobs)
-{
-    struct error unused;
-    size_t kept = 0;
-
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++)
-        look_at_files(jobs, job);
-    for (struct queued_job *job = jobs->items; job < jobs->items + jobs->count; job++) {
-        if (!job->held && submission_cursor(&job->submission, jobs->tracker->campaign))
-            withdraw_spare_tasks(jobs, job);
-        if (job->held && job->is_ahead &&
-            tracker_readiness(jobs->tracker, job->stage) == STAGE_BLOCKED &&
-            (ask_queue(jobs, false, &unused) < 0 ||
-             cancel_from_stage(jobs, job->stage, &unused) < 0))
-            job->is_ahead = false;
-    }
-    if (jobs->count && clock_now() >= jobs->poll_due)
-        poll_queue(jobs);
-    for (size_t i = 0; i < jobs->count; i++) {
-        if (jobs->items[i].held)
-            jobs->items[kept++] = jobs->items[i];
-        else
-            queued_job_free(&jobs->items[i]);
-    }
-    jobs->count = kept;
 }
 
 size_t jobs_in_queue(const struct jobs *jobs)

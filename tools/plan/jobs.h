@@ -67,11 +67,21 @@ void jobs_learn_ids(struct jobs *jobs);
 /* For a job whose --time the site does not allow. Whether its stage has a shorter one to try. */
 bool jobs_shorten_time(struct jobs *jobs, const struct queued_job *job);
 
-/* Notices runs and jobs that have ended. */
-void jobs_look(struct jobs *jobs);
-
 /* How many of Slurm's jobs they make up: each array task counts. */
 size_t jobs_in_queue(const struct jobs *jobs);
+
+void jobs_count_held(const struct jobs *jobs, struct queued_job *job);
+
+/* Both ask the queue. The first looks only for the jobs that it knows, the second for all. */
+int jobs_refresh(struct jobs *jobs, struct error *err);
+int jobs_adopt(struct jobs *jobs, struct error *err);
+
+/* When jobs_look next asks the queue. The usual interval grows as the driver gets older. */
+void jobs_poll_soon(struct jobs *jobs);
+void jobs_poll_later(struct jobs *jobs);
+
+/* jobs_follow.c: notices runs and jobs that have ended, and withdraws jobs that never would. */
+void jobs_look(struct jobs *jobs);
 
 int jobs_cancel_all(struct jobs *jobs, struct error *err);
 

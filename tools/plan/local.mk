@@ -5,6 +5,7 @@ libtools_a_SOURCES += \
 	tools/plan/dry_run.c \
 	tools/plan/execute.c \
 	tools/plan/jobs.c tools/plan/jobs.h \
+	tools/plan/jobs_follow.c \
 	tools/plan/local_workers.c tools/plan/local_workers.h \
 	tools/plan/lock.c \
 	tools/plan/node_list.c \
@@ -14,12 +15,14 @@ libtools_a_SOURCES += \
 	tools/plan/parts.h \
 	tools/plan/patterns.c \
 	tools/plan/picks.c tools/plan/picks.h \
+	tools/plan/placement.c tools/plan/placement.h \
 	tools/plan/plan.c tools/plan/plan.h \
 	tools/plan/plan_json.c \
 	tools/plan/progress.c tools/plan/progress.h \
 	tools/plan/queue.c tools/plan/queue.h \
 	tools/plan/relay.c tools/plan/relay.h \
 	tools/plan/run_command.c \
+	tools/plan/sbatch.c tools/plan/sbatch.h \
 	tools/plan/serve.c \
 	tools/plan/settings.c tools/plan/settings.h \
 	tools/plan/signals.c tools/plan/signals.h \

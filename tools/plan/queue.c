@@ -165,9 +165,15 @@ enum job_origin queue_entry_origin(const struct queue_entry *entry, const struct
 bool queue_entry_is_stuck(const struct queue_entry *entry)
 {
     /* InvalidAccount is not here: without accounting, jobs show it for a while and then start. */
-    static const char *const signs[] = {
-        "PerJob",        "PerNode",           "QOSMin",        "PartitionTimeLimit",
-        "QOSNotAllowed", "AccountNotAllowed", "requeued held", "requeued_held"};
+    static const char *const signs[] = {"PerJob",
+                                        "PerNode",
+                                        "QOSMin",
+                                        "PartitionTimeLimit",
+                                        "PartitionNodeLimit",
+                                        "QOSNotAllowed",
+                                        "AccountNotAllowed",
+                                        "requeued held",
+                                        "requeued_held"};
 
     /* Of several partitions, the reason speaks for only one. */
     if (strcmp(entry->state, "PD") != 0 || strchr(entry->partition, ','))

@@ -21,7 +21,7 @@ void srun_errors_divert(struct srun_errors *errors, struct spawn *spawn)
     spawn->error_fd = errors->own_fd;
 }
 
-bool srun_errors_finish(struct srun_errors *errors)
+bool srun_errors_finish(struct srun_errors *errors, int exit_code)
 {
     static const char *const signs[] = {"error: Node failure on",
                                         "error: Application launch failed",
@@ -33,6 +33,8 @@ bool srun_errors_finish(struct srun_errors *errors)
         file_read_all(errors->own_fd, INT_MAX, &said);
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         is_lost |= strstr(text_str(&said), signs[i]) != NULL;
+    /* A program may exit with 0 when its job is ended. A failed task can abort a step too. */
+    is_lost |= exit_code == 0 && strstr(text_str(&said), "Job step aborted");
     file_write_all(errors->log_fd, text_str(&said), said.length);
     file_close(&errors->own_fd);
     words_free(&errors->argv);

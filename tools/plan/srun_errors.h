@@ -16,6 +16,6 @@ struct srun_errors {
 void srun_errors_divert(struct srun_errors *errors, struct spawn *spawn);
 
 /* Adds srun's messages to the log. Returns whether they say that the step was lost. */
-bool srun_errors_finish(struct srun_errors *errors);
+bool srun_errors_finish(struct srun_errors *errors, int exit_code);
 
 #endif

@@ -1,21 +1,18 @@
 #include "tools/plan/submitter.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/util/clock.h"
-#include "lib/util/parse.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
 #include "tools/plan/picks.h"
+#include "tools/plan/placement.h"
 #include "tools/plan/signals.h"
 #include "tools/plan/site_limits.h"
 
-/* sbatch says this when the controller is full, and would then try on its own for minutes. */
-#define SBATCH_RETRIES "sleeping and retrying"
-
-static const double SBATCH_WAIT_S = 300;
 static const double FIRST_PAUSE_S = 1;
 static const double PLACE_PAUSE_S = 3;
 static const double MAX_PAUSE_S = 60;
@@ -23,39 +20,8 @@ static const double WIDEN_AFTER_S = 60;
 static const double LIMIT_CHECK_S = 600;
 
 enum {
-    MAX_TESTS_A_STAGE = 16,
-    /* A job that is withdrawn from a lane must not let the next one go early. */
-    WAITED_FOR_IN_LANE = 16,
-    /* One word of a command line holds 128 KiB. */
-    MAX_DEPENDENCY_BYTES = 32768
+    MAX_TESTS_A_STAGE = 16
 };
-
-enum refusal submitter_classify(const char *message)
-{
-    static const struct {
-        const char *words;
-        enum refusal refusal;
-    } signs[] = {
-        {"MaxSubmit", REFUSED_FOR_NOW},
-        {"GrpSubmit", REFUSED_FOR_NOW},
-        {SBATCH_RETRIES, REFUSED_FOR_NOW},
-        {"Resource temporarily unavailable", REFUSED_FOR_NOW},
-        {"Unable to contact slurm controller", REFUSED_PERHAPS},
-        {"timed out", REFUSED_PERHAPS},
-        {"Zero Bytes were transmitted", REFUSED_PERHAPS},
-        {"no answer within", REFUSED_PERHAPS},
-        {"in standby mode", REFUSED_PERHAPS},
-        {"Rate limit exceeded", REFUSED_PERHAPS},
-        {"Required node not available", REFUSED_NO_NODES},
-        {"Requested nodes are busy", REFUSED_NO_NODES},
-        {"Required partition not available", REFUSED_NO_NODES},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (strstr(message, signs[i].words))
-            return signs[i].refusal;
-    return REFUSED_FOR_GOOD;
-}
 
 /* Half of the controller's room is left to everybody else. */
 static size_t widest_window(const struct submitter *submitter)
@@ -121,140 +87,23 @@ static void fail_for_its_node(struct submitter *submitter, const struct pick *pi
     tracker_give_up(submitter->jobs->tracker, pick->run, why.text);
 }
 
-static bool is_among_clusters(const char *name, const char *clusters)
-{
-    struct words names = {0};
-    bool is_among = strcasecmp(clusters, "all") == 0;
-
-    words_split(&names, clusters, ",");
-    for (size_t i = 0; i < names.count; i++)
-        is_among |= strcasecmp(slurm_short_cluster(names.items[i]), name) == 0;
-    words_free(&names);
-    return is_among;
-}
-
-/* Jobs can wait only for those of their own cluster, so of a list Slurm's first choice is kept. */
-static void choose_cluster(const struct submitter *submitter, struct queued_job *job)
-{
-    const struct jobs *jobs = submitter->jobs;
-    struct error unused;
-
-    STR_COPY(job->cluster, slurm_short_cluster(slurm_asked_clusters(&job->submission.options)));
-    for (size_t i = jobs->count; i-- > 0 && slurm_is_cluster_list(job->cluster);) {
-        const char *chosen = jobs->items[i].cluster;
-
-        if (slurm_is_cluster_list(chosen) || !is_among_clusters(chosen, job->cluster))
-            continue;
-        STR_COPY(job->cluster, chosen);
-        words_drop(&job->submission.options, "--clusters");
-        words_add_format(&job->submission.options, "--clusters=%s",
-                         *chosen ? chosen : slurm_cluster(&unused)->name);
-    }
-}
-
-enum arrangement {
-    ARRANGED,
-    LACKS_ID,
-    NOT_BY_DEPENDENCY
-};
-
-/* Slurm caps only one array, so the cap is split over lanes, in each of which one array runs. */
-static enum arrangement arrange(const struct submitter *submitter, struct queued_job *job,
-                                size_t group, struct precedence *precedence)
-{
-    const struct jobs *jobs = submitter->jobs;
-    const struct stage *stage = &jobs->tracker->campaign->plan->stages[job->stage].stage;
-    unsigned cap = stage->limits.max_running;
-    bool is_one_run = !job->submission.is_array && !stage->is_series;
-    unsigned lanes = is_one_run ? cap : submitter->stages[job->stage].lanes;
-    struct text *dependency = &precedence->dependency;
-    unsigned in_lane = 0;
-
-    choose_cluster(submitter, job);
-    text_free(dependency);
-    job->lane = cap ? (int)((is_one_run ? submitter->submissions : group) % lanes) : ANY_LANE;
-    precedence->max_running = cap ? cap / lanes + ((unsigned)job->lane < cap % lanes) : 0;
-    for (size_t i = jobs->count; i-- > 0;) {
-        const struct queued_job *other = &jobs->items[i];
-        bool is_earlier = other->stage < job->stage;
-        bool is_in_way =
-            cap && other->stage == job->stage &&
-            (other->lane == ANY_LANE || other->submission.is_array != job->submission.is_array ||
-             (other->lane == job->lane && in_lane++ < WAITED_FOR_IN_LANE));
-
-        if (!is_earlier && !is_in_way)
-            continue;
-        if (!*other->id)
-            return LACKS_ID;
-        if (strcasecmp(other->cluster, job->cluster) != 0 ||
-            dependency->length > MAX_DEPENDENCY_BYTES)
-            return NOT_BY_DEPENDENCY;
-        job->is_ahead |= is_earlier;
-        text_add(dependency, "%s%s:%s", dependency->length ? "," : "",
-                 is_earlier ? "afterok" : "afterany", other->id);
-    }
-    return ARRANGED;
-}
-
 /* False if the job has to wait here, since Slurm cannot be told what it waits for. */
 static bool find_place(struct submitter *submitter, struct queued_job *job, size_t group,
                        struct precedence *precedence)
 {
-    enum arrangement arrangement = arrange(submitter, job, group, precedence);
+    const struct stage *stage = &submitter->jobs->tracker->campaign->plan->stages[job->stage].stage;
+    bool is_one_run = !job->submission.is_array && !stage->is_series;
+    unsigned lanes = is_one_run ? stage->limits.max_running : submitter->stages[job->stage].lanes;
+    size_t turn = is_one_run ? submitter->submissions : group;
+    enum arrangement arrangement = placement_arrange(submitter->jobs, job, turn, lanes, precedence);
 
     if (arrangement == LACKS_ID) {
         jobs_learn_ids(submitter->jobs);
-        arrangement = arrange(submitter, job, group, precedence);
+        arrangement = placement_arrange(submitter->jobs, job, turn, lanes, precedence);
     }
     if (arrangement != ARRANGED && submitter->mode == SUBMIT_FOR_REAL)
         submitter->paused_until = clock_now() + PLACE_PAUSE_S;
     return arrangement == ARRANGED;
-}
-
-/* Among a wrapper's own words any number may stand, so then only the queue tells the id. */
-static void read_answer(struct queued_job *job, const char *out)
-{
-    char *copy = must_copy(out);
-    char *cluster = str_trim(copy);
-    const char *id = strsep(&cluster, ";");
-    struct text answer = {0};
-    uint64_t number;
-
-    if (parse_unsigned(id, &number) && (!cluster || str_is_word(cluster, "._-"))) {
-        STR_COPY(job->id, id);
-        if (cluster)
-            STR_COPY(job->cluster, slurm_short_cluster(cluster));
-    } else {
-        slurm_add_message(&answer, out);
-        job->answer = must_copy(text_str(&answer));
-    }
-    text_free(&answer);
-    free(copy);
-}
-
-/* `refusal` goes by stderr alone: a banner on stdout may hold any words. */
-static int call_sbatch(const struct submitter *submitter, struct queued_job *job,
-                       const struct precedence *precedence, enum submit_mode mode,
-                       enum refusal *refusal, struct error *err)
-{
-    struct capture capture = {.timeout_s = SBATCH_WAIT_S, .give_up_at = SBATCH_RETRIES};
-    struct words argv = {0};
-    int status = 0;
-
-    submission_command(&job->submission, submitter->jobs->tracker->campaign, precedence,
-                       mode == SUBMIT_TEST, &argv);
-    if (mode == SUBMIT_SHOW) {
-        words_show(&argv, &capture.out);
-        printf("# %s\n", text_str(&capture.out));
-        str_format(job->id, sizeof job->id, "JOB%u", job->submission.number);
-    } else if ((status = slurm_call(&argv, &capture, err)) < 0) {
-        *refusal = submitter_classify(text_str(&capture.errors));
-    } else if (mode == SUBMIT_FOR_REAL) {
-        read_answer(job, text_str(&capture.out));
-    }
-    capture_free(&capture);
-    words_free(&argv);
-    return status;
 }
 
 /* Sites do not publish their limits in one place, so the window is halved until Slurm agrees. */
@@ -292,7 +141,8 @@ static bool is_limit_of_none(struct submitter *submitter, struct queued_job *job
         return false;
     }
     /* A job may have ended since the refusal. */
-    if (call_sbatch(submitter, job, &(struct precedence){0}, SUBMIT_TEST, &again, &unused) == 0 ||
+    if (sbatch_call(submitter->jobs->tracker->campaign, job, &(struct precedence){0}, SUBMIT_TEST,
+                    &again, &unused) == 0 ||
         again != REFUSED_FOR_NOW)
         return false;
     error_set(err, "%s, %s; choose another --account or --qos", err->text,
@@ -385,7 +235,7 @@ static int prepare(const struct submitter *submitter, struct queued_job *job,
         submission->errands[i] = tracker_errand(tracker, picks[i].run);
     int status = submission_prepare(submission, campaign, err);
     submission->minutes = most && most < submission->minutes ? most : submission->minutes;
-    choose_cluster(submitter, job);
+    placement_choose_cluster(submitter->jobs, job);
     submission->is_remote = *job->cluster != '\0';
     submission->may_be_preempted = submitter->cluster.preempts || submission->is_remote;
     return status;
@@ -435,7 +285,7 @@ static bool submit(struct submitter *submitter, size_t stage, const struct pick 
         status = -1;
     job.name = submission_job_name(&job.submission, campaign);
     if (status == 0)
-        status = call_sbatch(submitter, &job, &precedence, submitter->mode, &refusal, &err);
+        status = sbatch_call(campaign, &job, &precedence, submitter->mode, &refusal, &err);
     text_free(&precedence.dependency);
     submitter->next_number = job.submission.number + 1;
     if (status < 0)
@@ -546,7 +396,7 @@ static bool submit_round(struct submitter *submitter, size_t stage)
     if (picks_make(&picks, submitter->jobs->tracker, stage, room, &err) == 0) {
         say_once(submitter, picks.left_out.text);
         submit_picks(submitter, stage, &picks);
-    } else if (submitter_classify(err.text) == REFUSED_PERHAPS) {
+    } else if (sbatch_classify(err.text) == REFUSED_PERHAPS) {
         pause_submitting(submitter);
     } else {
         refuse(submitter, picks.items, picks.count, err.text);

@@ -2,14 +2,7 @@
 #ifndef SMETER_TOOLS_PLAN_SUBMITTER_H
 #define SMETER_TOOLS_PLAN_SUBMITTER_H
 
-#include "tools/plan/jobs.h"
-#include "tools/plan/slurm.h"
-
-enum submit_mode {
-    SUBMIT_FOR_REAL,
-    SUBMIT_TEST, /* Slurm says whether it would take them */
-    SUBMIT_SHOW  /* prints the commands */
-};
+#include "tools/plan/sbatch.h"
 
 struct submitter {
     struct jobs *jobs;
@@ -39,15 +32,5 @@ void submitter_close(struct submitter *submitter);
 
 /* Submits as much of the stage as there is room for. False if there was none. */
 bool submitter_submit(struct submitter *submitter, size_t stage);
-
-enum refusal {
-    REFUSED_FOR_GOOD,
-    REFUSED_FOR_NOW,  /* too many jobs */
-    REFUSED_NO_NODES, /* only --test-only minds that */
-    REFUSED_PERHAPS   /* the answer was lost */
-};
-
-/* What sbatch's message means. */
-enum refusal submitter_classify(const char *message);
 
 #endif

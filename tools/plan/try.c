@@ -166,7 +166,7 @@ static int execute(struct attempt *a, const struct words *argv, const char *out_
     pid_t pid = !has_logs ? FAIL(&a->reason, "cannot write its log: %s", strerror(errno))
                           : spawn_start(&spawn, &a->reason);
     int code = pid < 0 ? -1 : wait_for(a, pid, limit_s);
-    a->has_lost_step = is_srun && srun_errors_finish(&srun);
+    a->has_lost_step = is_srun && srun_errors_finish(&srun, code);
     int error_loss = relay_finish(&errors), out_loss = relay_finish(&out);
 
     if (pid > 0 && code != 0)

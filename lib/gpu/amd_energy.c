@@ -123,20 +123,17 @@ bool amd_read_power(const struct gpu *gpu, uint64_t *microwatts)
 void amd_describe_meter(struct gpu *gpu)
 {
     struct metrics metrics;
-    char device[16];
-
-    attribute_string(gpu->dir, "device", device, sizeof device);
+    unsigned device = gpu->pci_device;
     bool has_metrics = read_metrics(gpu, &metrics);
-    gpu->meter_covers_twin = strcmp(device, "0x7408") == 0 || strcmp(device, "0x740c") == 0;
-    bool is_mi200 =
-        gpu->meter_covers_twin || strcmp(device, "0x740f") == 0 || strcmp(device, "0x7410") == 0;
+    gpu->meter_covers_twin = device == 0x7408 || device == 0x740c;
+    bool is_mi200 = gpu->meter_covers_twin || device == 0x740f || device == 0x7410;
     /*
      * The firmware of the MI100 and of Radeons counts in 32 bits, though the field has 64. A card
      * that is asleep shows no table; the low half of any counter wraps in the same way.
      */
     if (!is_mi200 && !(has_metrics && metrics.bytes[REVISION_AT] >= FIRST_WIDE_REVISION))
         gpu->energy_range_uj = NARROW_RANGE_UJ;
-    if (strcmp(device, "0x74a0") == 0)
+    if (device == 0x74a0)
         gpu->package = PACKAGE_APU;
     else if (has_metrics && metrics.bytes[FORMAT_AT] > DISCRETE_FORMAT)
         gpu->package = PACKAGE_SMALL_APU;

@@ -8,7 +8,7 @@ int nvidia_set_clocks(const struct gpu *gpu, unsigned core_mhz, unsigned memory_
                       struct journal *journal, struct error *err);
 int nvidia_set_cap(const struct gpu *gpu, uint64_t cap_uw, struct error *err);
 
-/* Finds out what the card's meter covers. `dir` and `hwmon` must be set. */
+/* Finds out what the card's meter covers. `dir`, `hwmon` and `pci_device` must be set. */
 void amd_describe_meter(struct gpu *gpu);
 bool amd_read_energy(const struct gpu *gpu, uint64_t *microjoules);
 bool amd_read_power(const struct gpu *gpu, uint64_t *microwatts);

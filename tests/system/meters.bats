@@ -104,3 +104,20 @@ acpi_meter() {
     has "$errors" "counted once"
     follows_schema
 }
+
+@test "steps side by side on APUs of their own add up to the job's energy" {
+    rm "$NVML/libnvidia-ml.so.1"
+    for card in 0 1; do
+        radeon $card $((128 + card)) 0$card
+        put sys/class/drm/card$card/device/device 0x74a0
+    done
+    ROCR_VISIBLE_DEVICES=0 local_smeter run --power --meter-dir=one sleep 0.2
+    check '.energy.scope == "module" and .energy.mean_w == 36'
+    for step in 0 1; do
+        mkdir -p both/7.$step
+        jq --arg step $step '.job.id = "7" | .job.step = $step | .gpus[0].uuid += $step
+            | .energy.total_j = 100 | .gpus[0].energy_j = 100' one/*/*.json >both/7.$step/n1.json
+    done
+    smeter report both --per job --format json >job.out
+    check '[.. | .energy_j? | numbers] == [200]' job.out
+}

@@ -22,6 +22,7 @@ struct reader {
     const char *section;
     const yaml_node_t *given[MAX_KEYS]; /* each key's name, or its first part's, in the file */
     struct text paths;                  /* of the values so far, each between two spaces */
+    struct text about_records; /* unknown keys that are a problem unless record_all.dir is set */
     unsigned unknown_count;
     struct error failure; /* the first */
 };
@@ -113,7 +114,7 @@ static int unknown_key(struct reader *r, struct yaml_file *file, const char *pat
     /* A slip in a limit must not lift the limit. */
     if (stake == STAKE_LIMIT)
         return -1;
-    return add_line(stake == STAKE_RECORDS ? &r->config->problems : &r->config->warnings, err);
+    return add_line(stake == STAKE_RECORDS ? &r->about_records : &r->config->warnings, err);
 }
 
 /* Within one mapping YAML's reader sees to this, but a key can also be spelled with dots. */
@@ -221,6 +222,8 @@ static int read_file(struct config *config, struct yaml_file *file, struct error
     struct reader r = {.config = config, .section = ""};
     int status = yaml_each_entry(file, yaml_file_root(file), take_entry, &r, err);
 
+    text_add(*config->record_all_dir ? &config->warnings : &config->problems, "%s", text_str(&r.about_records));
+    text_free(&r.about_records);
     text_free(&r.paths);
     if (*r.failure.text)
         return FAIL(err, "%s", r.failure.text);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lib/util/process.h"
 #include "lib/util/text.h"
 #include "lib/util/trust.h"
 
@@ -52,7 +53,8 @@ int nvml_start(const char *library, struct error *err)
 const char *nvml_explain(int status)
 {
     if (status == NVML_NOT_PERMITTED)
-        return "only root may; use srun, or sudo";
+        return process_is_in_user_namespace() ? "only root may, and " USER_NAMESPACE_CAUSE
+                                              : "only root may; use srun, or sudo";
     if (status == NVML_NO_SUCH_FUNCTION)
         return "this driver is too old for it";
     const char *text = error_string ? error_string(status) : NULL;

@@ -7,6 +7,7 @@
 #include "lib/counters/perf_event.h"
 #include "lib/sensors/sensor.h"
 #include "lib/util/parse.h"
+#include "lib/util/process.h"
 #include "lib/util/sysroot.h"
 
 static const struct zone {
@@ -64,9 +65,11 @@ static void add_zone(struct sensor_set *set, const struct pmu *pmu, const struct
     if (channel.fd >= 0)
         sensors_add_channel(set, channel, "%s%s", zone->name, suffix);
     else if ((errno == EACCES || errno == EPERM) && set->problems.count == 0)
-        notes_add(&set->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY,
-                  "only root may read RAPL; use srun --power, or have an administrator set "
-                  "kernel.perf_event_paranoid=0");
+        notes_add(
+            &set->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY,
+            "only root may read RAPL%s have an administrator set kernel.perf_event_paranoid=0",
+            process_is_in_user_namespace() ? ", and " USER_NAMESPACE_CAUSE ";"
+                                           : "; use srun --power, or");
 }
 
 static void add_cpu(struct sensor_set *set, struct pmu *pmu, int cpu)

@@ -109,8 +109,11 @@ log_has() {
     steady_meter 100
     configure 'allow.power: none'
     has "$(user srun --power true 2>&1)" "does not let you use --power"
-    rm -r smeter-*
     configure 'alow: {power: none}'
+    capture user smeter report smeter-*
+    ((status == 0))
+    has "$errors" "are not used: $CLUSTER/smeter.yaml:3"
+    rm -r smeter-*
     capture user srun --power echo ran
     [[ $status == 0 && $output == ran ]]
     has "$errors" "unknown key 'alow'; did you mean allow"

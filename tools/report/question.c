@@ -1,5 +1,6 @@
 #include "tools/report/question.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -75,12 +76,17 @@ static int settle_factors(struct question *question)
 {
     struct site_factors *factors = &question->factors;
     struct config config;
-    int status = cli_load_config(&config, given(question, ASK_CONFIG));
+    struct error err;
+    bool is_read = cli_read_config(&config, given(question, ASK_CONFIG), &err) == 0;
 
-    *factors = config.site;
+    *factors = is_read ? config.site : (struct site_factors){NAN, NAN, NAN, ""};
     config_free(&config);
-    if (status != EXIT_DONE ||
-        !override("--price", given(question, ASK_PRICE), &factors->price_per_kwh) ||
+    if (!is_read && given(question, ASK_CONFIG))
+        return cli_error("%s", err.text);
+    /* The administrator's slip must not keep users from their records. */
+    if (!is_read)
+        cli_say("warning: the site's price, CO2 and PUE are not used: %s", err.text);
+    if (!override("--price", given(question, ASK_PRICE), &factors->price_per_kwh) ||
         !override("--co2", given(question, ASK_CO2), &factors->co2_g_per_kwh) ||
         !override("--pue", given(question, ASK_PUE), &factors->pue))
         return EXIT_BAD_INPUT;

@@ -127,6 +127,17 @@ use_copy() {
     [ ! -e "$ROOT/new" ]
 }
 
+@test "settings in a file that is never read are a problem" {
+    use_copy
+    echo "optional $PLUGIN" >"$CLUSTER/plugstack.conf"
+    PATH=$WORK/copy/bin:$PATH
+    finds problem config "$CLUSTER/smeter.yaml is not read" config=
+    installed=$(jq -r '.nodes[0].findings[].text | capture("there is no (?<file>.*)").file' <<<"$output")
+    [[ $installed == "$WORK"/* ]] || skip "this build keeps smeter.yaml outside its prefix"
+    mkdir -p "${installed%/*}" && touch "${installed%.yaml}.yml"
+    finds problem config "smeter.yml' is not read; rename it"
+}
+
 @test "slurm.conf is read as Slurm reads it: %c, nested includes, long lines" {
     mkdir sub
     { sed '/^PlugStackConfig/d' "$SLURM_CONF" && echo 'Include sub/%c.conf'; } >slurm.conf

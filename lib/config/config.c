@@ -222,7 +222,8 @@ static int read_file(struct config *config, struct yaml_file *file, struct error
     struct reader r = {.config = config, .section = ""};
     int status = yaml_each_entry(file, yaml_file_root(file), take_entry, &r, err);
 
-    text_add(*config->record_all_dir ? &config->warnings : &config->problems, "%s", text_str(&r.about_records));
+    text_add(*config->record_all_dir ? &config->warnings : &config->problems, "%s",
+             text_str(&r.about_records));
     text_free(&r.about_records);
     text_free(&r.paths);
     if (*r.failure.text)

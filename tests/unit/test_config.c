@@ -165,7 +165,8 @@ static void keys_of_a_later_release_are_only_warnings(void **state UNUSED)
                                         "accounting: {gpu: true, users: [a]}",
                                         "site: {name: x}",
                                         "x: &a {y: *a}",
-                                        "alerts: on", "record_all: {dir: /x, keep_days: 9}",
+                                        "alerts: on",
+                                        "record_all: {dir: /x, keep_days: 9}",
                                         "admins: &a {users: [b]}\nallow: {power: *a}"};
 
     for (size_t i = 0; i < COUNT_OF(later); i++)

@@ -51,8 +51,10 @@ start_database() {
     mariadb-install-db "${options[@]}" --force --skip-name-resolve --skip-test-db \
         >"$dir/mariadb-install.out" 2>&1 ||
         die "mariadb-install-db failed: $(tail "$dir/mariadb-install.out")"
+    # slurmdbd would make it, but then connects again with a handle that newer clients have reset.
+    echo 'create database slurm_acct_db;' >"$data/init.sql"
     start_daemon mariadbd mariadbd "${options[@]}" --socket="$data/socket" --pid-file="$data/pid" \
-        --skip-networking --skip-grant-tables
+        --skip-networking --skip-grant-tables --init-file="$data/init.sql"
     wait_for grep -q 'ready for connections' "$dir/mariadbd.out" ||
         die "mariadbd did not start: $(tail "$dir/mariadbd.out")"
 }

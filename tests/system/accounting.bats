@@ -107,6 +107,15 @@ lookalikes() {
     [[ $(starts) = "other other other last other" || $(starts) = "smeter smeter smeter last smeter" ]]
 }
 
+@test "a resume that goes to another cluster than the earlier runs says so" {
+    SBATCH_CLUSTERS=other user smeter batch m -o r --perf=faults --series -- ./app
+    eventually there queue_is_empty
+    rm -r r/runs/3-c
+    capture user smeter campaign resume r
+    has "$errors" "earlier runs went to the cluster other, and the rest go to smeter"
+    [ "$(outcomes .cluster)" = "other other smeter" ]
+}
+
 @test "from the other cluster's login node, status and cancel reach the campaign's jobs" {
     echo 'exec sleep 100' | program
     drive batch m -o r --perf=faults --max-running=1 -- ./app

@@ -32,6 +32,21 @@ struct driver {
     int lock_fd;
 };
 
+/* A variable that chose the cluster is easily missing from the shell that resumes. */
+static void warn_of_other_cluster(const struct driver *d, size_t stage)
+{
+    const struct words *used = &d->survey.jobs.clusters;
+    const char *next = slurm_asked_clusters(&d->campaign->plan->stages[stage].stage.sbatch);
+    struct error unused;
+
+    next = *next ? next : slurm_cluster(&unused)->name;
+    if (d->survey.tracker.stages[stage].count[RUN_DONE] && used->count &&
+        d->survey.tracker.stages[stage].count[RUN_WAITING] && !words_have(used, next))
+        cli_say(
+            "%s: earlier runs went to the cluster %s, and the rest go to %s; --clusters chooses",
+            d->campaign->plan->stages[stage].stage.name, used->items[used->count - 1], next);
+}
+
 static void announce(struct driver *d, bool *has_plugin)
 {
     const struct plan *plan = d->campaign->plan;
@@ -41,6 +56,8 @@ static void announce(struct driver *d, bool *has_plugin)
     for (size_t i = 0; i < plan->stage_count; i++) {
         bool is_submitted = stage_is_submitted(d->campaign, d->mode, i);
 
+        if (is_submitted)
+            warn_of_other_cluster(d, i);
         submits |= is_submitted;
         measures |= is_submitted && plan->stages[i].measures;
         is_slowed |= !is_submitted && stage_is_exclusive(&plan->stages[i]) &&

@@ -59,10 +59,17 @@ thin_sources = \
 noinst_LIBRARIES = libsmeter.a
 libsmeter_a_SOURCES = $(thin_sources) \
 	lib/counters/count.c lib/counters/count.h \
-	lib/counters/counters.c lib/counters/counters.h \
+	lib/counters/counter.c lib/counters/counter.h \
+	lib/counters/counters.c lib/counters/counters.h lib/counters/state.h \
+	lib/counters/definition.c lib/counters/definition.h \
+	lib/counters/modes.c lib/counters/modes.h \
+	lib/counters/native.c lib/counters/native.h \
+	lib/counters/notes.c \
 	lib/counters/papi_library.c lib/counters/papi_library.h \
-	lib/counters/papi_set.c lib/counters/papi_set.h \
 	lib/counters/perf_event.c lib/counters/perf_event.h \
+	lib/counters/pmu.c lib/counters/pmu.h \
+	lib/counters/preset.c lib/counters/preset.h \
+	lib/counters/routes.c \
 	lib/gpu/amd.c \
 	lib/gpu/amd_clocks.c \
 	lib/gpu/amd_control.c \

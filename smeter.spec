@@ -1,6 +1,8 @@
 # rpmbuild -tb smeter-VERSION.tar.gz
 # The plugin is tied to the Slurm release whose headers are installed.
 %global slurm_release %(printf '#include <slurm/slurm_version.h>\\nSLURM_VERSION_NUMBER\\n' | cpp -P 2>/dev/null | { read -r n && printf '%%d.%%02d' $((n >> 16)) $((n >> 8 & 255)) || echo 0; })
+# Any minor release of the PAPI that it was built with will do.
+%global papi_major %(printf '#include <papi.h>\\nPAPI_VERSION_MAJOR(PAPI_VERSION)\\n' | cpp -P 2>/dev/null | tail -n 1 | { read -r n && echo $(($n)) || echo 0; })
 
 Name:           smeter
 Version:        0.1.0
@@ -14,7 +16,8 @@ BuildRequires:  slurm-devel >= 22.05
 BuildRequires:  gsl-devel hwloc-devel inih-devel libmd-devel libzip-devel openblas-devel zlib-devel
 Requires:       smeter-common = %{version}
 # PAPI is loaded on first use, so no link names it.
-Requires:       papi-libs
+Requires:       papi-libs >= %{papi_major}
+Requires:       papi-libs < %{papi_major}.999
 
 %description
 The command that measures without Slurm, runs campaigns, and turns results
@@ -23,7 +26,8 @@ into reports and models. It works with any Slurm release.
 %package plugin
 Summary:        SPANK plugin for counters and energy of Slurm jobs
 Requires:       smeter-common = %{version}
-Requires:       papi-libs
+Requires:       papi-libs >= %{papi_major}
+Requires:       papi-libs < %{papi_major}.999
 Requires:       slurm >= %{slurm_release}
 Requires:       slurm < %{slurm_release}.999
 

@@ -1,26 +1,22 @@
 #include "lib/counters/count.h"
 
-#include "lib/counters/perf_event.h"
-
-void count_sum_add(struct count_sum *sum, struct count from, struct count to)
+void event_reading_add(struct event_reading *sum, struct event_reading from,
+                       struct event_reading to)
 {
-    if (from.kernel.enabled_ns && to.kernel.enabled_ns) {
-        sum->kernel.raw += to.kernel.raw - from.kernel.raw;
-        sum->kernel.enabled_ns += to.kernel.enabled_ns - from.kernel.enabled_ns;
-        sum->kernel.running_ns += to.kernel.running_ns - from.kernel.running_ns;
-    } else {
-        sum->difference += to.value - from.value;
-        sum->scaled |= from.scaled || to.scaled;
-    }
+    sum->is_missing |= from.is_missing || to.is_missing || to.raw < from.raw ||
+                       to.enabled_ns < from.enabled_ns || to.running_ns < from.running_ns;
+    sum->raw += to.raw - from.raw;
+    sum->enabled_ns += to.enabled_ns - from.enabled_ns;
+    sum->running_ns += to.running_ns - from.running_ns;
 }
 
-struct count count_sum_result(const struct count_sum *sum)
+struct count event_reading_count(struct event_reading reading)
 {
-    /* As for a whole run, PAPI's 0 may be an event that never had a turn. */
-    if (!(sum->difference >= 0) || (sum->scaled && sum->difference == 0))
+    if (reading.is_missing || (reading.enabled_ns && !reading.running_ns))
         return COUNT_MISSING;
-    if (sum->kernel.enabled_ns)
-        return perf_event_scale(sum->kernel.raw, sum->kernel.enabled_ns, sum->kernel.running_ns);
+    if (reading.running_ns >= reading.enabled_ns)
+        return (struct count){.value = (double)reading.raw, .running = 1};
+    double running = (double)reading.running_ns / (double)reading.enabled_ns;
     return (struct count){
-        .value = sum->difference, .running = sum->scaled ? NAN : 1, .scaled = sum->scaled};
+        .value = round((double)reading.raw / running), .running = running, .scaled = true};
 }

@@ -1,4 +1,4 @@
-/* One event's count for one task. */
+/* Counts, and the kernel's readings that they are made from. */
 #ifndef SMETER_COUNTERS_COUNT_H
 #define SMETER_COUNTERS_COUNT_H
 
@@ -6,29 +6,28 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct kernel_count {
-    uint64_t raw, enabled_ns, running_ns;
+/* One counter over a task's life, or over some intervals of it; {0} is no interval. */
+struct event_reading {
+    uint64_t raw;
+    uint64_t enabled_ns; /* the task's CPU time */
+    uint64_t running_ns; /* the part of it in which the event was on a counter */
+    bool is_missing;
 };
+
+#define EVENT_READING_MISSING ((struct event_reading){.is_missing = true})
 
 struct count {
     double value;   /* NAN: not measured */
-    double running; /* the share of the time that the event was counting; NAN where hidden */
+    double running; /* the share of the time that the event was counting */
     bool scaled;    /* extrapolated from that share */
-    struct kernel_count kernel; /* what it was made from; zero for PAPI's */
 };
 
 #define COUNT_MISSING ((struct count){.value = NAN, .running = NAN})
 
-/* Intervals between counts, added up; {0} is none. */
-struct count_sum {
-    struct kernel_count kernel;
-    double difference;
-    bool scaled;
-};
+void event_reading_add(struct event_reading *sum, struct event_reading from,
+                       struct event_reading to);
 
-void count_sum_add(struct count_sum *sum, struct count from, struct count to);
-
-/* Where the kernel tells it, scaled by the share of those intervals, not of the whole run. */
-struct count count_sum_result(const struct count_sum *sum);
+/* Scales up to the time that the event was enabled. Missing if it never ran in that time. */
+struct count event_reading_count(struct event_reading reading);
 
 #endif

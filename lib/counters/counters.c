@@ -1,12 +1,8 @@
-#include "lib/counters/counters.h"
-
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
-#include "lib/counters/papi_set.h"
-#include "lib/counters/perf_event.h"
+#include "lib/counters/state.h"
 #include "lib/util/file.h"
 
 enum {
@@ -14,52 +10,18 @@ enum {
     SPARE_DESCRIPTORS = 32
 };
 
-/* A task's slots behind those of its events. */
-enum extra {
-    /* A task-clock of our own, which shows when the kernel has taken a task's counters away. */
-    WITNESS,
-    /* Against task prologs. Before Linux 6.2, hardware events are swapped apart from the rest. */
-    SOFTWARE_ANCHOR,
-    HARDWARE_ANCHOR,
-    EXTRA_COUNT
+static const struct event_code TASK_CLOCK = {
+    .type = PERF_TYPE_SOFTWARE,
+    .config = PERF_COUNT_SW_TASK_CLOCK,
+    .exclude_kernel = true,
+    .exclude_hv = true,
 };
 
-struct slot {
-    int fd;
-    struct count count;
-};
-
-struct counters {
-    const struct selection *selection;
-    const char *fs_root;
-    bool routed;
-    struct route *routes;
-    const struct papi *papi;
-    int papi_codes[MAX_EVENTS];
-    struct papi_events papi_events;
-    size_t task_count;
-    int *papi_sets;     /* per task */
-    struct slot *slots; /* per task: one for each event, then the extras */
-    struct error lost;  /* why a later task could not be given what the first one has */
-};
-
-static size_t slots_per_task(const struct counters *c)
-{
-    return c->selection->event_count + EXTRA_COUNT;
-}
-
-static struct slot *slots_of(const struct counters *c, size_t task)
-{
-    return c->slots + task * slots_per_task(c);
-}
-
-static struct slot *extra_of(const struct counters *c, size_t task, enum extra which)
-{
-    return slots_of(c, task) + c->selection->event_count + which;
-}
+static const struct task_guards NO_GUARDS = {
+    .witness = -1, .witnessed.is_missing = true, .software_anchor = -1, .hardware_anchor = -1};
 
 struct counters *counters_create(const struct selection *selection, size_t task_count,
-                                 const char *fs_root)
+                                 const char *fs_root, bool tries_events)
 {
     struct counters *c = calloc(1, sizeof *c);
 
@@ -67,22 +29,18 @@ struct counters *counters_create(const struct selection *selection, size_t task_
         return NULL;
     c->selection = selection;
     c->fs_root = fs_root;
-    c->papi_events.codes = c->papi_codes;
-    c->routes = calloc(selection->event_count, sizeof *c->routes);
-    c->papi_sets = calloc(task_count, sizeof *c->papi_sets);
-    c->slots = calloc(task_count * slots_per_task(c), sizeof *c->slots);
-    if (!c->routes || !c->papi_sets || !c->slots) {
+    c->tries_events = tries_events;
+    c->events = calloc(selection->event_count, sizeof *c->events);
+    c->guards = calloc(task_count, sizeof *c->guards);
+    if (!c->events || !c->guards) {
         counters_destroy(c);
         return NULL;
     }
     c->task_count = task_count;
     for (size_t event = 0; event < selection->event_count; event++)
-        error_set(&c->routes[event].why, "no task was started");
-    for (size_t task = 0; task < task_count; task++) {
-        c->papi_sets[task] = -1;
-        for (size_t i = 0; i < slots_per_task(c); i++)
-            slots_of(c, task)[i] = (struct slot){-1, COUNT_MISSING};
-    }
+        error_set(&c->events[event].route.why, "no task was started");
+    for (size_t task = 0; task < task_count; task++)
+        c->guards[task] = NO_GUARDS;
     return c;
 }
 
@@ -92,91 +50,49 @@ void counters_destroy(struct counters *c)
         return;
     for (size_t task = 0; task < c->task_count; task++)
         counters_detach(c, task);
-    free(c->routes);
-    free(c->papi_sets);
-    free(c->slots);
+    routes_drop_counters(c, 0);
+    free(c->events);
+    free(c->guards);
     free(c);
 }
 
-/* Keeps the descriptor that proves the route: closing and reopening the first event is slow. */
-static void route_to_kernel(struct counters *c, struct route *route, pid_t pid, int *fd)
-{
-    *fd = perf_event_attach(route->generic, pid, false);
-    if (*fd < 0 && (errno == EACCES || errno == EPERM) && !generic_needs_kernel(route->generic)) {
-        *fd = perf_event_attach(route->generic, pid, true);
-        route->user_only = true;
-    }
-    if (*fd >= 0)
-        route->source = ROUTE_PERF_EVENT;
-    else
-        perf_event_explain(errno, c->fs_root, &route->why);
-}
-
-static bool route_to_papi(struct counters *c, struct route *route, const char *name, pid_t pid)
-{
-    int *code = &c->papi_codes[c->papi_events.count];
-    struct papi_events alone = {code, 1, false};
-
-    c->papi = papi_load(&route->why);
-    if (!c->papi || papi_resolve(c->papi, name, code, &route->why) < 0)
-        return false;
-    if (!c->papi->counts_kernel && generic_needs_kernel(route->generic)) {
-        error_set(&route->why, "PAPI counts only user space here");
-        return false;
-    }
-    if (!papi_set_fits(c->papi, &alone, pid, &route->why))
-        return false;
-    c->papi_events.count++;
-    route->source = ROUTE_PAPI;
-    route->user_only = !c->papi->counts_kernel;
-    return true;
-}
-
-static void settle_routes(struct counters *c, size_t task, pid_t pid)
-{
-    struct error unused;
-
-    for (size_t event = 0; event < c->selection->event_count; event++) {
-        const char *name = c->selection->events[event];
-        struct route *route = &c->routes[event];
-
-        route->generic = generic_find(name);
-        if (!route->generic) {
-            route->generic = generic_equivalent(name);
-            if (route_to_papi(c, route, name, pid) || !route->generic)
-                continue;
-            route->fell_back = true;
-        }
-        route_to_kernel(c, route, pid, &slots_of(c, task)[event].fd);
-    }
-    if (c->papi_events.count > 1)
-        c->papi_events.multiplexed = !papi_set_fits(c->papi, &c->papi_events, pid, &unused);
-    c->routed = true;
-}
-
 /* Descriptors are handed out lowest first, so the newest shows how many are taken. */
-static void leave_descriptors(struct counters *c, size_t task, int newest_fd)
+static bool leaves_descriptors(struct counters *c, size_t task, int newest_fd)
 {
     struct rlimit limit;
 
     if (newest_fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
         (rlim_t)newest_fd + (c->task_count - task) + SPARE_DESCRIPTORS < limit.rlim_cur)
-        return;
-    counters_detach(c, task);
+        return true;
     error_set(&c->lost,
               "each event of each task needs a descriptor, and there is a limit of %ju open "
               "files; count fewer events",
               (uintmax_t)limit.rlim_cur);
+    return false;
+}
+
+static int open_anchor(struct counters *c, const struct event_code *code, pid_t pid)
+{
+    int fd = perf_event_anchor(code, pid);
+
+    if (fd < 0)
+        perf_event_explain(errno, c->fs_root, &c->unanchored);
+    return fd;
 }
 
 static void anchor(struct counters *c, size_t task, pid_t pid)
 {
-    const struct route *end = c->routes + c->selection->event_count;
+    struct task_guards *guards = &c->guards[task];
 
-    extra_of(c, task, SOFTWARE_ANCHOR)->fd = perf_event_anchor(generic_find("task-clock"), pid);
-    for (const struct route *route = c->routes; route < end; route++) {
-        if (route->source == ROUTE_PERF_EVENT && route->generic->type != PERF_TYPE_SOFTWARE) {
-            extra_of(c, task, HARDWARE_ANCHOR)->fd = perf_event_anchor(route->generic, pid);
+    for (size_t i = 0; i < c->counter_count; i++) {
+        const struct open_counter *counter = &c->counters[i];
+
+        if (!counter->tasks[task].fds.count)
+            continue;
+        if (guards->software_anchor < 0)
+            guards->software_anchor = open_anchor(c, &TASK_CLOCK, pid);
+        if (!counter_is_software(&counter->opened)) {
+            guards->hardware_anchor = open_anchor(c, &counter->opened.codes[0], pid);
             return;
         }
     }
@@ -185,121 +101,83 @@ static void anchor(struct counters *c, size_t task, pid_t pid)
 void counters_attach(struct counters *c, size_t task, pid_t pid)
 {
     if (!c->routed)
-        settle_routes(c, task, pid);
-    for (size_t event = 0; event < c->selection->event_count; event++) {
-        const struct route *route = &c->routes[event];
-        struct slot *slot = &slots_of(c, task)[event];
+        routes_settle(c, task, pid);
+    for (size_t i = 0; i < c->counter_count; i++) {
+        struct counter_fds *fds = &c->counters[i].tasks[task].fds;
 
-        if (route->source != ROUTE_PERF_EVENT || slot->fd >= 0)
-            continue;
-        slot->fd = perf_event_attach(route->generic, pid, route->user_only);
-        if (slot->fd < 0)
+        if (!fds->count && counter_attach(&c->counters[i].opened, pid, fds) < 0)
             perf_event_explain(errno, c->fs_root, &c->lost);
     }
-    if (c->papi_events.count)
-        c->papi_sets[task] = papi_set_attach(c->papi, &c->papi_events, pid, &c->lost);
     anchor(c, task, pid);
-    extra_of(c, task, WITNESS)->fd = perf_event_attach(generic_find("task-clock"), pid, true);
-    leave_descriptors(c, task, extra_of(c, task, WITNESS)->fd);
+    c->guards[task].witness = perf_event_attach(&TASK_CLOCK, pid);
+    if (!leaves_descriptors(c, task, c->guards[task].witness))
+        counters_detach(c, task);
 }
 
 void counters_detach(struct counters *c, size_t task)
 {
-    for (size_t i = 0; i < slots_per_task(c); i++) {
-        struct slot *slot = &slots_of(c, task)[i];
-        file_close(&slot->fd);
-        slot->count = COUNT_MISSING;
-    }
-    papi_set_destroy(c->papi, c->papi_sets[task]);
-    c->papi_sets[task] = -1;
-}
+    struct task_guards *guards = &c->guards[task];
 
-void counters_start(struct counters *c)
-{
-    for (size_t task = 0; task < c->task_count; task++) {
-        if (c->papi_sets[task] >= 0 && c->papi->start(c->papi_sets[task]) != PAPI_OK) {
-            papi_set_destroy(c->papi, c->papi_sets[task]);
-            c->papi_sets[task] = -1;
-        }
+    for (size_t i = 0; i < c->counter_count; i++) {
+        counter_close(&c->counters[i].tasks[task].fds);
+        c->counters[i].tasks[task].reading = EVENT_READING_MISSING;
     }
+    file_close(&guards->witness);
+    file_close(&guards->software_anchor);
+    file_close(&guards->hardware_anchor);
+    *guards = NO_GUARDS;
 }
 
 void counters_read(struct counters *c, size_t task)
 {
-    struct count from_papi[MAX_EVENTS];
-    size_t next = 0;
+    c->guards[task].witnessed = perf_event_read(c->guards[task].witness);
+    for (size_t i = 0; i < c->counter_count; i++) {
+        struct task_counter *counter = &c->counters[i].tasks[task];
 
-    extra_of(c, task, WITNESS)->count = perf_event_read(extra_of(c, task, WITNESS)->fd);
-    papi_set_read(c->papi, &c->papi_events, c->papi_sets[task], from_papi);
-    for (size_t event = 0; event < c->selection->event_count; event++) {
-        struct slot *slot = &slots_of(c, task)[event];
-        if (c->routes[event].source == ROUTE_PAPI)
-            slot->count = from_papi[next++];
-        else if (slot->fd >= 0)
-            slot->count = perf_event_read(slot->fd);
+        counter->reading = counter_read(&counter->fds);
     }
+}
+
+size_t counters_reading_count(const struct counters *c)
+{
+    return c->counter_count;
+}
+
+void counters_readings(const struct counters *c, size_t task,
+                       struct event_reading readings[MAX_COUNTERS])
+{
+    for (size_t i = 0; i < c->counter_count; i++)
+        readings[i] = c->counters[i].tasks[task].reading;
+}
+
+struct count counters_count(const struct counters *c, size_t event,
+                            const struct event_reading *readings)
+{
+    const struct counted_event *counted = &c->events[event];
+    struct count sum = {.running = 1};
+
+    for (size_t i = 0; i < counted->term_count; i++) {
+        struct count part = event_reading_count(readings[counted->terms[i].counter]);
+
+        sum.value += counted->terms[i].weight * part.value;
+        sum.running = fmin(sum.running, part.running);
+        sum.scaled |= part.scaled;
+    }
+    /* A preset that is the difference of two events can come out negative. */
+    return counted->term_count && sum.value >= 0 ? sum : COUNT_MISSING;
 }
 
 const struct route *counters_route(const struct counters *c, size_t event)
 {
-    return &c->routes[event];
-}
-
-struct count counters_count(const struct counters *c, size_t task, size_t event)
-{
-    return slots_of(c, task)[event].count;
+    return &c->events[event].route;
 }
 
 double counters_witnessed_s(const struct counters *c, size_t task)
 {
-    return extra_of(c, task, WITNESS)->count.value / 1e9;
+    return event_reading_count(c->guards[task].witnessed).value / 1e9;
 }
 
 const char *counters_papi_version(const struct counters *c)
 {
     return c->papi ? c->papi->version : NULL;
-}
-
-void counters_note_routes(const struct counters *c, struct notes *notes)
-{
-    for (size_t event = 0; event < c->selection->event_count; event++) {
-        const struct route *route = &c->routes[event];
-        const char *name = c->selection->events[event];
-
-        if (route->source == ROUTE_NONE) {
-            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, name, "not counted: %s",
-                          route->why.text);
-            continue;
-        }
-        if (route->fell_back)
-            notes_add_for(notes, NOTE_FALLBACK, ABOUT_COUNTERS, name,
-                          "counted through perf_event_open, since %s", route->why.text);
-        if (route->user_only && !generic_counts_nanoseconds(route->generic))
-            notes_add_for(notes, NOTE_USER_ONLY, ABOUT_COUNTERS, name,
-                          "user space only, as kernel.perf_event_paranoid is above 1");
-    }
-    if (*c->lost.text)
-        notes_add(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, "some tasks are not counted: %s",
-                  c->lost.text);
-}
-
-void counters_note_counts(const struct counters *c, struct notes *notes)
-{
-    for (size_t event = 0; event < c->selection->event_count; event++) {
-        const char *name = c->selection->events[event];
-        bool scaled = false;
-        bool missing = false;
-
-        for (size_t task = 0; task < c->task_count; task++) {
-            scaled |= counters_count(c, task, event).scaled;
-            missing |= isnan(counters_count(c, task, event).value);
-        }
-        if (scaled)
-            notes_add_for(notes, NOTE_MULTIPLEXED, ABOUT_COUNTERS, name,
-                          "scaled up, since the events took turns on the counters");
-        if (missing && c->routes[event].source != ROUTE_NONE)
-            notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, name,
-                          "no count for a task that did not start, or where the event may never "
-                          "have had a turn on a counter");
-    }
 }

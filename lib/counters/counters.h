@@ -1,4 +1,4 @@
-/* The counters of a step's tasks: which back end serves each event, and the counts. */
+/* The counters of a step's tasks: how each event is counted, and the counts. */
 #ifndef SMETER_COUNTERS_COUNTERS_H
 #define SMETER_COUNTERS_COUNTERS_H
 
@@ -6,9 +6,16 @@
 
 #include "lib/counters/count.h"
 #include "lib/counters/generic.h"
+#include "lib/counters/pmu.h"
 #include "lib/counters/selection.h"
 #include "lib/result/notes.h"
 
+enum {
+    /* A preset may take several counters, and events share those that they have in common. */
+    MAX_COUNTERS = 4 * MAX_EVENTS
+};
+
+/* Who defines the event. The kernel counts it either way. */
 enum counter_source {
     ROUTE_NONE,
     ROUTE_PERF_EVENT,
@@ -19,16 +26,19 @@ enum counter_source {
 struct route {
     enum counter_source source;
     const struct generic_event *generic; /* its equivalent, if it has one */
-    bool user_only;
-    bool fell_back;   /* meant for PAPI, which could not */
-    struct error why; /* why it is not counted, or fell back */
+    bool user_only;                      /* though its name asks for kernel mode too */
+    bool fell_back;                      /* meant for PAPI, which could not */
+    struct error why;                    /* why it is not counted, or fell back */
 };
 
 struct counters;
 
-/* `selection` and `fs_root` must outlive the result. */
+/*
+ * With `tries_events`, an event gets a route only once it has been seen on a counter.
+ * `selection` and `fs_root` must outlive the result.
+ */
 struct counters *counters_create(const struct selection *selection, size_t task_count,
-                                 const char *fs_root);
+                                 const char *fs_root, bool tries_events);
 void counters_destroy(struct counters *counters);
 
 /* The process must not have called exec yet. The first call settles the routes. */
@@ -37,14 +47,19 @@ void counters_attach(struct counters *counters, size_t task, pid_t pid);
 /* Gives up on a task, whose counts are then missing. */
 void counters_detach(struct counters *counters, size_t task);
 
-/* Call just before the tasks are let go. */
-void counters_start(struct counters *counters);
-
-/* Brings a task's counts up to date. */
+/* Brings a task's readings up to date. */
 void counters_read(struct counters *counters, size_t task);
 
+/* How many readings a task has, once the routes are settled. */
+size_t counters_reading_count(const struct counters *counters);
+void counters_readings(const struct counters *counters, size_t task,
+                       struct event_reading readings[MAX_COUNTERS]);
+
+/* An event's count, from a task's readings or from intervals of them. */
+struct count counters_count(const struct counters *counters, size_t event,
+                            const struct event_reading *readings);
+
 const struct route *counters_route(const struct counters *counters, size_t event);
-struct count counters_count(const struct counters *counters, size_t task, size_t event);
 
 /* The CPU time that the task's counters were there for; NAN if unknown. */
 double counters_witnessed_s(const struct counters *counters, size_t task);
@@ -52,8 +67,9 @@ double counters_witnessed_s(const struct counters *counters, size_t task);
 /* NULL unless PAPI was needed. */
 const char *counters_papi_version(const struct counters *counters);
 
-/* What is known before the run: events that cannot be counted, and fallbacks. */
-void counters_note_routes(const struct counters *counters, struct notes *notes);
+/* What is known before the run: fallbacks, and events that the tasks' `cpus` cannot all count. */
+void counters_note_routes(const struct counters *counters, const cpu_set_t *cpus,
+                          struct notes *notes);
 
 /* What only the counts show: scaling, and events that never ran. */
 void counters_note_counts(const struct counters *counters, struct notes *notes);

@@ -74,6 +74,14 @@ const struct generic_event *generic_equivalent(const char *papi_name)
     return NULL;
 }
 
+const struct generic_event *generic_with_code(uint32_t type, uint64_t config)
+{
+    for (size_t i = 0; i < generic_event_count; i++)
+        if (generic_events[i].type == type && generic_events[i].config == config)
+            return &generic_events[i];
+    return NULL;
+}
+
 static bool is_software(const struct generic_event *event, uint64_t one, uint64_t other)
 {
     return event && event->type == PERF_TYPE_SOFTWARE &&

@@ -23,6 +23,8 @@ const struct generic_event *generic_find(const char *name);
 /* The generic event that equals a PAPI preset or one of libpfm's perf:: events. */
 const struct generic_event *generic_equivalent(const char *papi_name);
 
+const struct generic_event *generic_with_code(uint32_t type, uint64_t config);
+
 bool generic_counts_nanoseconds(const struct generic_event *event);
 
 /* These happen inside the kernel, so a count of user space alone is always 0. */

@@ -1,65 +1,92 @@
 #include "lib/counters/papi_library.h"
 
 #include <dlfcn.h>
-#include <linux/perf_event.h>
-#include <string.h>
 
 #include "lib/util/text.h"
 #include "lib/util/trust.h"
 
-/* libpfm's pfm_perf_encode_arg_t and constants; PAPI installs do not all have its headers. */
-struct pfm_encoding {
-    struct perf_event_attr *attr;
-    char **full_name;
-    size_t size;
-    int index, cpu, flags, padding;
-};
+#define PAPI_FUNCTIONS(X)                                                                          \
+    X(disable_component)                                                                           \
+    X(enum_cmp_event)                                                                              \
+    X(get_component_index)                                                                         \
+    X(get_component_info)                                                                          \
+    X(get_event_info)                                                                              \
+    X(get_opt)                                                                                     \
+    X(library_init)                                                                                \
+    X(num_components)                                                                              \
+    X(strerror)
 
 enum {
-    PFM_USER_AND_KERNEL = 0x9,
-    PFM_PERF_EVENT_EXTENDED = 2,
-    X86_ANY_THREAD_BIT = 1 << 21
+    BUILT_MAJOR = PAPI_VERSION_MAJOR(PAPI_VERSION),
+    BUILT_MINOR = PAPI_VERSION_MINOR(PAPI_VERSION),
+    LAST_MINOR = 15
 };
 
-static int (*pfm_encode)(const char *name, int levels, int interface, void *encoding);
+static struct {
+#define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    PAPI_FUNCTIONS(PAPI_MEMBER)
+#undef PAPI_MEMBER
+} api;
 
-static int open_library(struct papi *papi, struct error *why)
+static int cpu_component;
+
+static void *open_release(int minor, struct error *why)
 {
     char name[512];
 
-    str_format(name, sizeof name, SMETER_PAPI_DIR "libpapi.so.%d.%d",
-               PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
+    str_format(name, sizeof name, SMETER_PAPI_DIR "libpapi.so.%d.%d", BUILT_MAJOR, minor);
     if (trust_check_if_root(name, why) < 0)
-        return FAIL(why, "PAPI cannot be loaded: %s", why->text);
+        return NULL;
     void *library = dlopen(name, RTLD_LAZY);
     if (!library)
-        return FAIL(why, "PAPI cannot be loaded: %s", dlerror());
+        error_set(why, "%s", dlerror());
+    return library;
+}
+
+/* Each minor release has a name of its own, but those of one major agree in all that is used. */
+static int open_library(struct papi *papi, int *minor, struct error *why)
+{
+    struct error unused;
+
+    *minor = BUILT_MINOR;
+    papi->library = open_release(*minor, why);
+    for (int other = LAST_MINOR; !papi->library && other >= 0; other--) {
+        *minor = other;
+        papi->library = open_release(other, &unused);
+    }
+    if (!papi->library)
+        return FAIL(why, "PAPI cannot be loaded: %s", why->text);
 #define PAPI_BIND(function)                                                                        \
-    if (!(*(void **)&papi->function = dlsym(library, "PAPI_" #function)))                          \
-        return FAIL(why, "%s lacks PAPI_" #function, name);
+    if (!(*(void **)&api.function = dlsym(papi->library, "PAPI_" #function)))                      \
+        return FAIL(why, "PAPI cannot be loaded: it lacks PAPI_" #function);
     PAPI_FUNCTIONS(PAPI_BIND)
 #undef PAPI_BIND
-    *(void **)&pfm_encode = dlsym(library, "pfm_get_os_event_encoding");
     return 0;
 }
 
-static int initialise(struct papi *papi, struct error *why)
+static int start(struct papi *papi, struct error *why)
 {
-    int status = papi->library_init(PAPI_VER_CURRENT);
+    int minor;
 
-    if (status != PAPI_VER_CURRENT)
-        return FAIL(why, "PAPI did not start: %s", papi->strerror(status));
-    int version = papi->get_opt(PAPI_LIB_VERSION, NULL);
+    if (open_library(papi, &minor, why) < 0)
+        return -1;
+    cpu_component = api.get_component_index("perf_event");
+    if (cpu_component < 0)
+        return FAIL(why, "this PAPI has no perf_event component");
+    /* The others would load and start vendors' libraries, such as CUDA's, as root. */
+    for (int i = 0; i < api.num_components(); i++)
+        if (i != cpu_component && api.disable_component(i) != PAPI_OK)
+            return FAIL(why, "PAPI's other components cannot be turned off");
+    int release = PAPI_VERSION_NUMBER(BUILT_MAJOR, minor, 0, 0);
+    int status = api.library_init(release);
+    if (status != release)
+        return FAIL(why, "PAPI did not start: %s", api.strerror(status));
+    int version = api.get_opt(PAPI_LIB_VERSION, NULL);
     str_format(papi->version, sizeof papi->version, "%d.%d.%d", PAPI_VERSION_MAJOR(version),
                PAPI_VERSION_MINOR(version), PAPI_VERSION_REVISION(version));
-    papi->component = papi->get_component_index("perf_event");
-    const PAPI_component_info_t *cpu = papi->get_component_info(papi->component);
-    if (!cpu)
-        return FAIL(why, "this PAPI has no perf_event component");
-    if (cpu->disabled)
-        return FAIL(why, "PAPI has turned its counters off: %s", cpu->disabled_reason);
-    papi->counts_kernel = cpu->available_domains & PAPI_DOM_KERNEL;
-    papi->multiplex_init();
+    const PAPI_component_info_t *cpu = api.get_component_info(cpu_component);
+    papi->is_off = cpu->disabled;
+    error_set(&papi->why_off, "PAPI has turned its counters off: %s", cpu->disabled_reason);
     return 0;
 }
 
@@ -70,48 +97,36 @@ const struct papi *papi_load(struct error *why)
     static bool tried, works;
 
     if (!tried)
-        works = open_library(&papi, &failure) == 0 && initialise(&papi, &failure) == 0;
+        works = start(&papi, &failure) == 0;
     tried = true;
-    *why = failure;
+    if (!works)
+        *why = failure;
     return works ? &papi : NULL;
 }
 
-/*
- * Root opens the event on the user's behalf, so the kernel's own limits do not apply. A name can
- * ask for a whole CPU, the sibling hyperthread, a kernel tracepoint or sampling interrupts.
- */
-static int check_native(const char *name, struct error *why)
+const PAPI_event_info_t *papi_next_event(enum papi_listing listing, struct papi_cursor *cursor)
 {
-    /* libpfm's idea of the structure may be longer than our headers'. */
-    union {
-        struct perf_event_attr attr;
-        char room[512];
-    } event = {.room = {0}};
-    struct pfm_encoding encoding = {.attr = &event.attr, .size = sizeof encoding, .cpu = -1};
-    const struct perf_event_attr *attr = &event.attr;
+    /* Later releases add to its end: 7.2 some 16 KiB. */
+    static union {
+        PAPI_event_info_t info;
+        char room[256 * 1024];
+    } event;
+    bool presets = listing == PAPI_LIST_PRESETS;
+    struct error unused;
+    const struct papi *papi = papi_load(&unused);
 
-    if (!pfm_encode || pfm_encode(name, PFM_USER_AND_KERNEL, PFM_PERF_EVENT_EXTENDED, &encoding))
-        return FAIL(why, "libpfm cannot encode this event; see `smeter list --native`");
-    bool beyond = encoding.cpu >= 0 || attr->type == PERF_TYPE_TRACEPOINT ||
-                  attr->type == PERF_TYPE_BREAKPOINT || attr->sample_period || attr->precise_ip ||
-                  attr->exclusive;
-#if defined(__x86_64__) || defined(__i386__)
-    beyond |= attr->type >= PERF_TYPE_RAW && (attr->config & X86_ANY_THREAD_BIT);
-#endif
-    return beyond ? FAIL(why, "only plain counts of the job's own tasks are allowed") : 0;
-}
+    if (!papi || papi->is_off)
+        return NULL;
+    if (!cursor->has_begun)
+        cursor->code = presets ? PAPI_PRESET_MASK : PAPI_NATIVE_MASK;
+    do {
+        /* Not PAPI_PRESET_ENUM_AVAIL, whose value changed in 7.2. */
+        int step = cursor->has_begun ? PAPI_ENUM_EVENTS : PAPI_ENUM_FIRST;
 
-int papi_resolve(const struct papi *papi, const char *name, int *code, struct error *why)
-{
-    PAPI_event_info_t info;
-
-    if (papi->event_name_to_code(name, code) != PAPI_OK)
-        return FAIL(why, "PAPI knows no such event on this CPU; see `smeter list`");
-    if (papi->get_event_component(*code) != papi->component)
-        return FAIL(why, "only the CPU core's events can be counted for one task");
-    if (!IS_PRESET(*code))
-        return check_native(name, why);
-    if (papi->get_event_info(*code, &info) != PAPI_OK || info.count == 0)
-        return FAIL(why, "PAPI does not have this preset on this CPU");
-    return 0;
+        if (api.enum_cmp_event(&cursor->code, step, cpu_component) != PAPI_OK)
+            return NULL;
+        cursor->has_begun = true;
+    } while (api.get_event_info(cursor->code, &event.info) != PAPI_OK ||
+             (presets && event.info.count == 0));
+    return &event.info;
 }

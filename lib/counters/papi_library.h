@@ -1,6 +1,8 @@
 /*
  * PAPI, loaded on first use. Loading and starting it costs more than all the rest of a launch,
  * and most requests name only generic events. Use it from one thread.
+ *
+ * It only defines events. Counting through it would hide whether an event ran, and for how long.
  */
 #ifndef SMETER_COUNTERS_PAPI_LIBRARY_H
 #define SMETER_COUNTERS_PAPI_LIBRARY_H
@@ -10,42 +12,28 @@
 
 #include "lib/util/error.h"
 
-#define PAPI_FUNCTIONS(X)                                                                          \
-    X(add_event)                                                                                   \
-    X(assign_eventset_component)                                                                   \
-    X(attach)                                                                                      \
-    X(cleanup_eventset)                                                                            \
-    X(create_eventset)                                                                             \
-    X(destroy_eventset)                                                                            \
-    X(enum_cmp_event)                                                                              \
-    X(event_name_to_code)                                                                          \
-    X(get_component_index)                                                                         \
-    X(get_component_info)                                                                          \
-    X(get_event_component)                                                                         \
-    X(get_event_info)                                                                              \
-    X(get_opt)                                                                                     \
-    X(library_init)                                                                                \
-    X(multiplex_init)                                                                              \
-    X(read)                                                                                        \
-    X(set_multiplex)                                                                               \
-    X(set_opt)                                                                                     \
-    X(start)                                                                                       \
-    X(stop)                                                                                        \
-    X(strerror)
-
 struct papi {
-#define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
-    PAPI_FUNCTIONS(PAPI_MEMBER)
-#undef PAPI_MEMBER
-    int component;      /* the CPU's */
-    bool counts_kernel; /* whether it lets this process count kernel mode too */
+    void *library; /* for dlsym, which also finds the libpfm that it uses */
     char version[24];
+    bool is_off; /* its CPU component is, so it has no presets and lists no events */
+    struct error why_off;
 };
 
-/* NULL, with the reason, when PAPI is missing or has turned its CPU counters off. */
+/* NULL, with the reason, when PAPI is missing or does not start. */
 const struct papi *papi_load(struct error *why);
 
-/* Finds a preset or native event, refusing those that would see more than one process. */
-int papi_resolve(const struct papi *papi, const char *name, int *code, struct error *why);
+enum papi_listing {
+    PAPI_LIST_PRESETS,
+    PAPI_LIST_NATIVE
+};
+
+/* Where a listing has got to; {0} is its start. */
+struct papi_cursor {
+    int code;
+    bool has_begun;
+};
+
+/* The next of this CPU's events, valid until the next call; NULL at the end. */
+const PAPI_event_info_t *papi_next_event(enum papi_listing listing, struct papi_cursor *cursor);
 
 #endif

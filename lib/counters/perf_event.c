@@ -14,55 +14,54 @@ int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
     return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-int perf_event_attach(const struct generic_event *event, pid_t pid, bool user_only)
+static struct perf_event_attr attr_of(const struct event_code *code)
 {
-    struct perf_event_attr attr = {
-        .type = event->type,
-        .config = event->config,
-        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-        .disabled = 1,
-        .enable_on_exec = 1,
-        .inherit = 1,
-        .exclude_kernel = user_only,
-        .exclude_hv = user_only,
+    return (struct perf_event_attr){
+        .type = code->type,
+        .config = code->config,
+        .config1 = code->config1,
+        .config2 = code->config2,
+        .exclude_user = code->exclude_user,
+        .exclude_kernel = code->exclude_kernel,
+        .exclude_hv = code->exclude_hv,
+        .exclude_host = code->exclude_host,
+        .exclude_guest = code->exclude_guest,
     };
+}
 
+bool event_codes_equal(const struct event_code *a, const struct event_code *b)
+{
+    return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
+           a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
+           a->exclude_kernel == b->exclude_kernel && a->exclude_hv == b->exclude_hv &&
+           a->exclude_host == b->exclude_host && a->exclude_guest == b->exclude_guest;
+}
+
+int perf_event_attach(const struct event_code *code, pid_t pid)
+{
+    struct perf_event_attr attr = attr_of(code);
+
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.disabled = attr.enable_on_exec = attr.inherit = pid != 0;
     return perf_event_open(&attr, pid, -1);
 }
 
-int perf_event_anchor(const struct generic_event *event, pid_t pid)
+int perf_event_anchor(const struct event_code *code, pid_t pid)
 {
-    struct perf_event_attr attr = {
-        .type = event->type,
-        .config = event->config,
-        .disabled = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-    };
+    struct perf_event_attr attr = attr_of(code);
 
+    attr.disabled = 1;
     return perf_event_open(&attr, pid, -1);
 }
 
-struct count perf_event_scale(uint64_t raw, uint64_t enabled_ns, uint64_t running_ns)
-{
-    if (running_ns == 0)
-        return COUNT_MISSING;
-    if (running_ns >= enabled_ns)
-        return (struct count){.value = (double)raw, .running = 1};
-    double running = (double)running_ns / (double)enabled_ns;
-    return (struct count){
-        .value = round((double)raw / running), .running = running, .scaled = true};
-}
-
-struct count perf_event_read(int fd)
+struct event_reading perf_event_read(int fd)
 {
     uint64_t fields[3];
 
-    if (read(fd, fields, sizeof fields) != sizeof fields)
-        return COUNT_MISSING;
-    struct count count = perf_event_scale(fields[0], fields[1], fields[2]);
-    count.kernel = (struct kernel_count){fields[0], fields[1], fields[2]};
-    return count;
+    if (read(fd, fields, sizeof fields) != sizeof fields || fields[1] == 0)
+        return EVENT_READING_MISSING;
+    return (struct event_reading){
+        .raw = fields[0], .enabled_ns = fields[1], .running_ns = fields[2]};
 }
 
 static void explain_refusal(const char *fs_root, struct error *why)
@@ -78,11 +77,16 @@ static void explain_refusal(const char *fs_root, struct error *why)
                                              : "; use srun --perf, or");
 }
 
+bool perf_event_is_absent(int cause)
+{
+    return cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == EINVAL;
+}
+
 void perf_event_explain(int cause, const char *fs_root, struct error *why)
 {
     if (cause == EACCES || cause == EPERM)
         explain_refusal(fs_root, why);
-    else if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == EINVAL)
+    else if (perf_event_is_absent(cause))
         error_set(why, "this CPU has no such counter (most virtual machines have none)");
     else
         error_set(why, "perf_event_open failed: %s", strerror(cause));

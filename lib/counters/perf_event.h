@@ -1,4 +1,4 @@
-/* Counting a generic event through perf_event_open. */
+/* Counting an event through perf_event_open. */
 #ifndef SMETER_COUNTERS_PERF_EVENT_H
 #define SMETER_COUNTERS_PERF_EVENT_H
 
@@ -6,25 +6,38 @@
 #include <sys/types.h>
 
 #include "lib/counters/count.h"
-#include "lib/counters/generic.h"
 #include "lib/util/error.h"
+
+/* All that an event's name may decide. The rest of a perf_event_attr is fixed. */
+struct event_code {
+    uint32_t type;
+    uint64_t config, config1, config2;
+    bool exclude_user, exclude_kernel, exclude_hv, exclude_host, exclude_guest;
+};
+
+bool event_codes_equal(const struct event_code *a, const struct event_code *b);
 
 /* The bare system call, close-on-exec. */
 int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
 
-/* Counts `pid` and its future threads and children from its next exec on. Returns a descriptor. */
-int perf_event_attach(const struct generic_event *event, pid_t pid, bool user_only);
+/*
+ * Counts `pid` and its future threads and children from its next exec on; or, for pid 0, the caller
+ * from now on. Returns a descriptor. The event is in no group and is not pinned: the kernel accepts
+ * groups that it can never schedule, and a pinned event starves the others.
+ */
+int perf_event_attach(const struct event_code *code, pid_t pid);
 
 /*
  * An event that never counts and is not inherited. Without one, the kernel may swap the events of
  * `pid` for its child's, and after two children have called exec, its own exec may start nothing.
  */
-int perf_event_anchor(const struct generic_event *event, pid_t pid);
+int perf_event_anchor(const struct event_code *code, pid_t pid);
 
-struct count perf_event_read(int fd);
+/* Missing also for an event that was never enabled. */
+struct event_reading perf_event_read(int fd);
 
-/* Scales a raw count up to the time that the event was enabled. */
-struct count perf_event_scale(uint64_t raw, uint64_t enabled_ns, uint64_t running_ns);
+/* Whether opening failed because the PMU does not have the event. */
+bool perf_event_is_absent(int cause);
 
 /* Says why opening an event failed with `cause`, and the fix. */
 void perf_event_explain(int cause, const char *fs_root, struct error *why);

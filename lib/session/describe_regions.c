@@ -19,6 +19,7 @@ enum doubt {
     DOUBT_LEFT_OPEN,
     DOUBT_PARTIAL,
     DOUBT_NO_COUNT,
+    DOUBT_SCALED,
     DOUBT_COUNT
 };
 
@@ -38,6 +39,7 @@ static const struct {
     [DOUBT_PARTIAL] = {NOTE_INCOMPLETE,
                        "the energy lacks a sensor or some readings, so it is too low"},
     [DOUBT_NO_COUNT] = {NOTE_UNAVAILABLE, "an event has no count between the marks"},
+    [DOUBT_SCALED] = {NOTE_MULTIPLEXED, "counts are scaled up from a part of the region's time"},
 };
 
 static void add_energy(const struct session *s, const struct region *region, cJSON *out,
@@ -75,8 +77,10 @@ static void add_counts(const struct session *s, const struct region *region, cJS
     bool was_seen = region->intervals > region->unseen_intervals;
     struct count counts[MAX_EVENTS];
 
-    for (size_t event = 0; event < s->regions.event_count; event++) {
-        counts[event] = was_seen ? count_sum_result(&region->counts[event]) : COUNT_MISSING;
+    for (size_t event = 0; s->counters && event < s->selection.event_count; event++) {
+        counts[event] =
+            was_seen ? counters_count(s->counters, event, region->readings) : COUNT_MISSING;
+        has[DOUBT_SCALED] |= counts[event].scaled;
         has[DOUBT_NO_COUNT] |= was_seen && isnan(counts[event].value) &&
                                counters_route(s->counters, event)->source != ROUTE_NONE;
     }

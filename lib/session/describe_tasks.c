@@ -38,14 +38,27 @@ static void describe_count(const struct route *route, struct count count, cJSON 
 static void fetch_counts(const struct session *s, size_t task, struct count *counts,
                          struct notes *notes)
 {
+    struct event_reading readings[MAX_COUNTERS];
+
     /* With room for what a task spends before exec, and in its epilog. */
     if (2 * counters_witnessed_s(s->counters, task) + 0.1 < s->tasks[task].cpu_s)
         notes_add(
             notes, NOTE_INCOMPLETE, ABOUT_COUNTERS,
             "the counts miss most of a task's CPU time: the kernel stops counting in a setuid "
             "or unreadable program");
+    counters_readings(s->counters, task, readings);
     for (size_t event = 0; event < s->selection.event_count; event++)
-        counts[event] = counters_count(s->counters, task, event);
+        counts[event] = counters_count(s->counters, event, readings);
+}
+
+void describe_routes(const struct session *s, struct notes *notes)
+{
+    cpu_set_t cpus;
+
+    CPU_ZERO(&cpus);
+    for (size_t i = 0; i < s->task_count; i++)
+        cpus_add_list(&cpus, text_str(&s->tasks[i].cpus));
+    counters_note_routes(s->counters, &cpus, notes);
 }
 
 void describe_counts(const struct session *s, const struct count *counts, double elapsed_s,
@@ -111,7 +124,7 @@ void describe_tasks(const struct session *s, enum audience audience, cJSON *reco
     cJSON *formulas = cJSON_AddObjectToObject(record, "formulas");
 
     if (has_counters && s->has_started) {
-        counters_note_routes(s->counters, notes);
+        describe_routes(s, notes);
         counters_note_counts(s->counters, notes);
     }
     for (size_t i = 0; i < s->task_count; i++) {

@@ -26,7 +26,7 @@ void marks_open(struct session *s)
 void marks_start(struct session *s)
 {
     s->regions.task_count = s->task_count;
-    s->regions.event_count = s->counters ? s->selection.event_count : 0;
+    s->regions.reading_count = s->counters ? counters_reading_count(s->counters) : 0;
     s->regions.channel_count = s->sampler && s->spec.shows_energy ? s->sensors->channel_count : 0;
     s->marks_read_sensors_at = -INFINITY;
 }
@@ -44,24 +44,24 @@ static const struct tally_point *read_sensors(void *session, double time)
 }
 
 static struct moment moment_of(struct session *s, size_t task, double time,
-                               struct count counts[MAX_EVENTS])
+                               struct event_reading readings[MAX_COUNTERS])
 {
     /* Those of a task that has ended were read then. */
     if (s->counters && !s->tasks[task].has_ended)
         counters_read(s->counters, task);
-    for (size_t event = 0; event < s->regions.event_count; event++)
-        counts[event] = counters_count(s->counters, task, event);
-    return (struct moment){time, 0, counts, read_sensors, s};
+    if (s->counters)
+        counters_readings(s->counters, task, readings);
+    return (struct moment){time, 0, readings, read_sensors, s};
 }
 
 void marks_end_task(struct session *s, size_t task, double time)
 {
-    struct count counts[MAX_EVENTS];
+    struct event_reading readings[MAX_COUNTERS];
     struct mark_lines lines;
 
     if (!s->mark_reader || !s->has_started)
         return;
-    struct moment moment = moment_of(s, task, time, counts);
+    struct moment moment = moment_of(s, task, time, readings);
     if (mark_reader_read(s->mark_reader, task, true, &lines)) {
         moment.late_s = lines.late_s;
         regions_take_marks(&s->regions, task, lines.text, &moment);
@@ -78,7 +78,7 @@ void marks_end_all(struct session *s, double time)
 
 void marks_read(struct session *s)
 {
-    struct count counts[MAX_EVENTS];
+    struct event_reading readings[MAX_COUNTERS];
     struct mark_lines lines;
 
     mark_reader_begin_round(s->mark_reader);
@@ -86,7 +86,7 @@ void marks_read(struct session *s)
         if (!mark_reader_read(s->mark_reader, task, false, &lines))
             continue;
         if (!s->tasks[task].has_ended) {
-            struct moment moment = moment_of(s, task, clock_now(), counts);
+            struct moment moment = moment_of(s, task, clock_now(), readings);
             moment.late_s = lines.late_s;
             regions_take_marks(&s->regions, task, lines.text, &moment);
         }

@@ -6,11 +6,11 @@
 
 static void region_destroy(struct region *region)
 {
-    free(region->counts);
+    free(region->readings);
     free(region->energies);
     free(region->entry_points);
     free(region->visits);
-    free(region->entry_counts);
+    free(region->entry_readings);
     free(region);
 }
 
@@ -30,14 +30,14 @@ static struct region *add(struct regions *regions, const char *name)
     if (!region)
         return NULL;
     STR_COPY(region->name, name);
-    region->counts = calloc(regions->event_count + 1, sizeof *region->counts);
+    region->readings = calloc(regions->reading_count + 1, sizeof *region->readings);
     region->energies = calloc(regions->channel_count + 1, sizeof *region->energies);
     region->entry_points = calloc(regions->channel_count + 1, sizeof *region->entry_points);
     region->visits = calloc(regions->task_count + 1, sizeof *region->visits);
-    region->entry_counts =
-        calloc(regions->task_count * regions->event_count + 1, sizeof *region->entry_counts);
-    if (region->counts && region->energies && region->entry_points && region->visits &&
-        region->entry_counts)
+    region->entry_readings =
+        calloc(regions->task_count * regions->reading_count + 1, sizeof *region->entry_readings);
+    if (region->readings && region->energies && region->entry_points && region->visits &&
+        region->entry_readings)
         return regions->items[regions->count++] = region;
     region_destroy(region);
     return NULL;
@@ -47,8 +47,8 @@ static void enter(const struct regions *regions, struct region *region, size_t t
                   const struct moment *moment)
 {
     region->visits[task].entered_at = moment->time;
-    for (size_t event = 0; event < regions->event_count; event++)
-        region->entry_counts[task * regions->event_count + event] = moment->counts[event];
+    for (size_t i = 0; i < regions->reading_count; i++)
+        region->entry_readings[task * regions->reading_count + i] = moment->readings[i];
     if (region->tasks_inside++)
         return;
     region->entered_at = moment->time;
@@ -63,10 +63,10 @@ static void leave(const struct regions *regions, struct region *region, size_t t
 {
     region->intervals++;
     region->unseen_intervals += region->visits[task].entered_at == moment->time;
-    for (size_t event = 0; event < regions->event_count; event++)
-        count_sum_add(&region->counts[event],
-                      region->entry_counts[task * regions->event_count + event],
-                      moment->counts[event]);
+    for (size_t i = 0; i < regions->reading_count; i++)
+        event_reading_add(&region->readings[i],
+                          region->entry_readings[task * regions->reading_count + i],
+                          moment->readings[i]);
     if (--region->tasks_inside)
         return;
     region->elapsed_s += moment->time - region->entered_at;

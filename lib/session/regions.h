@@ -17,7 +17,7 @@ enum {
 /* What is known of a task at the time when its marks are read. */
 struct moment {
     double time, late_s;
-    const struct count *counts; /* by event */
+    const struct event_reading *readings; /* by counter */
 
     /* By channel. Called only when a region opens or closes on the node. */
     const struct tally_point *(*read_sensors)(void *context, double time);
@@ -33,7 +33,7 @@ struct region {
     double elapsed_s, late_s;
     uint64_t span_count; /* only the first MAX_SPANS are kept */
     double spans[MAX_SPANS][2];
-    struct count_sum *counts;
+    struct event_reading *readings;
     struct tally_sum *energies;
 
     size_t tasks_inside;
@@ -42,8 +42,8 @@ struct region {
     struct visit {
         uint64_t depth;
         double entered_at;
-    } * visits;                 /* by task */
-    struct count *entry_counts; /* by task, then event */
+    } * visits;                           /* by task */
+    struct event_reading *entry_readings; /* by task, then counter */
 };
 
 enum mark_fault {
@@ -55,7 +55,7 @@ enum mark_fault {
 
 /* Starts with the three sizes, and otherwise zero. */
 struct regions {
-    size_t task_count, event_count, channel_count;
+    size_t task_count, reading_count, channel_count;
     size_t count;
     struct region *items[MAX_REGIONS];
     struct {

@@ -18,7 +18,8 @@ static void open_counters(struct session *s)
     struct error err = {"out of memory"};
 
     if (selection_parse(&s->selection, s->spec.request->given[OPTION_PERF], config, &err) == 0)
-        s->counters = counters_create(&s->selection, s->task_count, config->fs_root);
+        s->counters = counters_create(&s->selection, s->task_count, config->fs_root,
+                                      s->spec.request->given[OPTION_STRICT] != NULL);
     if (!s->counters)
         notes_add(&s->notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, "nothing is counted: %s", err.text);
 }
@@ -213,8 +214,6 @@ void session_start(struct session *s)
     notice_ends(s);
     if (s->has_ended)
         return;
-    if (s->counters)
-        counters_start(s->counters);
     s->started_at = s->sampler ? sampler_open(s->sampler, 0) : clock_now();
     s->started_unix_s = clock_unix();
     s->has_started = true;

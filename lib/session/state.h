@@ -90,6 +90,9 @@ void describe_gpus(const struct session *session, enum audience audience, cJSON 
 void describe_regions(const struct session *session, enum audience audience, cJSON *record,
                       struct notes *notes);
 
+/* What is known of the counters before the run. */
+void describe_routes(const struct session *session, struct notes *notes);
+
 /* Adds `counters` and `metrics`, which are empty if `counts` is NULL. `notes` may be NULL. */
 void describe_counts(const struct session *session, const struct count *counts, double elapsed_s,
                      cJSON *out, struct notes *notes);

@@ -50,7 +50,7 @@ int strict_check(struct session *s, struct error *err)
 
     notes_add_all(&known, &s->notes);
     if (s->counters)
-        counters_note_routes(s->counters, &known);
+        describe_routes(s, &known);
     if (s->sensors && s->spec.shows_energy) {
         energy_note_sensors(s->sensors, &known);
         note_failing_sensors(s, &known);

@@ -2,15 +2,18 @@
  * Hardware that this machine may lack, faked at the system calls. It is preloaded, acts only in
  * smeter's programs, and takes its orders from the file that $SHIM_FILE names, one a line:
  *
- *   pmu N        every hardware event counts page faults instead, and N fit in one group
+ *   pmu          every hardware event counts page faults instead. One that names another PMU than
+ *                type 4, Intel's P cores, opens and never runs
  *   no-pmu       every hardware event is absent
- *   running P    such events were on a counter for only P percent of the time
+ *   no-pmu-types a generic event cannot name its PMU, as on Arm before Linux 6.6
+ *   no-anchor    a task's event fails to open unless it is inherited
+ *   running P    hardware events were on a counter for only P percent of the time
  *   paranoid N   perf_event_paranoid is N, and means what it does on Debian
  *   slow MS TEXT reading a file whose path holds TEXT takes MS milliseconds
- *   disk DIR     while DIR.full exists, writes below DIR fail halfway; while DIR.hung does, they
- * hang clock FILE   while FILE exists, the wall clock is an hour behind commands     what is
- * written to a pp_* file goes to FILE.written, as a driver takes a command setenv N V   sets a
- * variable, for libpfm
+ *   disk DIR     while DIR.full exists, writes below DIR fail halfway; with DIR.hung, they hang
+ *   clock FILE   while FILE exists, the wall clock is an hour behind
+ *   commands     what is written to a pp_* file goes to FILE.written, as a driver takes a command
+ *   setenv N V   sets a variable, for libpfm
  */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -36,11 +39,10 @@ enum {
     UNCHANGED = -9
 };
 
-static long counters = UNCHANGED, running = 100, paranoid = UNCHANGED, slow_ms;
-static bool takes_commands;
+static long has_pmu = UNCHANGED, running = 100, paranoid = UNCHANGED, slow_ms;
+static bool takes_commands, refuses_pmu_types, refuses_anchors;
 static char slow_text[128], disk_dir[128], clock_file[128];
-static unsigned char group_size[MAX_FD];
-static bool is_scaled[MAX_FD];
+static unsigned char idle_percent[MAX_FD];
 
 static void obey(char *line)
 {
@@ -52,7 +54,9 @@ static void obey(char *line)
     if (!verb)
         return;
     if (strcmp(verb, "pmu") == 0 || strcmp(verb, "no-pmu") == 0)
-        counters = number;
+        has_pmu = strcmp(verb, "pmu") == 0;
+    refuses_pmu_types |= strcmp(verb, "no-pmu-types") == 0;
+    refuses_anchors |= strcmp(verb, "no-anchor") == 0;
     takes_commands |= strcmp(verb, "commands") == 0;
     if (strcmp(verb, "running") == 0)
         running = number;
@@ -94,29 +98,28 @@ static long open_event(const struct perf_event_attr *asked, long pid, long cpu, 
                        long flags)
 {
     struct perf_event_attr attr = {0};
-    bool is_hardware = asked->type == PERF_TYPE_HARDWARE || asked->type == PERF_TYPE_HW_CACHE ||
-                       asked->type == PERF_TYPE_RAW;
+    bool is_generic = asked->type == PERF_TYPE_HARDWARE || asked->type == PERF_TYPE_HW_CACHE;
+    bool is_faked = has_pmu != UNCHANGED && (is_generic || asked->type == PERF_TYPE_RAW);
+    uint64_t pmu_type = is_generic ? asked->config >> 32 : 0;
 
     errno = EACCES;
     if (is_forbidden(asked))
         return -1;
-    if (!is_hardware || counters == UNCHANGED)
-        return REAL(syscall)(SYS_perf_event_open, asked, pid, cpu, group, flags);
-    errno = counters ? EINVAL : ENOENT;
-    if (!counters || (group >= 0 && group < MAX_FD && group_size[group] >= counters))
+    errno = ENOMEM;
+    if (refuses_anchors && pid > 0 && !asked->inherit)
+        return -1;
+    errno = ENOENT;
+    if (is_faked && (!has_pmu || (pmu_type && refuses_pmu_types)))
         return -1;
     memcpy(&attr, asked, PERF_ATTR_SIZE_VER0);
     attr.size = sizeof attr;
     attr.type = PERF_TYPE_SOFTWARE;
     attr.config = PERF_COUNT_SW_PAGE_FAULTS;
     attr.config1 = 0;
-    long fd = REAL(syscall)(SYS_perf_event_open, &attr, pid, cpu, group, flags);
-    if (fd >= 0 && fd < MAX_FD) {
-        group_size[fd] = 1;
-        is_scaled[fd] = attr.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING;
-        if (group >= 0 && group < MAX_FD)
-            group_size[group]++;
-    }
+    long fd = REAL(syscall)(SYS_perf_event_open, is_faked ? &attr : asked, pid, cpu, group, flags);
+    long percent = pmu_type && pmu_type != PERF_TYPE_RAW ? 0 : running;
+    if (fd >= 0 && fd < MAX_FD)
+        idle_percent[fd] = is_faked ? (unsigned char)(100 - percent) : 0;
     return fd;
 }
 
@@ -154,11 +157,11 @@ ssize_t read(int fd, void *buf, size_t nbytes)
 {
     ssize_t length = REAL(read)(fd, buf, nbytes);
 
-    if (running < 100 && length == 3 * sizeof(uint64_t) && fd < MAX_FD && is_scaled[fd] &&
+    if (length == 3 * sizeof(uint64_t) && fd < MAX_FD && idle_percent[fd] &&
         path_holds(fd, "perf_event")) {
         uint64_t *fields = buf;
-        fields[0] = fields[0] * (uint64_t)running / 100;
-        fields[2] = fields[1] * (uint64_t)running / 100;
+        fields[0] = fields[0] * (100U - idle_percent[fd]) / 100;
+        fields[2] = fields[1] * (100U - idle_percent[fd]) / 100;
     }
     return length;
 }

@@ -121,8 +121,8 @@ bool fuzz_message(struct text *input)
 /* Parts that two tasks write in turn. */
 bool fuzz_marks(struct text *input)
 {
-    struct regions regions = {.task_count = 2, .event_count = 1};
-    struct moment moment = {.counts = &(struct count){.value = 1}};
+    struct regions regions = {.task_count = 2, .reading_count = 1};
+    struct moment moment = {.readings = &(struct event_reading){.raw = 1}};
     struct notes notes = {0};
 
     for (size_t turn = 0; input->length; turn++) {

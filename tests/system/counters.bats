@@ -67,28 +67,108 @@ perf_stat() {
     has "$errors" "PAPI_FML_INS: not counted"
 }
 
-@test "PAPI multiplexes events that do not fit; they are scaled and noted" {
-    fake_pmu 2 'running 25'
+@test "presets that took turns are scaled and noted, with their running time" {
+    fake_pmu 'running 25'
     user srun --perf=PAPI_TOT_INS,PAPI_TOT_CYC,PAPI_BR_INS "$WORKLOAD" faults 10000
     check '[.tasks[0].counters[] | .scaled and (.value | near(30000; 600))] == [true, true, true]'
+    check 'all(.tasks[0].counters[]; .running_fraction | near(0.25; 0.001))'
     check 'noted("multiplexed")'
 }
 
 @test "perf_event counts are scaled by their running time" {
-    fake_pmu 2 'running 25'
+    fake_pmu 'running 25'
     user srun --perf=cycles,faults "$WORKLOAD" faults 10000
     check '.tasks[0].counters.cycles | .running_fraction | near(0.25; 0.001)'
     check '(count("cycles") / count("faults") | near(1; 0.01)) and (note("multiplexed") | startswith("cycles:"))'
 }
 
-@test "an event that may never have run is null, through both back ends" {
-    fake_pmu 1 'running 0'
+@test "an event that never ran is null, generic or preset" {
+    fake_pmu 'running 0'
     user srun --perf=cycles,PAPI_TOT_INS,PAPI_BR_INS true
     check '[.tasks[0].counters[].value] == [null, null, null] and noted("unavailable")'
 }
 
-@test "with no PMU, PAPI cannot attach: nothing counts the monitor instead" {
-    shim no-pmu
+@test "--meter-strict refuses an event that opens and never runs, and smeter list leaves it out" {
+    fake_pmu 'running 0'
+    for event in cycles PAPI_DP_OPS; do
+        capture user srun --meter-strict --perf=faults,$event touch ran
+        [ "$status" -eq 1 ]
+        has "$errors" "$event: not counted: it opens but never gets a counter"
+    done
+    [ ! -e ran ]
+    capture local_smeter list
+    has "$output" "PAPI none"
+    fake_pmu 'running 25'
+    user srun --meter-strict --perf=cycles,PAPI_DP_OPS touch ran
+    [ -e ran ]
+}
+
+@test "a derived preset follows PAPI's formula, in the total and in a region" {
+    fake_pmu 'running 50'
+    # On Skylake it counts vectors of 1, 2, 4 and 8 doubles, and the shim gives each the same count.
+    user srun --perf=PAPI_DP_OPS,PAPI_TOT_INS sh -c \
+        'smeter mark begin a; "$0" faults 1000; smeter mark end a' "$WORKLOAD"
+    check '[(.tasks[0], .regions[0]).counters | .PAPI_DP_OPS.value / .PAPI_TOT_INS.value | near(15; 0.3)]
+        == [true, true]'
+    check '.regions[0] | .counters.PAPI_DP_OPS.scaled and any(.notes[]; . == "multiplexed")'
+}
+
+@test "modifiers count user or kernel mode alone, and give null where the kernel would ignore them" {
+    fake_pmu
+    needs_root "counting in kernel mode"
+    # A read into fresh memory has its page faults in the kernel.
+    user srun --perf=faults,faults:u,faults:k,PAPI_TOT_INS:u,INST_RETIRED:ANY_P:k=1,cs:u,task-clock:k \
+        sh -c 'for i in 1 2 3; do dd if=/dev/zero of=/dev/null bs=1M count=1 status=none; done'
+    check 'count("faults:u") > 0 and count("faults:k") > 0 and count("faults") == count("faults:u") + count("faults:k")'
+    check 'count("PAPI_TOT_INS:u") == count("faults:u") and count("INST_RETIRED:ANY_P:k=1") == count("faults:k")'
+    check 'count("cs:u") == null and count("task-clock:k") == null and noted("unavailable")
+        and (noted("user-only") | not)'
+}
+
+@test "an event of another of PAPI's components is refused without loading PAPI" {
+    user srun --perf=cuda:::dram__bytes_read:device=0,faults true
+    check '[.tasks[0].counters[].value > 0] == [false, true] and .versions.papi == null'
+    check 'note("unavailable") | contains("cuda:::") and contains("other components")'
+}
+
+# two_pmus P_CPUS E_CPUS
+two_pmus() {
+    put sys/bus/event_source/devices/cpu_core/type 4
+    put sys/bus/event_source/devices/cpu_core/cpus "$1"
+    put sys/bus/event_source/devices/cpu_atom/type 10
+    put sys/bus/event_source/devices/cpu_atom/cpus "$2"
+}
+
+@test "an event that only P cores have is noted, and refused if strict, where a task may use E cores" {
+    fake_pmu
+    two_pmus 1023 0-1022
+    user srun --perf=faults,instructions,UOPS_ISSUED:ANY --meter-dir=free true
+    check '(note("limited") | startswith("UOPS_ISSUED:ANY: ")) and count("instructions") == count("faults")
+        and (noted("multiplexed") | not)' free/*/*.json
+    capture user srun --perf=UOPS_ISSUED:ANY --meter-strict --meter-dir=strict touch ran
+    has "$errors" "not counted on every kind of core"
+    [ ! -e ran ]
+    two_pmus 0-1022 1023
+    user srun --perf=UOPS_ISSUED:ANY --meter-strict --meter-dir=bound true
+    check 'count("UOPS_ISSUED:ANY") > 0 and (noted("limited") | not)' bound/*/*.json
+}
+
+@test "a kernel that counts a generic event on only one of two PMUs is noted" {
+    shim pmu no-pmu-types
+    two_pmus 0 1-1023
+    user srun --perf=faults,instructions true
+    check 'count("instructions") > 0 and (note("limited") | startswith("instructions: "))'
+}
+
+@test "an anchor event that fails to open is noted" {
+    shim no-anchor
+    user srun --perf=faults true
+    check 'count("faults") > 0 and (note("incomplete") | contains("task prologs"))'
+}
+
+@test "with no PMU, a preset is null and a software event counts the task, not the monitor" {
+    # Told its CPU, libpfm has no perf:: events.
+    shim no-pmu 'setenv LIBPFM_FORCE_PMU skl'
     user srun --perf=perf::PAGE-FAULTS,PAPI_TOT_INS "$WORKLOAD" faults 5000
     check '(count("perf::PAGE-FAULTS") | near(15000; 500)) and count("PAPI_TOT_INS") == null'
     check 'noted("fallback") and noted("unavailable")'
@@ -97,7 +177,7 @@ perf_stat() {
 @test "at perf_event_paranoid 3 and 4 a user's job is counted, by the fallback where PAPI refuses" {
     needs_root "opening counters for another user"
     for level in 4 3; do
-        fake_pmu 4 "paranoid $level"
+        fake_pmu "paranoid $level"
         user srun --perf=PAPI_TOT_INS,faults --meter-dir=$level "$WORKLOAD" faults 5000
     done
     check '[.tasks[0].counters[].value | near(15000; 500)] == [true, true]'

@@ -83,7 +83,7 @@ shim() {
 # Real PAPI on any CPU: it believes in a Skylake, whose events the shim turns into page faults.
 fake_pmu() {
     [[ $(uname -m) == x86_64 ]] || skip "the fake PMU is an x86 one"
-    shim "pmu ${1:-4}" 'setenv LIBPFM_FORCE_PMU skl' "${@:2}"
+    shim pmu 'setenv LIBPFM_FORCE_PMU skl' "$@"
 }
 
 # plugstack optional|required [ARGUMENT]

@@ -7,7 +7,7 @@ EVENTS+=,instructions,cycles,ref-cycles,branches,branch-misses,LLC-loads
 
 @test "one small monitor counts 256 tasks, with more descriptors than Slurm allows itself" {
     (($(ulimit -Hn) >= 8192)) || skip "needs a hard limit of 8192 open files"
-    shim 'pmu 8'
+    shim pmu
     steady_meter 100
     user mkfifo hold
     exec 5<>hold
@@ -28,7 +28,7 @@ EVENTS+=,instructions,cycles,ref-cycles,branches,branch-misses,LLC-loads
 
 @test "where descriptors run out, the first tasks are counted and the record is still written" {
     steady_meter 100
-    shim 'pmu 8'
+    shim pmu
     CLUSTER_PRELOAD=$CLUSTER/fakes/shim.so private_cluster ''
     prlimit --pid "$(cat "$WORK.cluster/slurmd-n1.pid")" --nofile=300:300
     capture user srun -w n1 -n32 --overcommit --power --perf="$EVENTS" sleep 0.2

@@ -17,7 +17,7 @@ load helpers
 
 @test "records of every kind follow the JSON Schema" {
     steady_meter 100
-    shim 'pmu 1' 'running 50'
+    shim pmu 'running 50'
     user srun --perf --power-baseline=0.15 sleep 0.15
     run user srun --perf sh -c 'kill $$'
     run user srun --power=rapl --meter-strict true

@@ -120,7 +120,7 @@ EOF
     lacks "$output" PAPI_TOT_INS
     [[ $(uname -m) == x86_64 ]] && is_root || return 0
     has "$output" "generic task-clock"
-    shim 'pmu 4' 'setenv LIBPFM_FORCE_PMU skl'
+    shim pmu 'setenv LIBPFM_FORCE_PMU skl'
     capture env LD_PRELOAD="$CLUSTER/fakes/shim.so" smeter list --native
     has "$output" PAPI_DP_OPS
     has "$output" UOPS_RETIRED

@@ -1,7 +1,11 @@
 #include "tests/unit/unit.h"
 
+#include <dlfcn.h>
+
+#include "lib/counters/counter.h"
 #include "lib/counters/group.h"
-#include "lib/counters/perf_event.h"
+#include "lib/counters/modes.h"
+#include "lib/counters/preset.h"
 
 static struct selection selection;
 static struct config config = {.defaults.perf = "default"};
@@ -135,10 +139,136 @@ static void a_users_group_file_is_inlined_and_never_opened_by_the_node(void **st
 
 static void counts_are_scaled_and_one_that_never_ran_is_missing(void **state UNUSED)
 {
-    assert_false(perf_event_scale(100, 50, 50).scaled);
-    assert_true(perf_event_scale(100, 400, 100).scaled);
-    assert_near(perf_event_scale(100, 400, 100).value, 400, 0);
-    assert_true(isnan(perf_event_scale(0, 400, 0).value));
+    assert_false(event_reading_count((struct event_reading){100, 50, 50, false}).scaled);
+    assert_true(event_reading_count((struct event_reading){100, 400, 100, false}).scaled);
+    assert_near(event_reading_count((struct event_reading){100, 400, 100, false}).value, 400, 0);
+    assert_true(isnan(event_reading_count((struct event_reading){0, 400, 0, false}).value));
+    assert_true(isnan(event_reading_count(EVENT_READING_MISSING).value));
+}
+
+static void modifiers_choose_the_modes_and_leave_the_rest_of_the_name(void **state UNUSED)
+{
+    static const struct {
+        const char *given, *rest;
+        bool user, kernel;
+    } cases[] = {
+        {"E", "E", true, true},           {"E:u", "E", true, false},
+        {"E:K", "E", false, true},        {"E:uk", "E", true, true},
+        {"E:k:u", "E", true, true},       {"E:u=1", "E", true, false},
+        {"E:k=0", "E", true, false},      {"E:u=0", "E", false, true},
+        {"E:u=1:k=0", "E", true, false},  {"E.ANY.u=y", "E.ANY", true, false},
+        {"p::u:k", "p::u", false, true},  {"E:u:c=1:UC", "E:c=1:UC", true, false},
+        {"E:u=10", "E:u=10", true, true}, {"E:u=:", "E:u=:", true, true},
+    };
+    struct modes modes;
+    char name[32];
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        STR_COPY(name, cases[i].given);
+        assert_int_equal(modes_take(name, &modes, &err), 0);
+        assert_string_equal(name, cases[i].rest);
+        assert_int_equal(modes.user, cases[i].user);
+        assert_int_equal(modes.kernel, cases[i].kernel);
+    }
+    assert_int_equal(modes_take((char[]){"E:u=0:k=0"}, &modes, &err), -1);
+    assert_int_equal(modes_take((char[]){"E:u:u=0"}, &modes, &err), -1);
+}
+
+static void random_names_lose_only_their_modes(void **state UNUSED)
+{
+    for (int i = 0; i < 20000; i++) {
+        char given[16], name[16];
+        struct modes modes;
+
+        random_string(given, 12, "uk=01::.E");
+        STR_COPY(name, given);
+        if (modes_take(name, &modes, &err) < 0)
+            continue;
+        assert_true(modes.user || modes.kernel);
+        assert_int_equal(modes.are_given, strcmp(name, given) != 0);
+    }
+}
+
+static const char *weights_of(const char *derived, const char *postfix, unsigned count)
+{
+    static PAPI_event_info_t preset;
+    static char shown[128];
+    double weights[PAPI_MAX_INFO_TERMS];
+
+    preset.count = count;
+    STR_COPY(preset.derived, derived);
+    STR_COPY(preset.postfix, postfix);
+    if (!preset_weights(&preset, weights))
+        return "refused";
+    for (size_t i = 0, used = 0; i < count; i++, used = strlen(shown))
+        str_format(shown + used, sizeof shown - used, "%+g", weights[i]);
+    return shown;
+}
+
+static void a_presets_formula_gives_the_weights_of_its_events(void **state UNUSED)
+{
+    assert_string_equal(weights_of("NOT_DERIVED", "", 1), "+1");
+    assert_string_equal(weights_of("DERIVED_ADD", "", 3), "+1+1+1");
+    assert_string_equal(weights_of("DERIVED_SUB", "", 3), "+1-1-1");
+    assert_string_equal(weights_of("DERIVED_POSTFIX", "N0|N1|N2|+|4|*|-|", 3), "+1-4-4");
+    assert_string_equal(weights_of("DERIVED_POSTFIX", "|512|128|/|N1|*|N0|2|/|+", 2), "+0.5+4");
+}
+
+static void a_preset_that_is_no_sum_of_counts_is_refused(void **state UNUSED)
+{
+    static const char *const formulas[] = {"N0|N1|/", "N0|N1|*", "N0|#|*", "N0|1|+", "N0|0|/",
+                                           "N0|N1",   "N0|+",    "N2",     "3",      ""};
+    char formula[24];
+
+    for (size_t i = 0; i < COUNT_OF(formulas); i++)
+        assert_string_equal(weights_of("DERIVED_POSTFIX", formulas[i], 2), "refused");
+    assert_string_equal(weights_of("DERIVED_PS", "", 2), "refused");
+    assert_string_equal(weights_of("DERIVED_ADD", "", PAPI_MAX_INFO_TERMS + 1), "refused");
+    for (int i = 0; i < 20000; i++) {
+        random_string(formula, 20, "NN01||+-*/");
+        assert_null(strstr(weights_of("DERIVED_POSTFIX", formula, 2), "nan"));
+    }
+}
+
+static void papi_starts_no_component_but_the_cpus(void **state UNUSED)
+{
+    const struct papi *papi = papi_load(&err);
+    __typeof__(PAPI_get_component_info) *component_info;
+    const PAPI_component_info_t *component;
+
+    assert_non_null(papi);
+    *(void **)&component_info = dlsym(papi->library, "PAPI_get_component_info");
+    for (int i = 0; (component = component_info(i)); i++)
+        if (strcmp(component->name, "perf_event") != 0)
+            assert_contains(component->disabled_reason, "PAPI_disable_component");
+}
+
+static void arm_cores_share_the_raw_events_that_both_list(void **state UNUSED)
+{
+    static struct pmus pmus;
+    const struct pmu *big = &pmus.items[0], *little = &pmus.items[1];
+
+#define DEVICES "sys/bus/event_source/devices/"
+    put(DEVICES "armv8_pmuv3_0/cpus", "0-3\n");
+    put(DEVICES "armv8_pmuv3_0/type", "9\n");
+    put(DEVICES "armv8_pmuv3_1/cpus", "4-5,7\n");
+    put(DEVICES "armv8_pmuv3_1/type", "10\n");
+    put(DEVICES "armv8_pmuv3_1/events/inst_retired", "event=0x0008\n");
+    put(DEVICES "armv8_pmuv3_2/cpus", "\n");
+    put(DEVICES "armv8_pmuv3_2/type", "11\n");
+    put(DEVICES "arm_dsu_0/cpumask", "0\n");
+    put(DEVICES "arm_dsu_0/type", "12\n");
+    put("sys/devices/system/cpu/cpu0/regs/identification/midr_el1", "0x00000000414fd0b0\n");
+    put("sys/devices/system/cpu/cpu4/regs/identification/midr_el1", "0x00000000412fd050\n");
+    pmus_discover(&pmus, scratch_dir());
+    assert_int_equal(pmus.count, 2);
+    assert_int_equal(CPU_COUNT(&little->cpus), 3);
+    assert_true(pmu_shares_event(big, little, 0x08));
+    assert_false(pmu_shares_event(big, little, 0xc1));
+    assert_true(pmu_shares_event(big, big, 0xc1));
+    struct counter counter = counter_of((struct event_code){.config = 1}, &pmus);
+    assert_int_equal(counter.code_count, 2);
+    assert_int_equal(counter.codes[1].config, 0xa00000001);
 }
 
 int main(void)
@@ -152,6 +282,12 @@ int main(void)
         TEST(bad_lists_are_refused_with_the_valid_forms),
         TEST(a_users_group_file_is_inlined_and_never_opened_by_the_node),
         TEST(counts_are_scaled_and_one_that_never_ran_is_missing),
+        TEST(modifiers_choose_the_modes_and_leave_the_rest_of_the_name),
+        TEST(random_names_lose_only_their_modes),
+        TEST(a_presets_formula_gives_the_weights_of_its_events),
+        TEST(a_preset_that_is_no_sum_of_counts_is_refused),
+        TEST(papi_starts_no_component_but_the_cpus),
+        TEST(arm_cores_share_the_raw_events_that_both_list),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,9 +21,9 @@ static const struct tally_point *read_steady(void *point, double time)
 /* Task N counts N + 1 events a second. */
 static void mark(struct regions *regions, size_t task, double time, const char *text)
 {
-    struct count count = {.value = (double)(task + 1) * time};
+    struct event_reading reading = {.raw = (task + 1) * (uint64_t)time};
     struct tally_point point;
-    struct moment moment = {time, 0, &count, read_steady, &point};
+    struct moment moment = {time, 0, &reading, read_steady, &point};
     char lines[256];
 
     STR_COPY(lines, text);
@@ -40,7 +40,7 @@ static void any_marks_add_up_as_a_count_second_by_second_does(void **state UNUSE
         NAMES = 2,
         SECONDS = 30000
     };
-    struct regions regions = {.task_count = TASKS, .event_count = 1, .channel_count = 1};
+    struct regions regions = {.task_count = TASKS, .reading_count = 1, .channel_count = 1};
     unsigned depths[NAMES][TASKS] = {{0}};
     double inside_s[NAMES] = {0}, events[NAMES] = {0};
 
@@ -66,7 +66,7 @@ static void any_marks_add_up_as_a_count_second_by_second_does(void **state UNUSE
         assert_true(region->span_count > MAX_SPANS);
         assert_near(region->elapsed_s, inside_s[name], 0);
         assert_near(region->energies[0].energy_j, 100 * inside_s[name], 0);
-        assert_near(count_sum_result(&region->counts[0]).value, events[name], 0);
+        assert_near(event_reading_count(region->readings[0]).value, events[name], 0);
     }
     regions_free(&regions);
 }
@@ -92,23 +92,24 @@ static void bad_marks_are_counted_and_spoil_no_good_one(void **state UNUSED)
     regions_free(&regions);
 }
 
-static struct count between(struct count from, struct count to)
+static struct count between(struct event_reading from, struct event_reading to)
 {
-    struct count_sum sum = {0};
+    struct event_reading sum = {0};
 
-    count_sum_add(&sum, from, to);
-    return count_sum_result(&sum);
+    event_reading_add(&sum, from, to);
+    return event_reading_count(sum);
 }
 
 static void a_multiplexed_count_is_scaled_by_the_regions_own_share(void **state UNUSED)
 {
-    struct count from = {.kernel = {1000, 100, 100}};
+    struct event_reading from = {1000, 100, 100, false};
 
-    assert_near(between(from, (struct count){.kernel = {1010, 140, 110}}).value, 40, 0);
-    assert_true(isnan(between(from, (struct count){.kernel = {1000, 140, 100}}).value));
+    assert_near(between(from, (struct event_reading){1010, 140, 110, false}).value, 40, 0);
+    assert_true(isnan(between(from, (struct event_reading){1000, 140, 100, false}).value));
     assert_near(between(from, from).value, 0, 0);
-    assert_true(isnan(between(from, COUNT_MISSING).value));
-    assert_true(isnan(between((struct count){.value = 9}, (struct count){.value = 8}).value));
+    assert_true(isnan(between(from, EVENT_READING_MISSING).value));
+    assert_true(isnan(between(EVENT_READING_MISSING, from).value));
+    assert_true(isnan(between(from, (struct event_reading){999, 140, 140, false}).value));
 }
 
 static struct figure figure_of(struct tally_point to, double elapsed_s)

@@ -55,13 +55,13 @@ static void check_papi(const struct config *config, bool has_pmu, long paranoid,
     struct error why;
     const struct papi *papi = papi_load(&why);
 
-    if (!papi) {
-        findings_add(findings, LEVEL_WARNING, "papi", "%s", why.text);
-        if (strstr(why.text, "cannot be loaded"))
+    if (!papi || papi->is_off) {
+        findings_add(findings, LEVEL_WARNING, "papi", "%s", papi ? papi->why_off.text : why.text);
+        if (!papi)
             findings_fix(findings, "install the PAPI that smeter was built with. perf's generic "
                                    "events need none");
         else if (paranoid > PARANOID_USER_SPACE_ONLY)
-            findings_fix(findings, "for presets and native events:" SET_PARANOID(2));
+            findings_fix(findings, "for presets:" SET_PARANOID(2));
         else
             findings_fix(findings, "build smeter with a PAPI that knows this CPU "
                                    "(--with-papi=PREFIX). perf's generic events need none");

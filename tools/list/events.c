@@ -81,17 +81,15 @@ static void print_verdicts(const char *label, struct verdicts *verdicts)
     forget(verdicts);
 }
 
-static void try_papi_events(int code, int next, const struct config *config,
+static void try_papi_events(enum papi_listing listing, const struct config *config,
                             struct verdicts *verdicts)
 {
-    struct error unused;
-    const struct papi *papi = papi_load(&unused);
-    PAPI_event_info_t info;
+    struct papi_cursor cursor = {0};
+    char name[EVENT_NAME_SIZE];
 
-    for (int step = PAPI_ENUM_FIRST;
-         papi && papi->enum_cmp_event(&code, step, papi->component) == PAPI_OK; step = next)
-        if (papi->get_event_info(code, &info) == PAPI_OK && !generic_equivalent(info.symbol))
-            try_event(info.symbol, config, verdicts);
+    for (const PAPI_event_info_t *info; (info = papi_next_event(listing, &cursor));)
+        if (STR_COPY(name, info->symbol) && !generic_equivalent(name))
+            try_event(name, config, verdicts);
 }
 
 void list_events(const struct config *config, bool with_native)
@@ -104,12 +102,12 @@ void list_events(const struct config *config, bool with_native)
             try_event(generic_events[i].preset, config, &presets);
     }
     print_verdicts("generic", &generic);
-    try_papi_events(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL, config, &presets);
+    try_papi_events(PAPI_LIST_PRESETS, config, &presets);
     print_verdicts("PAPI", &presets);
     if (!with_native) {
         list_line("native", "`smeter list --native` tries them");
         return;
     }
-    try_papi_events(PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, config, &native);
+    try_papi_events(PAPI_LIST_NATIVE, config, &native);
     print_verdicts("native", &native);
 }

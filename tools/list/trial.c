@@ -93,7 +93,7 @@ struct route trial_event(const char *name, const struct config *config)
     one.event_count = 0;
     if (selection_add_event(&one, name, &route.why) < 0)
         return route;
-    struct counters *counters = must(counters_create(&one, 1, config->fs_root));
+    struct counters *counters = must(counters_create(&one, 1, config->fs_root, true));
     counters_attach(counters, 0, getpid());
     route = *counters_route(counters, 0);
     counters_destroy(counters);

@@ -1,0 +1,35 @@
+/* The PMUs of the CPU's cores: one for each kind of core, such as Intel's P and E cores. */
+#ifndef SMETER_COUNTERS_PMU_H
+#define SMETER_COUNTERS_PMU_H
+
+#include <limits.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MAX_PMUS = 8
+};
+
+struct pmu {
+    char dir[PATH_MAX];
+    uint32_t type;
+    cpu_set_t cpus;
+    char core_id[24]; /* Arm's MIDR; empty elsewhere */
+};
+
+/* With fewer than two, the kernel needs no telling which PMU is meant. */
+struct pmus {
+    size_t count;
+    struct pmu items[MAX_PMUS];
+};
+
+void pmus_discover(struct pmus *pmus, const char *fs_root);
+
+/* Whether a raw event of `home` means the same on `other`. */
+bool pmu_shares_event(const struct pmu *home, const struct pmu *other, uint64_t config);
+
+/* Adds those of a list such as "0-3,8". */
+void cpus_add_list(cpu_set_t *cpus, const char *list);
+
+#endif

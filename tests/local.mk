@@ -130,3 +130,4 @@ check-packages:
 .PHONY: check-packages
 
 include tests/vm/local.mk
+include tests/pmu/local.mk

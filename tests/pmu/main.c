@@ -1,0 +1,16 @@
+/* smeter with only the commands that count, which need none of the tools' libraries. */
+#include <string.h>
+
+#include "tools/cli.h"
+#include "tools/mark/mark.h"
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "run") == 0)
+        return cli_flush(command_run(argc - 1, argv + 1));
+    if (argc > 1 && strcmp(argv[1], "list") == 0)
+        return cli_flush(command_list(argc - 1, argv + 1));
+    if (argc > 1 && strcmp(argv[1], "mark") == 0)
+        return cli_flush(command_mark(argc - 1, argv + 1));
+    return cli_error("this build has only run, list and mark");
+}

@@ -7,6 +7,8 @@
 static const double MAX_PAUSE_IN_A_RUN_S = 7 * 86400;
 static const double MAX_PAUSE_BETWEEN_RUNS_S = 30 * 86400;
 
+static const double MAX_LAUNCH_SPREAD_S = 10;
+
 struct step_identity identity_of(const cJSON *record)
 {
     const cJSON *job = json_get(record, "job");
@@ -67,14 +69,24 @@ bool identity_is_same_run(const struct step_identity *a, const struct step_ident
            !(b->started_unix_s < a->submitted_unix_s) && !(pause_s(a, b) > MAX_PAUSE_IN_A_RUN_S);
 }
 
+bool identity_is_same_launch(const struct step_identity *a, const struct step_identity *b)
+{
+    return identity_is_certain(a, b) ||
+           (*a->node_list && strcmp(a->node_list, b->node_list) == 0 &&
+            fabs(a->started_unix_s - b->started_unix_s) < MAX_LAUNCH_SPREAD_S);
+}
+
 bool identity_is_same_step(const struct step_identity *a, const struct step_identity *b)
 {
+    bool sizes_differ =
+        islessgreater(a->node_count, b->node_count) || islessgreater(a->task_count, b->task_count);
+
     if (differ(a->step, b->step) || !identity_is_same_run(a, b))
         return false;
     return identity_is_certain(a, b) ||
            !(differ(a->name, b->name) || differ(a->node_list, b->node_list) ||
-             islessgreater(a->node_count, b->node_count) ||
-             islessgreater(a->task_count, b->task_count) || pause_s(a, b) > 2 * MAX_CLOCK_SKEW_S);
+             (sizes_differ && !identity_is_same_launch(a, b)) ||
+             pause_s(a, b) > 2 * MAX_CLOCK_SKEW_S);
 }
 
 bool identity_is_requeue(const struct step_identity *earlier, const struct step_identity *later)

@@ -33,6 +33,12 @@ bool identity_is_same_run(const struct step_identity *a, const struct step_ident
 /* Whether they can be from two nodes of one step. */
 bool identity_is_same_step(const struct step_identity *a, const struct step_identity *b);
 
+/*
+ * Of two such: whether they are that whatever their sizes. Each part of a heterogeneous step counts
+ * only its own nodes and tasks, but lists the nodes of all.
+ */
+bool identity_is_same_launch(const struct step_identity *a, const struct step_identity *b);
+
 /* Whether `later` can be of the same job after a requeue. */
 bool identity_is_requeue(const struct step_identity *earlier, const struct step_identity *later);
 

@@ -87,6 +87,9 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "step") == 0)
         return start_orphan();
+    /* An srun that began before an upgrade gives only the directory. */
+    if (argc == 3 && strcmp(argv[1], "summary") == 0)
+        return print_summary(argv[2], "step", "0");
     if (argc == 5 && strcmp(argv[1], "summary") == 0)
         return print_summary(argv[2], argv[3], argv[4]);
     if (argc == 3 && strcmp(argv[1], "check-dir") == 0)

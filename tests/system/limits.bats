@@ -118,7 +118,7 @@ wide() {
         has "$errors" 'past 2000 columns'
     done
     monitor=$CLUSTER/prefix/libexec/smeter/smeter-monitor
-    MIB=48 capture capped "$monitor" summary r/1.0 step 0
+    MIB=48 capture capped "$monitor" summary r/1.0
     has "$output" 'rank51199: 1.05 s, 100 J'
     has "$output" 'and 51195 more'
 }

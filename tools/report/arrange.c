@@ -75,17 +75,13 @@ static int by_place(const void *left, const void *right)
     return order ? order : compare_numbers((double)a->row, (double)b->row);
 }
 
-/* What is left of a path without its last `levels` names. */
 static const char *dir_above(struct frame *frame, const char *path, int levels)
 {
     struct text *dir = &frame->store->scratch;
-    size_t length = strlen(path);
 
-    while (length && levels)
-        levels -= path[--length] == '/';
     dir->length = 0;
-    text_add_bytes(dir, path, length + 1);
-    return frame_string(frame, levels ? "." : text_str(dir));
+    text_add(dir, "%.*s/", length_above(path, levels), path);
+    return frame_string(frame, text_str(dir));
 }
 
 static struct place place_of(struct frame *frame, size_t row, size_t number)
@@ -101,7 +97,7 @@ static struct place place_of(struct frame *frame, size_t row, size_t number)
         .step = step,
         .restart = frame_number(fixed[COLUMN_RESTART], row),
         .is_holder = strcmp(step, "batch") == 0 || strcmp(step, "interactive") == 0,
-        .campaign = try_dir ? dir_above(frame, try_dir, 3) : FRAME_EMPTY,
+        .campaign = try_dir ? dir_above(frame, try_dir, TRY_DIR_DEPTH) : FRAME_EMPTY,
         .order = fmax(0, frame_number(fixed[COLUMN_ORDER], row)),
     };
 }
@@ -147,6 +143,7 @@ static struct job_step job_step_of(struct frame *frame, const struct place *plac
 
     identity.cluster = row->cluster;
     identity.step = place->step;
+    identity.node = row->source_count ? row->sources->node : FRAME_EMPTY;
     identity.user = frame_text(fixed[COLUMN_USER], place->row);
     identity.name = frame_text(fixed[COLUMN_NAME], place->row);
     identity.submitted_unix_s = row->submitted_unix_s;

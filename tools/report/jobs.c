@@ -12,6 +12,9 @@ enum {
     RECENT_JOBS = 16
 };
 
+/* On one node's clock. */
+static const double SLACK_S = 2;
+
 struct known_job {
     struct step_identity run;      /* what the steps of its latest run say together */
     const struct job_step *holder; /* of that run, or NULL */
@@ -46,16 +49,22 @@ static void **by_step_id(struct sorter *sorter, size_t job, const struct step_id
     return slot(sorter, must_format("step %zu %s", job, step->step));
 }
 
+static bool is_after(double time, const struct step_identity *step, double other_time,
+                     const struct step_identity *other)
+{
+    return time > other_time + (strcmp(step->node, other->node) ? MAX_CLOCK_SKEW_S : SLACK_S);
+}
+
 /* A batch step begins before the others of its run, and ends after them. */
 static bool fits_holder(const struct known_job *job, const struct job_step *step)
 {
-    double start = step->identity.started_unix_s;
+    const struct step_identity *own = &step->identity;
+    const struct job_step *holder = job->holder;
 
-    if (step->is_holder)
-        return !(start > job->run.started_unix_s + MAX_CLOCK_SKEW_S) ||
-               strcmp(step->identity.step, "interactive") == 0;
-    return !job->holder || !job->holder->has_ended ||
-           !(start > job->holder->identity.ended_unix_s + MAX_CLOCK_SKEW_S);
+    if (strcmp(own->step, "batch") == 0)
+        return !is_after(own->started_unix_s, own, job->run.started_unix_s, &job->run);
+    return step->is_holder || !holder || !holder->has_ended ||
+           !is_after(own->started_unix_s, own, holder->identity.ended_unix_s, &holder->identity);
 }
 
 static bool fits(struct sorter *sorter, size_t index, const struct job_step *step)

@@ -133,7 +133,7 @@ static double distance(const struct open_step *step, const struct found_file *fi
     if (step->heading.run != file->run ||
         !identity_is_same_step(&step->heading.identity, identity) || has_node(step, source->node))
         return NAN;
-    if (identity_is_certain(&step->heading.identity, identity))
+    if (identity_is_same_launch(&step->heading.identity, identity))
         return gap_s;
     return is_whole || (step->heading.dir != file->dir && gap_s > MAX_START_GAP_S) ? NAN : gap_s;
 }

@@ -9,8 +9,7 @@
 #include "tools/report/figures.h"
 
 enum {
-    MAX_NODES_NAMED = 16,
-    TRY_DIR_DEPTH = 3 /* CAMPAIGN/STAGE/RUN/tryN */
+    MAX_NODES_NAMED = 16
 };
 
 static void read_tags(struct frame *frame, const cJSON *holder, struct heading *heading)
@@ -44,8 +43,7 @@ static const char *command_of(struct frame *frame, const cJSON *record)
     return frame_string(frame, text_str(line));
 }
 
-/* How much of a path is left without its last `levels` names. */
-static int length_above(const char *path, int levels)
+int length_above(const char *path, int levels)
 {
     int length = (int)strlen(path);
 

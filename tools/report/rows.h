@@ -6,6 +6,10 @@
 #include "lib/result/step.h"
 #include "tools/report/walk.h"
 
+enum {
+    TRY_DIR_DEPTH = 3 /* CAMPAIGN/STAGE/RUN/tryN */
+};
+
 struct tag {
     struct frame_column *column;
     const char *value;
@@ -36,6 +40,9 @@ struct row_maker {
     struct frame_options options;
     const cJSON *outcome; /* of the heading's run; NULL without one, or if it is damaged */
 };
+
+/* How much of a path is left without its last `levels` names. */
+int length_above(const char *path, int levels);
 
 /* step_init, for no more regions than can have columns. */
 void begin_sum(const struct row_maker *maker, struct step *sum);

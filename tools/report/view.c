@@ -336,7 +336,8 @@ static bool is_blank_in_outline(const struct entry *entry, enum frame_level leve
         return entry->form == TAG_LIST || (entry->form == STEP_NAME && level == FRAME_NODE);
     if (level == FRAME_JOB)
         return !column->is_energy && strcmp(column->name, "scope") != 0;
-    return column->role == FRAME_TAG || column->role == FRAME_REMARK;
+    return column->role == FRAME_TAG || column->role == FRAME_REMARK ||
+           strcmp(column->name, "started") == 0;
 }
 
 static void write_cell(const struct view *view, const struct entry *entry, size_t index,

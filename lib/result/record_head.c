@@ -54,8 +54,8 @@ static cJSON *read_head(FILE *in)
     cJSON *head = cJSON_CreateObject();
     int c;
 
-    /* White space, and a byte order mark. */
-    while ((c = getc_unlocked(in)) > 0 && strchr(" \t\r\n\xef\xbb\xbf", c))
+    /* A record behind a byte order mark, or a line that someone has added, is still one. */
+    while ((c = getc_unlocked(in)) > 0 && !strchr("{[\"", c) && --bytes_left)
         continue;
     for (bool has_more = c == '{'; has_more && cJSON_GetArraySize(head) < (int)COUNT_OF(KEYS);) {
         has_more = read_member(in, &bytes_left, member);

@@ -28,8 +28,7 @@ static struct frame *load(const char *dir, unsigned levels)
     const char *path = scratch_path(dir);
     struct frame *frame = frame_load(&path, 1, &(struct frame_options){.levels = levels}, &err);
 
-    if (!frame)
-        fail_msg("%s", err.text);
+    assert_non_null(frame);
     return frame;
 }
 

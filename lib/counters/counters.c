@@ -128,14 +128,30 @@ void counters_detach(struct counters *c, size_t task)
     *guards = NO_GUARDS;
 }
 
+/*
+ * Before Linux 6.15, an event that is off the counters when a task exits may lose that stretch of
+ * its enabled time. The witness is never off, and so has the whole time.
+ */
+static struct event_reading read_counter(const struct counters *c,
+                                         const struct open_counter *counter, size_t task)
+{
+    struct event_reading reading = counter_read(&counter->tasks[task].fds);
+    uint64_t witnessed_ns = c->guards[task].witnessed.enabled_ns;
+    bool misses_a_pmu =
+        !counter_is_software(&counter->opened) && counter->opened.code_count < c->pmus.count;
+
+    /* Not for the others: before Linux 6.2, the witness has a slightly different clock. */
+    if ((misses_a_pmu || reading.running_ns < reading.enabled_ns) &&
+        reading.enabled_ns < witnessed_ns)
+        reading.enabled_ns = witnessed_ns;
+    return reading.enabled_ns ? reading : EVENT_READING_MISSING;
+}
+
 void counters_read(struct counters *c, size_t task)
 {
     c->guards[task].witnessed = perf_event_read(c->guards[task].witness);
-    for (size_t i = 0; i < c->counter_count; i++) {
-        struct task_counter *counter = &c->counters[i].tasks[task];
-
-        counter->reading = counter_read(&counter->fds);
-    }
+    for (size_t i = 0; i < c->counter_count; i++)
+        c->counters[i].tasks[task].reading = read_counter(c, &c->counters[i], task);
 }
 
 size_t counters_reading_count(const struct counters *c)
@@ -174,7 +190,9 @@ const struct route *counters_route(const struct counters *c, size_t event)
 
 double counters_witnessed_s(const struct counters *c, size_t task)
 {
-    return event_reading_count(c->guards[task].witnessed).value / 1e9;
+    const struct event_reading *witnessed = &c->guards[task].witnessed;
+
+    return witnessed->enabled_ns ? (double)witnessed->raw / 1e9 : NAN;
 }
 
 const char *counters_papi_version(const struct counters *c)

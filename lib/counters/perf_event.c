@@ -58,7 +58,7 @@ struct event_reading perf_event_read(int fd)
 {
     uint64_t fields[3];
 
-    if (read(fd, fields, sizeof fields) != sizeof fields || fields[1] == 0)
+    if (read(fd, fields, sizeof fields) != sizeof fields)
         return EVENT_READING_MISSING;
     return (struct event_reading){
         .raw = fields[0], .enabled_ns = fields[1], .running_ns = fields[2]};

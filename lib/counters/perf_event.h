@@ -33,7 +33,6 @@ int perf_event_attach(const struct event_code *code, pid_t pid);
  */
 int perf_event_anchor(const struct event_code *code, pid_t pid);
 
-/* Missing also for an event that was never enabled. */
 struct event_reading perf_event_read(int fd);
 
 /* Whether opening failed because the PMU does not have the event. */

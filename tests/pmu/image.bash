@@ -50,8 +50,9 @@ download_guest() {
 build_smeter() (
     local source=$PWD file objects=() root=$cache/root
     local cc=(aarch64-linux-gnu-gcc -O0 -pipe)
-    local libraries=(libcommands.a libsmeter.a "$root/$LIB"/lib{yaml,cjson}.so -lm
-        '-Wl,--allow-shlib-undefined')
+    # Some of the tools' files also call the code for Slurm, which is not built and never reached.
+    local libraries=(libcommands.a libsmeter.a "$root/$LIB"/lib{yaml,cjson}.so -lm -no-pie
+        '-Wl,--unresolved-symbols=ignore-all')
 
     for file in tools/{run,list,mark}/*.c $(grep -L '<gsl/' tools/*.c); do objects+=("${file%.c}.o"); done
     [[ -e configure ]] || timeout 5m autoreconf -i
@@ -59,10 +60,10 @@ build_smeter() (
     cd "$scratch/build" || exit
     timeout 5m "$source/configure" -q --host=aarch64-linux-gnu --prefix=/usr --disable-plugin \
         --disable-dependency-tracking --enable-werror PKG_CONFIG=true CFLAGS='-O0 -pipe' \
-        CPPFLAGS="-Iother -idirafter $root/usr/include -idirafter $root/usr/include/cjson"
+        CPPFLAGS="-Iother -isystem $root/usr/include -isystem $root/usr/include/cjson"
     timeout 10m make -s -j"$(nproc)" libsmeter.a "${objects[@]}"
     aarch64-linux-gnu-ar cr libcommands.a "${objects[@]}"
-    "${cc[@]}" -include config.h -I"$source" -idirafter "$root/usr/include" -c "$source/tests/pmu/main.c"
+    "${cc[@]}" -include config.h -I"$source" -isystem "$root/usr/include" -c "$source/tests/pmu/main.c"
     "${cc[@]}" -o smeter main.o "${libraries[@]}"
     "${cc[@]}" -D_GNU_SOURCE -static -o workload "$source/tests/pmu/workload.c"
 

@@ -95,6 +95,7 @@ judge() {
         | (.counters.PAPI_TOT_INS | .scaled and (millions | near(203; 0.02))) and any(.notes[]; . == "multiplexed")'
     case=children verdict "children are counted" record \
         '[count("PAPI_TOT_INS:u", "instructions:u") | near(80; 0.005)] | all'
+    case=first-cpu verdict "a task that stays on one CPU" record '[exact("PAPI_TOT_INS", "instructions"; 40)] | all'
     case=other-papi verdict "built with PAPI 7.0, with 7.1 installed" record \
         'all_counted and exact("PAPI_TOT_INS"; 40) and (.versions.papi | startswith("7.1"))'
     case=list verdict "smeter list shows the presets" lists_counters

@@ -60,6 +60,28 @@ static bool lacks_a_reading(const struct counted_event *event, const struct even
     return false;
 }
 
+/* Arm's driver takes any raw event, and one that the core does not implement runs and stays 0. */
+static bool seems_unimplemented(const struct counters *c, const struct open_counter *counter)
+{
+    const struct event_code *code = &counter->opened.codes[0];
+
+    for (size_t task = 0; task < c->task_count; task++)
+        if (counter->tasks[task].reading.raw)
+            return false;
+    for (const struct pmu *pmu = c->pmus.items; pmu < c->pmus.items + c->pmus.count; pmu++)
+        if (code->type == pmu->type || code->type == PERF_TYPE_RAW)
+            return pmu_lacks_event(pmu, code->config);
+    return false;
+}
+
+static bool has_unimplemented_term(const struct counters *c, const struct counted_event *event)
+{
+    for (size_t i = 0; i < event->term_count; i++)
+        if (seems_unimplemented(c, &c->counters[event->terms[i].counter]))
+            return true;
+    return false;
+}
+
 void counters_note_counts(const struct counters *c, struct notes *notes)
 {
     struct {
@@ -91,6 +113,10 @@ void counters_note_counts(const struct counters *c, struct notes *notes)
             notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, name,
                           "no count for a task that did not start, or where the event never had a "
                           "turn on a counter");
+        else if (has_unimplemented_term(c, &c->events[event]))
+            notes_add_for(
+                notes, NOTE_UNVERIFIED, ABOUT_COUNTERS, name,
+                "an event stayed at 0, and the CPU does not list it as one that it counts");
         if (found[event].negative)
             notes_add_for(notes, NOTE_UNAVAILABLE, ABOUT_COUNTERS, name,
                           "no count where this difference of two events came out negative");

@@ -6,6 +6,10 @@
 #include "lib/util/parse.h"
 #include "lib/util/sysroot.h"
 
+enum {
+    ARM_COMMON_EVENTS = 0x40
+};
+
 void cpus_add_list(cpu_set_t *cpus, const char *list)
 {
     uint64_t first, last;
@@ -59,6 +63,11 @@ static bool lists_event(const struct pmu *pmu, uint64_t config)
                     strcmp(content, wanted) == 0;
     globfree(&found);
     return is_listed;
+}
+
+bool pmu_lacks_event(const struct pmu *pmu, uint64_t config)
+{
+    return *pmu->core_id && config < ARM_COMMON_EVENTS && !lists_event(pmu, config);
 }
 
 bool pmu_shares_event(const struct pmu *home, const struct pmu *other, uint64_t config)

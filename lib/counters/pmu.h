@@ -29,6 +29,9 @@ void pmus_discover(struct pmus *pmus, const char *fs_root);
 /* Whether a raw event of `home` means the same on `other`. */
 bool pmu_shares_event(const struct pmu *home, const struct pmu *other, uint64_t config);
 
+/* Whether a raw event is one of Arm's common ones that the core does not report having. */
+bool pmu_lacks_event(const struct pmu *pmu, uint64_t config);
+
 /* Adds those of a list such as "0-3,8". */
 void cpus_add_list(cpu_set_t *cpus, const char *list);
 

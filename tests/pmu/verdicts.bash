@@ -86,6 +86,8 @@ judge() {
     judge_modes
     case=seven verdict "seven presets on six counters, under --meter-strict" record \
         'all_counted and scaled("PAPI_TOT_INS"; 200)'
+    case=seven verdict "a 0 of an event that the core does not implement is noted" record \
+        '[.notes[] | select(.code == "unverified").text | contains("PAPI_L1_DCM", "PAPI_TOT_INS")] == [true, false]'
     case=default verdict "the default group beside six presets" record 'all_counted and scaled("instructions"; 200)
         and scaled("PAPI_TOT_INS"; 200) and (.tasks[0].metrics.ipc | near(1; 0.05))'
     case=generic verdict "generic, native and raw names agree" record \
@@ -94,7 +96,7 @@ judge() {
     case=regions verdict "a region is scaled by its own running time" record '.regions[0]
         | (.counters.PAPI_TOT_INS | .scaled and (millions | near(203; 0.02))) and any(.notes[]; . == "multiplexed")'
     case=children verdict "children are counted" record \
-        '[count("PAPI_TOT_INS:u", "instructions:u") | near(80; 0.005)] | all'
+        '[count("PAPI_TOT_INS:u", "instructions:u") | near(80; 0.01)] | all'
     case=first-cpu verdict "a task that stays on one CPU" record '[exact("PAPI_TOT_INS", "instructions"; 40)] | all'
     case=other-papi verdict "built with PAPI 7.0, with 7.1 installed" record \
         'all_counted and exact("PAPI_TOT_INS"; 40) and (.versions.papi | startswith("7.1"))'

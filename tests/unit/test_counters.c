@@ -266,6 +266,8 @@ static void arm_cores_share_the_raw_events_that_both_list(void **state UNUSED)
     assert_true(pmu_shares_event(big, little, 0x08));
     assert_false(pmu_shares_event(big, little, 0xc1));
     assert_true(pmu_shares_event(big, big, 0xc1));
+    assert_true(pmu_lacks_event(little, 0x03));
+    assert_false(pmu_lacks_event(little, 0x08) || pmu_lacks_event(little, 0xc1));
     struct counter counter = counter_of((struct event_code){.config = 1}, &pmus);
     assert_int_equal(counter.code_count, 2);
     assert_int_equal(counter.codes[1].config, 0xa00000001);

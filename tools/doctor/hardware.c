@@ -39,7 +39,7 @@ static long check_paranoid(const struct config *config, struct findings *finding
                      "perf_event_paranoid is %ld: srun --perf counts, but a user's `smeter run` "
                      "does not, and PAPI may turn itself off",
                      level);
-        findings_fix(findings, "for PAPI's events or `smeter run`:" SET_PARANOID(2));
+        findings_fix(findings, "for PAPI's presets or `smeter run`:" SET_PARANOID(2));
     } else {
         findings_add(findings, LEVEL_OK, "paranoid", "perf_event_paranoid is %ld%s", level,
                      level == PARANOID_USER_SPACE_ONLY

@@ -107,6 +107,21 @@ lookalikes() {
     [[ $(starts) = "other other other last other" || $(starts) = "smeter smeter smeter last smeter" ]]
 }
 
+@test "a job that went to one of a list of clusters is cancelled on that one alone" {
+    echo 'exec sleep 100' | program
+    lookalikes
+    before=$(squeue -h -o %i)
+    scontrol update PartitionName=main State=INACTIVE
+    drive batch m -o r --perf=faults --series -M smeter,other -- ./app
+    eventually started 1
+    scontrol update PartitionName=main State=UP
+    kill -KILL "$DRIVER"
+    wait_for_driver
+    user smeter campaign cancel r
+    eventually there queue_is_empty
+    [ "$(squeue -h -o %i)" = "$before" ]
+}
+
 @test "a resume that goes to another cluster than the earlier runs says so" {
     SBATCH_CLUSTERS=other user smeter batch m -o r --perf=faults --series -- ./app
     eventually there queue_is_empty

@@ -258,3 +258,12 @@ END
     eventually grep -qs 'a shorter --time-limit' said long/_campaign/driver.log
     eventually queue_is_empty
 }
+
+@test "a job whose own --dependency can never be met is cancelled, with the reason" {
+    failed=$(user sbatch --parsable --wrap false)
+    echo 'steps: [{command: "true"}]' >c.yaml
+    capture user timeout 90 smeter campaign run c.yaml -o r --sbatch=--dependency=afterok:"$failed"
+    [ "$status" -eq 1 ]
+    has "$errors" "DependencyNeverSatisfied"
+    eventually queue_is_empty
+}

@@ -136,6 +136,8 @@ static const char *advice_for(const struct queued_job *job)
                "leave them out, and give variables with --env";
     if (strstr(job->obstacle, "held"))
         return "a node could not start it; tell the site, and resume";
+    if (strstr(job->obstacle, "Dependency"))
+        return "the job that --dependency names did not end as it asks";
     if (!site_names_time_limit(job->obstacle))
         return "resume with Slurm options that the site allows";
     return job->submission.minutes

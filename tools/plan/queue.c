@@ -16,7 +16,6 @@
 
 /* Names and paths may hold any character that can be typed. */
 #define SEPARATOR "\037"
-#define CLUSTER_HEADING "CLUSTER: "
 #define CLUSTERS_FILE "clusters"
 
 enum {
@@ -41,9 +40,9 @@ int queue_list(const struct campaign *campaign, const char *cluster,
     stat(campaign->state_dir, &owner);
     slurm_begin_command(&argv, "squeue", cluster);
     words_add_list(&argv, WORDS("--noheader", "--all"));
-    words_add(&argv, "--Format=ArrayJobID:" SEPARATOR ",StateCompact:" SEPARATOR
-                     ",Reason:" SEPARATOR ",Partition:" SEPARATOR ",Name:" SEPARATOR
-                     ",Command:" SEPARATOR ",STDOUT:" SEPARATOR);
+    words_add(&argv, "--Format=ArrayJobID:" SEPARATOR ",Cluster:" SEPARATOR
+                     ",StateCompact:" SEPARATOR ",Reason:" SEPARATOR ",Partition:" SEPARATOR
+                     ",Name:" SEPARATOR ",Command:" SEPARATOR ",STDOUT:" SEPARATOR);
     /* Only for a list of one does squeue not fetch all of the cluster's jobs. */
     if (owner.st_uid == getuid())
         words_add_format(&argv, "--user=%u", (unsigned)getuid());
@@ -53,15 +52,16 @@ int queue_list(const struct campaign *campaign, const char *cluster,
     words_split(&lines, text_str(&answer), "\n");
     for (size_t i = 0; i < lines.count; i++) {
         char *line = lines.items[i];
-        struct queue_entry entry = {.cluster = cluster};
-        const char **fields[] = {&entry.id,   &entry.state,  &entry.reason, &entry.partition,
-                                 &entry.name, &entry.script, &entry.log};
+        struct queue_entry entry;
+        const char **fields[] = {&entry.id,        &entry.cluster, &entry.state,  &entry.reason,
+                                 &entry.partition, &entry.name,    &entry.script, &entry.log};
         uint64_t id;
 
-        if (str_starts(line, CLUSTER_HEADING))
-            cluster = slurm_short_cluster(line + strlen(CLUSTER_HEADING));
         for (size_t j = 0; j < COUNT_OF(fields); j++)
             *fields[j] = next_field(&line);
+        /* scancel would take an id for a job on each cluster of a list. */
+        entry.cluster =
+            slurm_is_cluster_list(cluster) ? slurm_short_cluster(entry.cluster) : cluster;
         if (parse_unsigned(entry.id, &id))
             take(context, &entry);
     }
@@ -172,6 +172,8 @@ bool queue_entry_is_stuck(const struct queue_entry *entry)
                                         "PartitionNodeLimit",
                                         "QOSNotAllowed",
                                         "AccountNotAllowed",
+                                        "DependencyNeverSatisfied",
+                                        "BadConstraints",
                                         "requeued held",
                                         "requeued_held"};
 

@@ -206,6 +206,16 @@ lookalikes() {
     eventually queue_is_empty
 }
 
+@test "the question whether a run was preempted is no part of its time" {
+    rm m/b.mtx m/c.mtx
+    mkdir -m 755 bin
+    printf '#!/bin/sh\ncase "$*" in *PreemptTime*) date +%%s.%%N >%s/asked; sleep 2 ;; esac\nexec %s "$@"\n' \
+        "$WORK" "$(command -v squeue)" >bin/squeue
+    chmod 755 bin/squeue
+    PATH=$WORK/bin:$PATH user smeter batch m -o r --perf=faults -- ./app
+    [ "$(outcomes ".started_unix_s + .elapsed_s < $(cat asked) + 1")" = true ]
+}
+
 @test "a run that is preempted with a grace time runs again, also if it exits with 0" {
     qos low gracetime=600
     qos high preempt=low

@@ -52,3 +52,15 @@ END
     touch go
     eventually grep -q late r/*/*/try1/stdout
 }
+
+@test "numbers that lie before the searched end of the output are said to be missed" {
+    matrices early late
+    program <<'END'
+echo '{"x": 1}'
+seq 800000
+[ "$name" = early ] || echo '{"x": 2}'
+END
+    capture user smeter batch m -o r --local --perf=faults -- ./app
+    [ "$(outcomes '.values.x, ([.remarks[] | select(test("last 4 MiB"))] | length)')" = "null 1 2 0" ]
+    has "$errors" "only the last 4 MiB"
+}

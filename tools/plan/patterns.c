@@ -1,4 +1,5 @@
 /* Numbers that the user's regular expressions pick from a program's output. */
+#include <ctype.h>
 #include <math.h>
 #include <regex.h>
 #include <stdlib.h>
@@ -15,10 +16,13 @@ enum {
     MAX_LINE_BYTES = 4096
 };
 
-/* What programs print in a number's place. */
+#define DIGITS "0123456789"
+
+/* What programs print in a number's place. Fortran fills a field that is too narrow with stars. */
 #define ANY_NUMBER                                                                                 \
     "(\\B[-+])?(([0-9]+(,[0-9]{3}\\b)*(\\.[0-9]+)?|\\.[0-9]+)([eEdD][-+]?[0-9]+)?|"                \
-    "\\b([nN][aA][nN]|[iI][nN][fF](inity|INITY)?)\\b)"
+    "\\b([nN][aA][nN]|[iI][nN][fF](inity|INITY)?|N/A|None|null)\\b|\\*\\*+)"
+#define OR_DECIMAL_COMMA "|[0-9]+,[0-9]+"
 
 struct search {
     regex_t own;
@@ -138,7 +142,9 @@ static void compile_wide(struct search *search, const char *regex)
     count_items(&rest, true);
     rest += *rest == ')';
     int before = *open ? (int)(open - start) : 0;
-    char *wide = must_format("%.*s(%s)%s", before, start, ANY_NUMBER, rest);
+    bool has_fraction = memchr(open, '.', (size_t)(rest - open));
+    char *wide = must_format("%.*s(%s%s)%s", before, start, ANY_NUMBER,
+                             has_fraction ? OR_DECIMAL_COMMA : "", rest);
     search->has_context = before || *rest;
     search->has_wide = !strspn(rest, "?*+{") && regcomp(&search->wide, wide, REG_EXTENDED) == 0;
     free(wide);
@@ -162,6 +168,41 @@ static bool is_cut_short(const regmatch_t own[2], regmatch_t wide)
             (wide.rm_eo > own[1].rm_eo && own[0].rm_eo == own[1].rm_eo));
 }
 
+/* Whether the commas in it part the fields of a list, as in RESULT,12,345,6. */
+static bool spans_fields(const char *line, regmatch_t number)
+{
+    const char *start = line + number.rm_so, *end = line + number.rm_eo;
+
+    return memchr(start, ',', (size_t)(end - start)) &&
+           ((start > line && start[-1] == ',') ||
+            ((*end == ',' || *end == '.') && strspn(end + 1, DIGITS)));
+}
+
+/* [0-9.]+ also matches the full stop of "Done." */
+static bool is_punctuation(const char *line, regmatch_t found)
+{
+    size_t length = (size_t)(found.rm_eo - found.rm_so);
+
+    return length && strspn(line + found.rm_so, ".,eE") >= length;
+}
+
+/* Integers and stars are everywhere: "8 steps" is not a line that '(\d+\.\d+) s' means. */
+static bool is_by_chance(const char *line, const regmatch_t wide[2])
+{
+    const unsigned char *text = (const unsigned char *)line, *end = text + wide[0].rm_eo;
+    const char *number = line + wide[1].rm_so;
+    bool is_integer = number + strspn(number, DIGITS) >= line + wide[1].rm_eo;
+    bool has_label = false;
+    char *parsed;
+
+    strtod(number, &parsed);
+    if (!is_integer && parsed > number)
+        return false;
+    for (regoff_t i = wide[0].rm_so; i < wide[0].rm_eo; i++)
+        has_label |= (i < wide[1].rm_so || i >= wide[1].rm_eo) && isalpha(text[i]);
+    return has_label ? isalpha(end[-1]) && isalpha(*end) : *end || !is_integer;
+}
+
 /* All of it must be the number: "1,234" is not taken for 1. */
 static double parse_number(const char *text)
 {
@@ -180,13 +221,14 @@ static bool take_line(const struct search *search, char *line, const char *name,
                       struct words *remarks)
 {
     regmatch_t own[2], wide[2];
-    bool has_own = match(&search->own, line, own);
+    bool has_own = match(&search->own, line, own) && !is_punctuation(line, own[1]);
     bool has_wide =
         search->has_wide && (has_own || search->has_context) && match(&search->wide, line, wide);
 
-    if (!has_own && !has_wide)
+    if (!has_own && (!has_wide || is_by_chance(line, wide)))
         return false;
-    bool is_whole = has_own && !(has_wide && is_cut_short(own, wide[1]));
+    bool is_whole =
+        has_own && (!has_wide || !is_cut_short(own, wide[1]) || spans_fields(line, wide[1]));
     regmatch_t number = is_whole ? own[1] : wide[1];
     line[number.rm_eo] = '\0';
     const char *text = str_trim(line + number.rm_so);

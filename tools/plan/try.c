@@ -45,6 +45,7 @@ struct attempt {
     struct error reason; /* empty while all is well */
     bool is_interrupted, is_preempted;
     bool has_lost_step;
+    double ended_at; /* of the last command */
     double suspended_s;
 };
 
@@ -166,6 +167,7 @@ static int execute(struct attempt *a, const struct words *argv, const char *out_
     pid_t pid = !has_logs ? FAIL(&a->reason, "cannot write its log: %s", strerror(errno))
                           : spawn_start(&spawn, &a->reason);
     int code = pid < 0 ? -1 : wait_for(a, pid, limit_s);
+    a->ended_at = clock_now();
     a->has_lost_step = is_srun && srun_errors_finish(&srun, code);
     int error_loss = relay_finish(&errors), out_loss = relay_finish(&out);
 
@@ -247,16 +249,25 @@ static void take_values(struct attempt *a, bool has_run, struct words *remarks)
     struct text out = {0};
     struct text errors = {0};
 
-    values_read_output(a->claim->path, OUTCOME_STDOUT, &out);
+    bool is_cut = values_read_output(a->claim->path, OUTCOME_STDOUT, &out);
     cJSON *object = a->stage->shows_output ? NULL : values_find_object(text_str(&out), remarks);
+    bool may_miss = is_cut && !object && !a->stage->shows_output;
     values_add_members(values, object, remarks);
     if (has_run && patterns->count)
-        values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
-    for (size_t i = 0; i < patterns->count; i++)
-        if (!values_add_match(values, patterns->items[i], text_str(&out), remarks) &&
-            !values_add_match(values, patterns->items[i], text_str(&errors), remarks) &&
+        is_cut |= values_read_output(a->claim->path, OUTCOME_STDERR, &errors);
+    for (size_t i = 0; i < patterns->count; i++) {
+        if (values_add_match(values, patterns->items[i], text_str(&out), remarks))
+            continue;
+        may_miss |= is_cut;
+        if (!values_add_match(values, patterns->items[i], text_str(&errors), remarks) &&
             !*a->reason.text)
             words_add_format(remarks, "a run's output has no number for %s", patterns->items[i]);
+    }
+    if (may_miss)
+        words_add_format(remarks,
+                         "only the last %d MiB of a run's output were searched for numbers; print "
+                         "them at its end",
+                         MAX_SEARCHED_BYTES >> 20);
     cJSON_Delete(object);
     text_free(&out);
     text_free(&errors);
@@ -297,7 +308,7 @@ static void run_and_describe(struct attempt *a)
     a->is_interrupted = code != 0 && is_told_to_stop(a);
     double suspended_s = a->suspended_s - suspended_before_s;
     json_add_number(a->claim->outcome, "elapsed_s",
-                    may_start ? clock_now() - began - suspended_s : NAN);
+                    may_start ? a->ended_at - began - suspended_s : NAN);
     if (suspended_s > 0) {
         json_add_number(a->claim->outcome, "suspended_s", suspended_s);
         words_add(&remarks, "a run's job was suspended; the program's own times, and those of any "

@@ -15,11 +15,12 @@
 /* cJSON reads it as infinity, and prints that as null. */
 #define NOT_A_NUMBER "1e999"
 
-void values_read_output(const char *dir, const char *name, struct text *output)
+bool values_read_output(const char *dir, const char *name, struct text *output)
 {
     char *path = must_format("%s/%s", dir, name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool is_cut = fd >= 0 && lseek(fd, -MAX_SEARCHED_BYTES, SEEK_END) > 0;
+    bool has_more = fd >= 0 && lseek(fd, -MAX_SEARCHED_BYTES, SEEK_END) > 0;
+    bool is_cut = has_more;
 
     if (fd >= 0)
         file_read_all(fd, MAX_SEARCHED_BYTES, output);
@@ -30,6 +31,7 @@ void values_read_output(const char *dir, const char *name, struct text *output)
     }
     file_close(&fd);
     free(path);
+    return has_more;
 }
 
 /* The length of a value that has no quotes or brackets. A member's may hold 1,234. */

@@ -13,8 +13,11 @@ enum {
     MAX_SEARCHED_BYTES = 4 << 20
 };
 
-/* The last MAX_SEARCHED_BYTES of a file, from the start of a line, with NULs made spaces. */
-void values_read_output(const char *dir, const char *name, struct text *output);
+/*
+ * The last MAX_SEARCHED_BYTES of a file, from the start of a line, with NULs made spaces. Returns
+ * whether the file has more.
+ */
+bool values_read_output(const char *dir, const char *name, struct text *output);
 
 /* The last JSON object that starts a line, for cJSON_Delete; or NULL. `remarks` may be NULL. */
 cJSON *values_find_object(const char *output, struct words *remarks);

@@ -11,7 +11,7 @@ enum {
     MAX_ATTEMPTS = 3
 };
 
-/* The files change together, ten times a second; `freshness` shows a change between two reads. */
+/* The files change together, at each scan; `freshness` shows a change between two reads. */
 static void read_consistent(struct meter *meter, struct reading *readings)
 {
     const int *freshness_fd = meter->state;
@@ -29,6 +29,13 @@ static void close_freshness(struct meter *meter)
     file_close(meter->state);
 }
 
+static double step_s(const char *dir)
+{
+    uint64_t hertz;
+
+    return attribute_unsigned(dir, "raw_scan_hz", &hertz) && hertz ? 1 / (double)hertz : 0.1;
+}
+
 static bool add_counter(struct sensor_set *set, const char *dir, const char *part,
                         enum domain_kind kind)
 {
@@ -41,7 +48,7 @@ static bool add_counter(struct sensor_set *set, const char *dir, const char *par
         .kind = kind,
         .rank = RANK_BETTER,
         .unit = 1,
-        .resolution_s = 0.1,
+        .resolution_s = step_s(dir),
         .fd = sensors_open(set, dir, file),
     };
     return channel.fd >= 0 && sensors_add_channel(set, channel, "%s", *part ? part : "node");

@@ -180,9 +180,23 @@ static void note_doubts(const struct figure *figure, const struct channel *chann
     else if (figure->had_gap)
         notes_add_for(notes, NOTE_MISSED_SAMPLES, ABOUT_ENERGY, name,
                       "readings were far apart, so a wrap or a change of power may be missing");
+    if (figure->differs_from_power)
+        notes_add_for(notes, NOTE_SENSORS_DISAGREE, ABOUT_ENERGY, name,
+                      "the energy counter is far from another meter's sampled power; the record "
+                      "has both");
     if (figure->excess_w > 0)
         notes_add_for(notes, NOTE_IMPLAUSIBLE, ABOUT_ENERGY, name,
                       "%s; those readings are left out", figure_excess_text(figure, channel).text);
+}
+
+/* Such as one for each power supply: nothing says what they cover. */
+static bool has_other_acpi_meter(const struct energy *energy, const struct sensor_set *set,
+                                 size_t index)
+{
+    for (size_t i = 0; energy->total.basis == TOTAL_BY_ACPI_METER && i < set->channel_count; i++)
+        if (channels_compete(&set->channels[i], &set->channels[index]) && !energy->figures[i].fault)
+            return true;
+    return false;
 }
 
 void energy_note_figures(const struct energy *energy, const struct sensor_set *set,
@@ -208,5 +222,8 @@ void energy_note_figures(const struct energy *energy, const struct sensor_set *s
         if (total->in_total[i] && channel->rank == RANK_POOR)
             notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
                           "the sensor sees only the cores, so the figure is too low");
+        if (total->in_total[i] && has_other_acpi_meter(energy, set, i))
+            notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
+                          "the node has several such meters, so this one may cover only a part");
     }
 }

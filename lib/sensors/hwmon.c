@@ -153,20 +153,72 @@ static void add_hsmp(const struct device *device)
     add_rails(device, (struct rails){"hsmp", RANK_FAIR, 0});
 }
 
+/* The package of a NUMA node's first CPU; -1 if there is no such node, or it has no CPU. */
+static int package_of_node(const char *fs_root, unsigned node)
+{
+    char path[96], cpus[1024];
+    uint64_t cpu, package;
+
+    str_format(path, sizeof path, "sys/devices/system/node/node%u/cpulist", node);
+    if (!attribute_string(fs_root, path, cpus, sizeof cpus) || !scan_unsigned(cpus, &cpu))
+        return -1;
+    str_format(path, sizeof path, "sys/devices/system/cpu/cpu%u/topology/physical_package_id",
+               (unsigned)cpu);
+    return attribute_unsigned(fs_root, path, &package) ? (int)package : -1;
+}
+
+/* However long the reads take, a counter lies between its own earlier and later values. */
+static bool is_same_counter(int one_fd, int other_fd)
+{
+    struct reading before = reading_from_file(one_fd);
+    struct reading other = reading_from_file(other_fd);
+
+    return before.valid && other.valid && before.raw <= other.raw &&
+           other.raw <= reading_from_file(one_fd).raw;
+}
+
+struct amd_sockets {
+    unsigned listed, distinct;
+    int last_fd;
+};
+
+/* Until 2024, amd_energy read "Esocket" N on NUMA node N, though a socket may have several. */
 static void add_amd_socket(const struct device *device, const char *file, const char *label,
                            void *context)
 {
-    (void)context;
+    const char *fs_root = device->set->config->fs_root;
+    struct amd_sockets *sockets = context;
+
     if (!str_starts(label, "Esocket"))
         return;
+    unsigned node = sockets->listed++;
     int fd = sensors_open(device->set, device->dir, file);
-    if (fd >= 0)
-        sensors_add_channel(device->set, energy_channel(fd, RANK_GOOD), "%s", label + 1);
+    int package = package_of_node(fs_root, node);
+    struct channel channel = energy_channel(fd, RANK_GOOD);
+
+    if (fd < 0)
+        return;
+    if (node && package >= 0 && package == package_of_node(fs_root, node - 1) &&
+        is_same_counter(sockets->last_fd, fd))
+        channel.kind = DOMAIN_PART;
+    sockets->distinct += channel.kind == DOMAIN_CPU;
+    sockets->last_fd = sensors_add_channel(device->set, channel, "%s", label + 1) ? fd : -1;
 }
 
 static void add_amd_energy(const struct device *device)
 {
-    each_input(device, "/energy*_input", add_amd_socket, NULL);
+    struct amd_sockets sockets = {.last_fd = -1};
+    int packages = 0;
+
+    each_input(device, "/energy*_input", add_amd_socket, &sockets);
+    for (int node = 0, last = -1, package;
+         (package = package_of_node(device->set->config->fs_root, (unsigned)node)) >= 0; node++) {
+        packages += package != last;
+        last = package;
+    }
+    /* A socket that the driver never reads is in the sum as a meter that gives nothing. */
+    for (int unread = (int)sockets.distinct; sockets.distinct && unread < packages; unread++)
+        sensors_add_channel(device->set, energy_channel(-1, RANK_GOOD), "socket%d-unread", unread);
     sensors_add_meter(device->set, (struct meter){.read = meter_read_files});
 }
 
@@ -220,47 +272,54 @@ static void add_altra_cores(const struct device *device)
 
 /* Grace's meters nest: Module holds Grace, which holds CPU and SysIO. Firmware varies the names. */
 static const struct grace_rail {
-    const char *oem_prefix;
+    const char *oem_names[5];
     const char *name;
     enum domain_kind kind;
     unsigned rank;
 } grace_rails[] = {
-    {"Module", "module", DOMAIN_MODULE, RANK_BEST}, {"Grace", "grace", DOMAIN_CPU, RANK_GOOD},
-    {"TH500", "grace", DOMAIN_CPU, RANK_GOOD},      {"Total", "grace", DOMAIN_CPU, RANK_GOOD},
-    {"CPU", "cpu", DOMAIN_CPU, RANK_FAIR},          {"SysIO", "sysio", DOMAIN_CPU, RANK_FAIR},
-    {"SoC", "sysio", DOMAIN_CPU, RANK_FAIR},
+    {{"Module"}, "module", DOMAIN_MODULE, RANK_BEST},
+    {{"Grace", "TH500", "Total", "Total Input"}, "grace", DOMAIN_CPU, RANK_GOOD},
+    {{"CPU", "CPU Rail", "CPU Rail Input"}, "cpu", DOMAIN_CPU, RANK_FAIR},
+    {{"SysIO", "SoC", "SoC Rail", "SoC Rail Input"}, "sysio", DOMAIN_CPU, RANK_FAIR},
 };
 
-static struct grace_rail find_grace_rail(const char *oem_info)
+static struct grace_rail find_grace_rail(const char *oem_name)
 {
-    for (size_t i = 0; i < COUNT_OF(grace_rails); i++) {
-        const char *prefix = grace_rails[i].oem_prefix;
-        if (strncasecmp(oem_info, prefix, strlen(prefix)) == 0)
-            return grace_rails[i];
-    }
-    return (struct grace_rail){"", "rail", DOMAIN_PART, RANK_POOR};
+    for (size_t i = 0; i < COUNT_OF(grace_rails); i++)
+        for (const char *const *name = grace_rails[i].oem_names; *name; name++)
+            if (strcasecmp(oem_name, *name) == 0)
+                return grace_rails[i];
+    return (struct grace_rail){.name = oem_name, .kind = DOMAIN_PART, .rank = RANK_POOR};
 }
 
+/* Grace and Vera describe theirs as "CPU Power Socket 0" or "CPU Rail Power in uW socket 0". */
 static void add_acpi(const struct device *device)
 {
-    static const char socket_words[] = " Power Socket ";
+    static const char socket_word[] = " socket ";
     /* Nothing says what each of several meters covers, so they are not added. */
-    struct grace_rail rail = {"", "acpi", DOMAIN_NODE, RANK_APART + device->number};
-    struct acpi_interval *interval = calloc(1, sizeof *interval);
+    struct grace_rail rail = {
+        .name = "acpi", .kind = DOMAIN_NODE, .rank = RANK_APART + device->number};
     uint64_t number = device->number;
     char oem_info[128];
 
-    if (!interval)
-        return;
     attribute_string(device->dir, "power1_oem_info", oem_info, sizeof oem_info);
-    const char *socket = strcasestr(oem_info, socket_words);
-    if (socket && scan_unsigned(socket + strlen(socket_words), &number)) {
+    const char *socket = strcasestr(oem_info, socket_word);
+    if (socket && scan_unsigned(socket + strlen(socket_word), &number)) {
+        char *power = strcasestr(oem_info, " Power ");
+
+        /* Vera also passes energies and counts of throttling off as power meters. */
+        if (!power)
+            return;
+        *power = '\0';
         rail = find_grace_rail(oem_info);
         count_socket(device->set, number);
     }
+    struct acpi_interval *interval = calloc(1, sizeof *interval);
+    if (!interval)
+        return;
     struct channel channel = power_channel(device, "power1_average", rail.kind, rail.rank);
     channel.error_code = ACPI_UNKNOWN;
-    if (!socket)
+    if (rail.kind == DOMAIN_NODE)
         channel.resolution_s = 1;
     if (strcmp(rail.name, "sysio") == 0)
         channel.excused_fault = FAULT_NO_POWER;

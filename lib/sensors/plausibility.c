@@ -8,6 +8,12 @@ static const double MIN_W = 0.1;
 /* Two meters of one thing are grossly at odds beyond this factor. */
 static const double MAX_RATIO = 4;
 
+/* Less than that is only noted. GPUs have a closer limit of their own. */
+static const double MAX_UNNOTED_RATIO = 1.5;
+
+/* A meter may show this share of what its parts used, since theirs have errors too. */
+static const double MIN_SHARE_OF_PARTS = 0.7;
+
 /* A few samples of power may all be from the busiest moments, so they allow a counter more. */
 static const double MAX_RATIO_TO_FEW_SAMPLES = 20;
 
@@ -52,8 +58,12 @@ static enum fault own_fault(const struct figure *figure, const struct channel *c
 
     if (isnan(figure->energy_j) && figure->excess_w > 0)
         return FAULT_TOO_HIGH;
-    if (figure->stood_still)
-        return figure->too_short && !is_trial ? FAULT_TOO_SHORT : FAULT_STUCK;
+    if (figure->stood_still) {
+        /* A trial cannot show that a counter with longer steps is stuck. */
+        bool may_yet_step =
+            is_trial ? 2 * figure->resolution_s > SENSOR_TRIAL_S : figure->too_short;
+        return may_yet_step ? FAULT_TOO_SHORT : FAULT_STUCK;
+    }
     if (isnan(figure->energy_j))
         return figure->read_zero ? FAULT_NO_POWER : FAULT_NO_READING;
     if (figure->energy_j > channel_max_j(channel, figure->covered_s))
@@ -127,6 +137,7 @@ static bool is_witness(const struct channel *power, const struct channel *counte
 static void compare_with_power(struct figure *figures, const struct sensor_set *set, size_t index)
 {
     const struct channel *counter = &set->channels[index];
+    bool has_agreed = false, has_differed = false;
 
     for (size_t i = 0; i < set->channel_count && !figures[index].fault; i++) {
         if (figures[i].fault || !is_witness(&set->channels[i], counter))
@@ -142,15 +153,48 @@ static void compare_with_power(struct figure *figures, const struct sensor_set *
         else if (is_sure && figures[index].still_s > MAX_STILL_S &&
                  counter_w < MIN_SHARE_IF_STILL * power_w)
             figure_fail(&figures[index], FAULT_PARTIAL);
+        double ratio = fmax(power_w / counter_w, counter_w / power_w);
+        has_agreed |= is_sure && ratio <= MAX_UNNOTED_RATIO;
+        has_differed |= is_sure && ratio > MAX_UNNOTED_RATIO;
     }
+    figures[index].differs_from_power = !counter->device && has_differed && !has_agreed;
 }
 
-static void compare_with_cpus(struct figure *figures, const struct sensor_set *set, size_t index)
+/* The GPUs inside that meter's domain, each by the first of its meters that works. */
+static double gpus_within_w(const struct figure *figures, const struct sensor_set *set,
+                            const struct channel *whole)
 {
-    for (size_t i = 0; i < set->channel_count && !figures[index].fault; i++)
-        if (set->channels[i].kind == DOMAIN_CPU && figures[i].covered_s >= MIN_COMPARED_S &&
-            sum_w(figures, set, index) * MAX_RATIO < sum_w(figures, set, i))
-            fail_sum(figures, set, index, FAULT_BELOW_PARTS);
+    unsigned counted = 0;
+    double watts = 0;
+
+    for (size_t i = 0; i < set->channel_count; i++) {
+        const struct channel *gpu = &set->channels[i];
+        bool is_within =
+            whole->kind == DOMAIN_NODE || (whole->kind == DOMAIN_MODULE && gpu->is_in_module);
+
+        if (gpu->kind == DOMAIN_GPU && is_within && gpu->device != counted && !figures[i].fault &&
+            figures[i].covered_s >= MIN_COMPARED_S) {
+            counted = gpu->device;
+            watts += rate_w(&figures[i]);
+        }
+    }
+    return watts;
+}
+
+/* Of the CPUs' meters the lowest counts, so that one that runs wild takes no other with it. */
+static void compare_with_parts(struct figure *figures, const struct sensor_set *set, size_t index)
+{
+    const struct figure *whole = &figures[index];
+    bool is_sure = !whole->too_short &&
+                   (set->channels[index].type == CHANNEL_ENERGY || is_well_sampled(whole));
+    double cpus_w = NAN;
+
+    for (size_t i = 0; i < set->channel_count; i++)
+        if (set->channels[i].kind == DOMAIN_CPU && figures[i].covered_s >= MIN_COMPARED_S)
+            cpus_w = fmin(cpus_w, sum_w(figures, set, i));
+    double parts_w = fmax(cpus_w, 0) + gpus_within_w(figures, set, &set->channels[index]);
+    if (sum_w(figures, set, index) < parts_w * (is_sure ? MIN_SHARE_OF_PARTS : 1 / MAX_RATIO))
+        fail_sum(figures, set, index, FAULT_BELOW_PARTS);
 }
 
 void plausibility_test(struct figure *figures, const struct sensor_set *set, bool is_trial)
@@ -173,7 +217,7 @@ void plausibility_test(struct figure *figures, const struct sensor_set *set, boo
     for (size_t i = 0; i < set->channel_count; i++)
         if (channels[i].kind == DOMAIN_NODE || channels[i].kind == DOMAIN_PLATFORM ||
             (channels[i].kind == DOMAIN_MODULE && !channels[i].device))
-            compare_with_cpus(figures, set, i);
+            compare_with_parts(figures, set, i);
 }
 
 /* A round bound, so that the notes of many nodes become one. */
@@ -197,7 +241,7 @@ struct error figure_fault_text(const struct figure *figure, const struct channel
         [FAULT_CREEPS] = "the counter barely moved",
         [FAULT_TOO_SHORT] = "the run was over before the sensor's next step; run for longer",
         [FAULT_AT_ODDS] = "the energy counter is several times off the sampled power",
-        [FAULT_BELOW_PARTS] = "the sensor showed far less than the CPUs alone used",
+        [FAULT_BELOW_PARTS] = "the sensor showed far less than its CPUs and GPUs alone used",
         [FAULT_PARTIAL] = "the sensor worked for only part of the run",
         [FAULT_OTHER_DOMAIN] = "the GPU's one energy counter does not cover this domain",
     };

@@ -4,6 +4,9 @@
 
 #include "lib/sensors/tally.h"
 
+/* A trial that is long enough for a counter that steps ten times a second to move. */
+#define SENSOR_TRIAL_S 0.25
+
 /*
  * Gives each channel's figure its fault, and empties those that have one. A trial only asks
  * whether the meters work, so none is too slow for it.

@@ -7,9 +7,6 @@
 
 #include "lib/sensors/energy.h"
 
-/* A trial that is long enough for a counter that steps ten times a second to move. */
-#define SENSOR_TRIAL_S 0.25
-
 struct sampler;
 
 /* Returns once each meter has been read, or has had its chance. NULL when out of resources. */

@@ -88,7 +88,8 @@ static void add_counter(struct tally *t, double time, uint64_t raw)
                   gap_s * MAX_DOMAIN_W > (double)channel->range * channel->unit;
     t->span_j += joules;
     t->span_s += gap_s;
-    if (t->span_s >= 0.9 * fmax(t->period_s, MIN_STEPS * channel->resolution_s)) {
+    /* Only a step ends a span, or a slow counter's next would seem to be used in a moment. */
+    if (rise && t->span_s >= 0.9 * fmax(t->period_s, MIN_STEPS * channel->resolution_s)) {
         set_power(t, t->span_j / t->span_s);
         t->span_j = t->span_s = 0;
     }

@@ -57,6 +57,7 @@ struct figure {
     bool fell;              /* a counter fell and its range is unknown: that interval is left out */
     bool incomplete;        /* part of the window is not in `energy_j` */
     bool had_gap;
+    bool differs_from_power; /* a counter, though not by enough to fail */
 };
 
 void tally_init(struct tally *tally, const struct channel *channel, double period_s);

@@ -271,6 +271,149 @@ static void two_drivers_for_one_cpu_are_not_added(void **state UNUSED)
     assert_total(300, "cpu");
 }
 
+static void a_node_meter_shows_at_least_its_cpus_and_gpus(void **state UNUSED)
+{
+    cray_node_w = 300;
+    add_gpu(PACKAGE_CARD, (struct card){400, 400, NAN});
+    run(2, play_cray);
+    assert_fault("node", FAULT_BELOW_PARTS);
+    assert_total(1100, "cpu+gpu");
+    cray_node_w = 540;
+    add_gpu(PACKAGE_CARD, (struct card){400, 400, NAN});
+    run(2, play_cray);
+    assert_total(1080, "node");
+}
+
+/* The driver repeats its last value when the firmware fails. */
+static void a_module_meter_frozen_at_idle_gives_way(void **state UNUSED)
+{
+    acpi(1, "Grace Power Socket 0", 150, 50);
+    acpi(2, "Module Power Socket 0", 197, 50);
+    add_gpu(PACKAGE_MODULE, (struct card){750, 600, NAN});
+    has_all_modules = true;
+    run(2, NULL);
+    assert_fault("module-0", FAULT_BELOW_PARTS);
+    assert_total(1500, "module");
+    add_gpu(PACKAGE_CARD, (struct card){600, 600, NAN});
+    run(2, NULL);
+    assert_int_equal(replay_figure("module-0")->fault, FAULT_NONE);
+}
+
+static void play_slow_cray(void)
+{
+    put(CRAY "energy", "%.0f J\n", 500 * floor(now));
+}
+
+static void crays_stated_scan_rate_is_the_resolution(void **state UNUSED)
+{
+    put(CRAY "raw_scan_hz", "1\n");
+    run(3, play_slow_cray);
+    assert_near(replay_figure("node")->resolution_s, 1, 0);
+    assert_true(replay_noted(NOTE_BELOW_RESOLUTION));
+    run(0.2, play_slow_cray);
+    replay.energy.figures[0] = tally_figure(&replay.tallies[0], 0.2);
+    plausibility_test(replay.energy.figures, replay.set, true);
+    assert_fault("node", FAULT_TOO_SHORT);
+}
+
+static void play_slow_rapl(void)
+{
+    rapl(0, "package-0", 100 * floor(now));
+}
+
+static void a_counter_with_long_steps_has_no_false_peak(void **state UNUSED)
+{
+    run(4, play_slow_rapl);
+    assert_total(400, "cpu");
+    assert_near(replay.energy.peak_w, 100, 1e-3);
+}
+
+static void play_creeping_socket(void)
+{
+    rapl(0, "package-0", 150 * now);
+    rapl(1, "package-1", 2 * now);
+}
+
+static void a_cpu_counter_far_from_the_power_is_noted(void **state UNUSED)
+{
+    hsmp(0, 140);
+    hsmp(1, 20);
+    run(2, play_creeping_socket);
+    assert_int_equal(replay.notes.count, 0);
+    hsmp(1, 150);
+    run(2, play_creeping_socket);
+    assert_true(replay_noted(NOTE_SENSORS_DISAGREE));
+}
+
+static void one_of_several_acpi_meters_may_be_a_part(void **state UNUSED)
+{
+    acpi(1, "", 200, 100);
+    acpi(2, "", 0, 100);
+    run(2, NULL);
+    assert_false(replay_noted(NOTE_INCOMPLETE));
+    acpi(2, "", 210, 100);
+    run(2, NULL);
+    assert_total(400, "node");
+    assert_true(replay_noted(NOTE_INCOMPLETE));
+}
+
+static void veras_rails_are_not_taken_for_the_node(void **state UNUSED)
+{
+    acpi(1, "Total CPU Energy In uJ socket 0", 900, 50);
+    acpi(2, "CPU Rail Output Power in uW socket 0", 55, 50);
+    acpi(3, "CPU Rail Power in uW socket 0", 70, 50);
+    acpi(4, "SOC Rail Power in uW socket 0", 6, 50);
+    run(2, NULL);
+    assert_total(152, "cpu");
+    assert_near(replay_figure("CPU-Rail-Output-0")->mean_w, 55, 1e-6);
+    acpi(5, "Total Power in uW socket 0", 150, 50);
+    acpi(6, "Total Power in uW socket 1", 100, 50);
+    run(2, NULL);
+    assert_total(500, "cpu");
+    assert_true(isnan(replay.energy.kind_j[DOMAIN_NODE]));
+}
+
+/* The package, of 100 W or 200 W, that each of amd_energy's "sockets" really reads. */
+static const char *amd_packages;
+
+static void play_amd_energy(void)
+{
+    for (int i = 0; amd_packages[i]; i++) {
+        char file[32];
+
+        str_format(file, sizeof file, "energy%d_label", i + 1);
+        put(hwmon_file(0, file), "Esocket%d\n", i);
+        str_format(file, sizeof file, "energy%d_input", i + 1);
+        put(hwmon_file(0, file), "%.0f\n", (amd_packages[i] == '0' ? 100e6 : 200e6) * (50 + now));
+    }
+}
+
+static void amd_energys_numa_nodes_are_not_taken_for_sockets(void **state UNUSED)
+{
+    put(hwmon_file(0, "name"), "amd_energy\n");
+    for (int node = 0; node < 4; node++) {
+        char path[96];
+
+        str_format(path, sizeof path, "sys/devices/system/node/node%d/cpulist", node);
+        put(path, "%d-%d\n", 16 * node, 16 * node + 15);
+        str_format(path, sizeof path, "sys/devices/system/cpu/cpu%d/topology/physical_package_id",
+                   16 * node);
+        put(path, "%d\n", node / 2);
+    }
+    amd_packages = "01";
+    run(1, play_amd_energy);
+    assert_total(300, "cpu");
+    assert_int_equal(replay.notes.count, 0);
+    amd_packages = "00";
+    run(1, play_amd_energy);
+    assert_total(100, "cpu");
+    assert_true(replay_noted(NOTE_INCOMPLETE));
+    amd_packages = "0011";
+    run(1, play_amd_energy);
+    assert_total(300, "cpu");
+    assert_int_equal(replay.notes.count, 0);
+}
+
 static void a_counter_at_odds_with_the_power_gives_way(void **state UNUSED)
 {
     static const double counters_w[] = {0.5, 20, 2000};
@@ -510,6 +653,14 @@ int main(void)
         TEST(an_unused_rail_takes_nothing_from_the_sum),
         TEST(smpros_rails_add_up_without_its_error_code),
         TEST(two_drivers_for_one_cpu_are_not_added),
+        TEST(a_node_meter_shows_at_least_its_cpus_and_gpus),
+        TEST(a_module_meter_frozen_at_idle_gives_way),
+        TEST(crays_stated_scan_rate_is_the_resolution),
+        TEST(a_counter_with_long_steps_has_no_false_peak),
+        TEST(a_cpu_counter_far_from_the_power_is_noted),
+        TEST(one_of_several_acpi_meters_may_be_a_part),
+        TEST(veras_rails_are_not_taken_for_the_node),
+        TEST(amd_energys_numa_nodes_are_not_taken_for_sockets),
         TEST(a_counter_at_odds_with_the_power_gives_way),
         TEST(two_samples_of_idle_power_do_not_overrule_a_counter),
         TEST(the_silent_die_of_a_card_is_not_missed),

@@ -34,6 +34,7 @@ static const struct place {
     {"/proc/sys/kernel", "perf_event_paranoid", NULL},
     {"/sys/devices/system/cpu", "online", NULL},
     {"/sys/devices/system/cpu/cpu[0-9]*/topology", "physical_package_id", NULL},
+    {"/sys/devices/system/node/node[0-9]*", "cpulist", NULL},
     {"/sys/devices/system/cpu/cpu0/topology", "thread_siblings_list", NULL},
     {"/sys/devices/system/cpu/cpufreq/policy0", CPUFREQ_FILES, NULL},
     {"/sys/class/powercap/intel-rapl*:*", RAPL_FILES, NULL},
@@ -44,7 +45,7 @@ static const struct place {
     {"/sys/class/hwmon/hwmon*/device", "power*_average power*_average_interval power*_oem_info",
      NULL},
     {"/sys/class/hwmon/hwmon*/device", "name", "power_meter"},
-    {"/sys/cray/pm_counters", "*energy *power freshness", NULL},
+    {"/sys/cray/pm_counters", "*energy *power freshness raw_scan_hz", NULL},
     {"/sys/class/drm/*[0-9]/device", "uevent", "PCI_SLOT_NAME=*"},
     {"/sys/class/drm/*[0-9]/device",
      "vendor device product_name current_compute_partition gpu_busy_percent gpu_metrics "

@@ -105,7 +105,8 @@ static void check_sensor(const struct sensor_trial *trial, size_t index, struct 
 {
     const struct channel *channel = &trial->set->channels[index];
     const struct figure *figure = &trial->energy.figures[index];
-    bool is_normal = channel->kind == DOMAIN_PART || figure->fault == channel->excused_fault;
+    bool is_normal = channel->kind == DOMAIN_PART || figure->fault == channel->excused_fault ||
+                     figure->fault == FAULT_TOO_SHORT;
 
     if (!energy_shows(&trial->energy, trial->set, index))
         return;

@@ -35,7 +35,7 @@ static bool read_figure(const struct gpu *gpu, enum gpu_figure figure, uint64_t 
     case GPU_MEMORY_MHZ:
         return read_hwmon(gpu, "freq2_input", 1000000, value);
     case GPU_CAP_W:
-        return read_hwmon(gpu, "power1_cap", 1000000, value);
+        return read_hwmon(gpu, "power1_cap", 1000000, value) && *value;
     case GPU_TEMPERATURE_C:
         return read_hwmon(gpu, "temp1_input", 1000, value) ||
                read_hwmon(gpu, "temp2_input", 1000, value);
@@ -58,6 +58,7 @@ static const struct gpu_driver amd = {
     .vendor = "amd",
     .source = SOURCE_AMDGPU,
     .clock_tolerance = 0.02,
+    .cap_step_uw = 1000000,
     .read = read_figure,
     .memory_clocks = amd_memory_clocks,
     .core_clocks = amd_core_clocks,
@@ -155,5 +156,6 @@ void amd_discover(struct gpu_inventory *inventory, const char *fs_root)
     }
     free(nodes);
     globfree(&paths);
+    amd_pair_dies(inventory);
     kfd_discover(inventory, fs_root);
 }

@@ -138,3 +138,27 @@ void amd_describe_meter(struct gpu *gpu)
     else if (has_metrics && metrics.bytes[FORMAT_AT] > DISCRETE_FORMAT)
         gpu->package = PACKAGE_SMALL_APU;
 }
+
+static bool has_meter(const struct gpu *gpu)
+{
+    uint64_t value;
+
+    return amd_read_power(gpu, &value) || amd_read_energy(gpu, &value);
+}
+
+/* A card's dies follow each other on the bus. If neither has a meter, it is a dead one. */
+void amd_pair_dies(struct gpu_inventory *inventory)
+{
+    for (size_t i = 0; i + 1 < inventory->count; i++) {
+        struct gpu *dies = &inventory->gpus[i];
+
+        if (!dies[0].meter_covers_twin || !dies[1].meter_covers_twin)
+            continue;
+        const bool is_metered[] = {has_meter(&dies[0]), has_meter(&dies[1])};
+        for (int die = 0; die < 2; die++) {
+            dies[die].twin = &dies[!die];
+            dies[die].is_second_die = !is_metered[die] && is_metered[!die];
+        }
+        i++;
+    }
+}

@@ -56,7 +56,9 @@ static uint64_t choose_cap(const struct config *config, const struct gpu *gpu, d
     if (watts != wanted_w)
         outcome_add(&outcome->limited, "power cap %g W, not %g: that is the lowest allowed", watts,
                     wanted_w);
-    outcome->applied.cap_uw = watts == site_w ? site_uw : (uint64_t)round(watts * 1e3) * 1000;
+    uint64_t step_uw = gpu->driver->cap_step_uw;
+    outcome->applied.cap_uw =
+        watts == site_w ? site_uw : (uint64_t)round(watts * 1e6 / (double)step_uw) * step_uw;
     return outcome->applied.cap_uw;
 }
 

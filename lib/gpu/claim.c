@@ -13,12 +13,18 @@ struct slots {
     struct slot items[MAX_GRES];
 };
 
-void gpu_selection_add(struct gpu_selection *selection, const struct gpu *gpu)
+bool gpu_selection_has(const struct gpu_selection *selection, const struct gpu *gpu)
 {
     for (size_t i = 0; i < selection->count; i++)
         if (selection->gpus[i] == gpu)
-            return;
-    selection->gpus[selection->count++] = gpu;
+            return true;
+    return false;
+}
+
+void gpu_selection_add(struct gpu_selection *selection, const struct gpu *gpu)
+{
+    if (!gpu_selection_has(selection, gpu))
+        selection->gpus[selection->count++] = gpu;
 }
 
 static bool is_device_of(const struct gpu *gpu, struct gres_device device)

@@ -48,6 +48,8 @@ struct gpu_selection {
 void gpu_select(const struct gpu_inventory *inventory, const struct gpu_claim *claim,
                 struct gpu_selection *selection);
 
+bool gpu_selection_has(const struct gpu_selection *selection, const struct gpu *gpu);
+
 /* For claim.c and visible.c. A board is added once, however many of its slices are ours. */
 void gpu_selection_add(struct gpu_selection *selection, const struct gpu *gpu);
 void gpu_select_visible(const struct gpu_inventory *inventory, struct gpu_selection *selection);

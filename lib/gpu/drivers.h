@@ -10,6 +10,9 @@ int nvidia_set_cap(const struct gpu *gpu, uint64_t cap_uw, struct error *err);
 
 /* Finds out what the card's meter covers. `dir`, `hwmon` and `pci_device` must be set. */
 void amd_describe_meter(struct gpu *gpu);
+
+/* Pairs the dies of the inventory's MI250s. */
+void amd_pair_dies(struct gpu_inventory *inventory);
 bool amd_read_energy(const struct gpu *gpu, uint64_t *microjoules);
 bool amd_read_power(const struct gpu *gpu, uint64_t *microwatts);
 

@@ -60,6 +60,7 @@ struct gpu_driver {
     const char *vendor;
     enum source source;
     double clock_tolerance; /* how far a reading may be from a clock that holds */
+    uint64_t cap_step_uw;   /* the driver drops what is finer */
 
     /* False where the card, the driver or the library does not give the figure. */
     bool (*read)(const struct gpu *gpu, enum gpu_figure figure, uint64_t *value);
@@ -90,6 +91,8 @@ struct gpu {
     unsigned slices;      /* above 0 while it is split, by MIG or into partitions */
     struct text slice_uuids;
     bool meter_covers_twin; /* its power figure is that of a card with two GPUs */
+    const struct gpu *twin; /* the other of the two; NULL if it is not known */
+    bool is_second_die;     /* its twin has the card's meter and power cap */
     enum gpu_package package;
     uint64_t energy_range_uj; /* where its counter wraps; 0 if it never does */
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "lib/config/state_dir.h"
+#include "lib/gpu/choose.h"
 #include "lib/gpu/lease.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
@@ -50,6 +51,33 @@ static bool lease_has_ended(void)
     return clock_wait_readable(LEASE_FD, 0);
 }
 
+/* An MI250 has one cap, set through its first die. The second may be another job's. */
+static void hold_one(const struct keeper_order *order, const struct gpu_selection *selection,
+                     const struct gpu *gpu, int state_fd, const struct holder *holder,
+                     struct gpu_outcome *outcome)
+{
+    struct gpu_wish wish = order->wish;
+    /* Outside Slurm, whoever may set a cap answers for the whole machine. */
+    bool lacks_die = gpu->twin && !gpu_selection_has(selection, gpu->twin) &&
+                     (order->claim->kind == CLAIM_GRES || gpu->is_second_die);
+
+    if (lacks_die || gpu->is_second_die)
+        wish.cap_w = 0;
+    control_hold(order->config, state_fd, gpu, &wish, holder, outcome);
+    if (lacks_die && order->wish.cap_w > 0)
+        outcome_add(&outcome->problem,
+                    "power cap not set: it holds for both dies of this card, so ask for both GPUs");
+}
+
+static void share_caps(const struct gpu_selection *selection, struct keeper_report *report)
+{
+    for (size_t first = 0; first < report->count; first++)
+        for (size_t second = 0; second < report->count; second++)
+            if (selection->gpus[second]->is_second_die &&
+                selection->gpus[second]->twin == selection->gpus[first])
+                report->outcomes[second].applied.cap_uw = report->outcomes[first].applied.cap_uw;
+}
+
 static void hold_all(const struct keeper_order *order, const struct gpu_inventory *inventory,
                      int state_fd, struct keeper_report *report)
 {
@@ -71,9 +99,10 @@ static void hold_all(const struct keeper_order *order, const struct gpu_inventor
     /* A step that is already over may have passed its GPUs on to another job. */
     for (size_t i = 0; i < selection.count && !lease_has_ended(); i++) {
         alarm(DRIVER_PATIENCE_S);
-        control_hold(order->config, state_fd, selection.gpus[i], &order->wish, &holder,
-                     &report->outcomes[report->count++]);
+        hold_one(order, &selection, selection.gpus[i], state_fd, &holder,
+                 &report->outcomes[report->count++]);
     }
+    share_caps(&selection, report);
 }
 
 static void release_all(const struct keeper_order *order, const struct gpu_inventory *inventory,

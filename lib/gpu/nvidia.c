@@ -140,6 +140,7 @@ static const struct gpu_driver nvidia = {
     .vendor = "nvidia",
     .source = SOURCE_NVML,
     .clock_tolerance = 0.005,
+    .cap_step_uw = 1000,
     .read = read_figure,
     .memory_clocks = memory_clocks,
     .core_clocks = core_clocks,

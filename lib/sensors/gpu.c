@@ -79,7 +79,7 @@ static void describe_meter(const struct sensor_set *set, const struct gpu *gpu, 
     channel->rank = first_rank + !is_counter;
     channel->range = is_counter ? gpu->energy_range_uj : 0;
     channel->is_in_module = gpu->package != PACKAGE_CARD;
-    channel->excused_fault = gpu->meter_covers_twin ? FAULT_NO_READING : FAULT_NONE;
+    channel->excused_fault = gpu->is_second_die ? FAULT_NO_READING : FAULT_NONE;
 }
 
 struct gpu_channels gpu_sensor_add(struct sensor_set *set, const struct gpu *gpu, bool with_energy)

@@ -7,14 +7,22 @@
 /* For NVML to start and the keeper to finish, which they do side by side. */
 static const double GPU_WAIT_S = 30;
 
-static void note_sharing(const struct gpu *gpu, const char *name, struct notes *notes)
+static void note_sharing(const struct gpu_selection *selection, const struct gpu *gpu,
+                         struct notes *notes)
 {
+    struct gpu_label label = gpu_label(gpu);
+    const char *name = label.text;
+
     if (gpu->slices)
         notes_add_for(notes, NOTE_SHARED_GPU, ABOUT_ENERGY, name,
                       "split into slices; the figures are the whole board's, counted once");
     if (gpu->meter_covers_twin)
         notes_add_for(notes, NOTE_SHARED_GPU, ABOUT_ENERGY, name,
                       "one of a card's two dies, of which the first reports the power of both");
+    if (gpu->is_second_die && !gpu_selection_has(selection, gpu->twin))
+        notes_add_for(
+            notes, NOTE_INCOMPLETE, ABOUT_ENERGY, name,
+            "missing from gpu_j, since its card's meter is on a die that this step lacks");
 }
 
 static bool has_all_modules(const struct session *s, const struct gpu_selection *selection)
@@ -44,7 +52,7 @@ static void watch(struct session *s, const struct gpu_selection *selection)
         s->gpus[s->gpu_count++] = (struct watched_gpu){
             .gpu = gpu, .channels = gpu_sensor_add(s->sensors, gpu, with_energy)};
         if (with_energy)
-            note_sharing(gpu, gpu_label(gpu).text, &s->sensors->problems);
+            note_sharing(selection, gpu, &s->sensors->problems);
     }
     for (enum source source = SOURCE_NVML; source <= SOURCE_AMDGPU; source++) {
         bool has_reason = source == SOURCE_NVML && s->inventory && *s->inventory->nvml_problem.text;

@@ -107,3 +107,24 @@ instinct() {
     lacks "$errors" "not set"
     [ ! -e "$RADEON/pp_dpm_mclk.written" ]
 }
+
+@test "an MI250 whose meter is dead, or on a die that the step lacks, is missed in the sum" {
+    two_mi250s
+    measured
+    check '.energy.gpu_j > 0 and (noted("incomplete") | not)' r/*/*.json
+    measured ROCR_VISIBLE_DEVICES=1,2,3
+    check 'note("incomplete") | startswith("gpu1: missing")' r/*/*.json
+    rm "$ROOT/sys/class/drm/card0/device/hwmon/hwmon7/power1_average"
+    measured
+    check 'noted("incomplete") and noted("unavailable")' r/*/*.json
+}
+
+@test "an MI250's one cap holds for both dies, in whole watts" {
+    two_mi250s
+    ROCR_VISIBLE_DEVICES=0,1 set_amd --gpu-power-cap=200.7 --meter-strict --meter-dir=out \
+        cp "$ROOT/sys/class/drm/card0/device/hwmon/hwmon7/power1_cap" seen
+    [ "$(cat seen)" = 201000000 ]
+    check '[.gpus[].power_cap.applied_w] == [201, 201] and (noted("clock-not-held") | not)' out/*/*.json
+    ROCR_VISIBLE_DEVICES=1 set_amd --gpu-power-cap=200 true
+    has "$errors" "it holds for both dies"
+}

@@ -124,6 +124,18 @@ dynamic_node() {
     [ "$(measured -w n1 --gpus=1)" = GPU-abc0c ]
 }
 
+@test "a job with one die of an MI250 cannot cap the other, which may be another job's" {
+    gres_cluster
+    two_mi250s
+    for minor in 128 129 130 131; do mknod "$DEV/renderD$minor" c 226 $minor; done
+    gres_conf 'Name=gpu File=DEV/renderD[128-131]'
+    cap=$ROOT/sys/class/drm/card0/device/hwmon/hwmon7/power1_cap
+    capture user srun -w n1 --gpus=1 --gpu-power-cap=200 cat "$cap"
+    [ "$output" = 289000000 ]
+    has "$errors" "it holds for both dies"
+    [ "$(user srun -w n1 --gpus=2 --gpu-power-cap=200 cat "$cap")" = 200000000 ]
+}
+
 @test "a job's GPUs are asked for once, but not taken from another cluster's job of that id" {
     needs_gres
     JOB=$(user salloc --no-shell -w n1 --gpus=1 2>&1 | awk '/Granted/ { print $NF }')

@@ -143,3 +143,17 @@ three_radeons() {
 kept_answer() {
     printf '%s\n' "by $1" 'granted 0' 'device 195 3' 'configured 1' 'detect off'
 }
+
+# Two MI250s, as four GPUs on the buses c1, c6, c9 and ce. A second die has no power, and a cap of 0.
+two_mi250s() {
+    local die slots=(c1 c6 c9 ce)
+    rm "$NVML/libnvidia-ml.so.1"
+    for die in 0 1 2 3; do
+        radeon $die $((128 + die)) "${slots[die]}"
+        rocm_device "$RADEON" $((128 + die))
+        put sys/class/drm/card$die/device/device 0x7408
+        ((die % 2)) || continue
+        rm "$RADEON/hwmon/hwmon7/power1_average"
+        echo 0 >"$RADEON/hwmon/hwmon7/power1_cap"
+    done
+}

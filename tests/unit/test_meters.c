@@ -449,12 +449,12 @@ static void the_silent_die_of_a_card_is_not_missed(void **state UNUSED)
 {
     add_gpu(PACKAGE_CARD, (struct card){500, 500, NAN});
     add_gpu(PACKAGE_CARD, (struct card){NAN, NAN, NAN});
-    gpus[0].meter_covers_twin = gpus[1].meter_covers_twin = true;
+    gpus[1].is_second_die = true;
     run(2, NULL);
     assert_total(1000, "gpu");
     assert_false(replay_noted(NOTE_INCOMPLETE) || replay_noted(NOTE_UNAVAILABLE));
     add_gpu(PACKAGE_CARD, (struct card){NAN, NAN, NAN});
-    gpus[0].meter_covers_twin = true;
+    gpus[0].is_second_die = true;
     run(2, NULL);
     assert_true(replay_noted(NOTE_UNAVAILABLE));
 }

@@ -153,20 +153,6 @@ static void add_hsmp(const struct device *device)
     add_rails(device, (struct rails){"hsmp", RANK_FAIR, 0});
 }
 
-/* The package of a NUMA node's first CPU; -1 if there is no such node, or it has no CPU. */
-static int package_of_node(const char *fs_root, unsigned node)
-{
-    char path[96], cpus[1024];
-    uint64_t cpu, package;
-
-    str_format(path, sizeof path, "sys/devices/system/node/node%u/cpulist", node);
-    if (!attribute_string(fs_root, path, cpus, sizeof cpus) || !scan_unsigned(cpus, &cpu))
-        return -1;
-    str_format(path, sizeof path, "sys/devices/system/cpu/cpu%u/topology/physical_package_id",
-               (unsigned)cpu);
-    return attribute_unsigned(fs_root, path, &package) ? (int)package : -1;
-}
-
 /* However long the reads take, a counter lies between its own earlier and later values. */
 static bool is_same_counter(int one_fd, int other_fd)
 {
@@ -178,7 +164,7 @@ static bool is_same_counter(int one_fd, int other_fd)
 }
 
 struct amd_sockets {
-    unsigned listed, distinct;
+    unsigned listed;
     int last_fd;
 };
 
@@ -186,40 +172,31 @@ struct amd_sockets {
 static void add_amd_socket(const struct device *device, const char *file, const char *label,
                            void *context)
 {
-    const char *fs_root = device->set->config->fs_root;
     struct amd_sockets *sockets = context;
 
     if (!str_starts(label, "Esocket"))
         return;
     unsigned node = sockets->listed++;
     int fd = sensors_open(device->set, device->dir, file);
-    int package = package_of_node(fs_root, node);
+    int package = sensors_package_of_node(device->set, node);
     struct channel channel = energy_channel(fd, RANK_GOOD);
 
     if (fd < 0)
         return;
-    if (node && package >= 0 && package == package_of_node(fs_root, node - 1) &&
+    if (node && package >= 0 && package == sensors_package_of_node(device->set, node - 1) &&
         is_same_counter(sockets->last_fd, fd))
         channel.kind = DOMAIN_PART;
-    sockets->distinct += channel.kind == DOMAIN_CPU;
     sockets->last_fd = sensors_add_channel(device->set, channel, "%s", label + 1) ? fd : -1;
 }
 
 static void add_amd_energy(const struct device *device)
 {
     struct amd_sockets sockets = {.last_fd = -1};
-    int packages = 0;
+    size_t first = device->set->channel_count;
 
     each_input(device, "/energy*_input", add_amd_socket, &sockets);
-    for (int node = 0, last = -1, package;
-         (package = package_of_node(device->set->config->fs_root, (unsigned)node)) >= 0; node++) {
-        packages += package != last;
-        last = package;
-    }
-    /* A socket that the driver never reads is in the sum as a meter that gives nothing. */
-    for (int unread = (int)sockets.distinct; sockets.distinct && unread < packages; unread++)
-        sensors_add_channel(device->set, energy_channel(-1, RANK_GOOD), "socket%d-unread", unread);
     sensors_add_meter(device->set, (struct meter){.read = meter_read_files});
+    sensors_add_missing_socket(device->set, first, "amd_energy");
 }
 
 static void open_core(const struct device *device, const char *file, const char *label,

@@ -27,17 +27,54 @@ double channel_max_j(const struct channel *channel, double seconds)
     return channel_max_w(channel) * fmax(seconds, COUNTER_SLACK_S);
 }
 
+int sensors_package_of_node(const struct sensor_set *set, unsigned node)
+{
+    const char *fs_root = set->config->fs_root;
+    char path[96], cpus[1024];
+    uint64_t cpu, package;
+
+    str_format(path, sizeof path, "sys/devices/system/node/node%u/cpulist", node);
+    if (!attribute_string(fs_root, path, cpus, sizeof cpus) || !scan_unsigned(cpus, &cpu))
+        return -1;
+    str_format(path, sizeof path, "sys/devices/system/cpu/cpu%u/topology/physical_package_id",
+               (unsigned)cpu);
+    return attribute_unsigned(fs_root, path, &package) ? (int)package : -1;
+}
+
+void sensors_add_missing_socket(struct sensor_set *set, size_t first, const char *driver)
+{
+    struct channel missing = {0};
+    int metered = 0, packages = 0;
+
+    for (size_t i = first; i < set->channel_count; i++) {
+        if (set->channels[i].kind == DOMAIN_CPU) {
+            missing = set->channels[i];
+            metered++;
+        }
+    }
+    for (int node = 0, last = -1, package;
+         metered && (package = sensors_package_of_node(set, (unsigned)node)) >= 0; node++) {
+        packages += package > last;
+        last = package > last ? package : last;
+    }
+    missing.fd = -1;
+    if (metered < packages && sensors_add_channel(set, missing, "%s-missing-socket", driver))
+        sensors_add_meter(set, (struct meter){.read = meter_read_files});
+}
+
 static void rapl_discover(struct sensor_set *set)
 {
     size_t before = set->channel_count;
 
     rapl_powercap_discover(set);
-    if (set->channel_count > before)
-        return;
-    rapl_perf_discover(set);
-    /* RAPL comes first, so the only problems so far are powercap's, and they are now solved. */
-    if (set->channel_count > before)
-        notes_free(&set->problems);
+    if (set->channel_count == before) {
+        rapl_perf_discover(set);
+        /* RAPL comes first, so the only problems so far are powercap's, and they are now solved. */
+        if (set->channel_count > before)
+            notes_free(&set->problems);
+    }
+    /* The kernel shows no zone for a package whose counter is dead. */
+    sensors_add_missing_socket(set, before, "rapl");
 }
 
 /* GPUs are added apart, since only a step's own are read. */

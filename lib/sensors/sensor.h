@@ -147,6 +147,12 @@ int sensors_open(struct sensor_set *set, const char *dir, const char *name);
 void meter_read_files(struct meter *meter, struct reading *readings);
 struct reading reading_from_file(int fd);
 
+/* For sensors: where the CPU channels from `first` on are too few, adds one that gives nothing. */
+void sensors_add_missing_socket(struct sensor_set *set, size_t first, const char *driver);
+
+/* The package of a NUMA node's first CPU; -1 if there is no such node, or it has no CPU. */
+int sensors_package_of_node(const struct sensor_set *set, unsigned node);
+
 bool sensors_cpu_is_amd(const struct sensor_set *set);
 
 void rapl_powercap_discover(struct sensor_set *set);

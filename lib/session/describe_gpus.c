@@ -34,6 +34,7 @@ static void describe_gpu_energy(const struct view *view, bool is_shown, cJSON *o
     add_number(view, out, "mean_w", best->mean_w + hidden);
     add_number(view, out, "peak_w", (isnan(peak_w) ? NAN : fmax(peak_w, best->mean_w)) + hidden);
     cJSON_AddBoolToObject(out, "includes_cpu", includes_cpu);
+    cJSON_AddBoolToObject(out, "metered_by_twin", view->watched->is_metered_by_twin);
     if (is_shown && includes_cpu && !isnan(best->energy_j))
         notes_add_for(view->notes, NOTE_INCLUDES_CPU, ABOUT_ENERGY, view->label.text,
                       "one meter covers this APU's GPU and CPU, so it is counted once, and not "

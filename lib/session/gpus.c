@@ -7,9 +7,9 @@
 /* For NVML to start and the keeper to finish, which they do side by side. */
 static const double GPU_WAIT_S = 30;
 
-static void note_sharing(const struct gpu_selection *selection, const struct gpu *gpu,
-                         struct notes *notes)
+static void note_sharing(const struct watched_gpu *watched, struct notes *notes)
 {
+    const struct gpu *gpu = watched->gpu;
     struct gpu_label label = gpu_label(gpu);
     const char *name = label.text;
 
@@ -19,7 +19,7 @@ static void note_sharing(const struct gpu_selection *selection, const struct gpu
     if (gpu->meter_covers_twin)
         notes_add_for(notes, NOTE_SHARED_GPU, ABOUT_ENERGY, name,
                       "one of a card's two dies, of which the first reports the power of both");
-    if (gpu->is_second_die && !gpu_selection_has(selection, gpu->twin))
+    if (gpu->is_second_die && !watched->is_metered_by_twin)
         notes_add_for(
             notes, NOTE_INCOMPLETE, ABOUT_ENERGY, name,
             "missing from gpu_j, since its card's meter is on a die that this step lacks");
@@ -49,10 +49,13 @@ static void watch(struct session *s, const struct gpu_selection *selection)
         found |= 1U << gpu->driver->source;
         if (!with_energy && s->spec.keeper_fd < 0)
             continue;
-        s->gpus[s->gpu_count++] = (struct watched_gpu){
-            .gpu = gpu, .channels = gpu_sensor_add(s->sensors, gpu, with_energy)};
+        struct watched_gpu *watched = &s->gpus[s->gpu_count++];
+        *watched = (struct watched_gpu){
+            .gpu = gpu,
+            .channels = gpu_sensor_add(s->sensors, gpu, with_energy),
+            .is_metered_by_twin = gpu->is_second_die && gpu_selection_has(selection, gpu->twin)};
         if (with_energy)
-            note_sharing(selection, gpu, &s->sensors->problems);
+            note_sharing(watched, &s->sensors->problems);
     }
     for (enum source source = SOURCE_NVML; source <= SOURCE_AMDGPU; source++) {
         bool has_reason = source == SOURCE_NVML && s->inventory && *s->inventory->nvml_problem.text;

@@ -19,6 +19,7 @@ struct watched_gpu {
     const struct gpu *gpu;
     struct gpu_channels channels;
     struct gpu_outcome outcome;
+    bool is_metered_by_twin; /* which is also the step's */
 };
 
 struct session {

@@ -128,3 +128,13 @@ instinct() {
     ROCR_VISIBLE_DEVICES=1 set_amd --gpu-power-cap=200 true
     has "$errors" "it holds for both dies"
 }
+
+@test "a sweep takes both dies of an MI250 as one card with one meter" {
+    two_mi250s
+    own_state_dir
+    chmod a+w "$ROOT"/sys/class/drm/card*/device/{power_dpm*,hwmon/*/power1_cap}
+    ROCR_VISIBLE_DEVICES=0,1 local_smeter sweep --local --gpus=2 --cap 200 -o out -- sleep 0.2
+    has "$(cat out/sweep.csv)" ,36,
+    lacks "$(cat out/sweep.csv)" clock-not-set
+    check '[.gpus[].metered_by_twin] == [false, true]' out/runs/*/try1/*.*/*.json
+}

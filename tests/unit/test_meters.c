@@ -388,9 +388,8 @@ static void play_amd_energy(void)
     }
 }
 
-static void amd_energys_numa_nodes_are_not_taken_for_sockets(void **state UNUSED)
+static void two_packages_of_two_nodes(void)
 {
-    put(hwmon_file(0, "name"), "amd_energy\n");
     for (int node = 0; node < 4; node++) {
         char path[96];
 
@@ -400,6 +399,24 @@ static void amd_energys_numa_nodes_are_not_taken_for_sockets(void **state UNUSED
                    16 * node);
         put(path, "%d\n", node / 2);
     }
+}
+
+static void a_package_without_a_zone_is_missed(void **state UNUSED)
+{
+    two_packages_of_two_nodes();
+    run(2, play_stall);
+    assert_total(200, "cpu");
+    assert_true(replay_noted(NOTE_INCOMPLETE));
+    hsmp(0, 101);
+    hsmp(1, 90);
+    run(2, play_stall);
+    assert_total(382, "cpu");
+}
+
+static void amd_energys_numa_nodes_are_not_taken_for_sockets(void **state UNUSED)
+{
+    two_packages_of_two_nodes();
+    put(hwmon_file(0, "name"), "amd_energy\n");
     amd_packages = "01";
     run(1, play_amd_energy);
     assert_total(300, "cpu");
@@ -660,6 +677,7 @@ int main(void)
         TEST(a_cpu_counter_far_from_the_power_is_noted),
         TEST(one_of_several_acpi_meters_may_be_a_part),
         TEST(veras_rails_are_not_taken_for_the_node),
+        TEST(a_package_without_a_zone_is_missed),
         TEST(amd_energys_numa_nodes_are_not_taken_for_sockets),
         TEST(a_counter_at_odds_with_the_power_gives_way),
         TEST(two_samples_of_idle_power_do_not_overrule_a_counter),

@@ -35,7 +35,8 @@ static void describe_clocks(const struct config *config, const struct gpu *gpu, 
     }
 }
 
-static void describe_card(const struct config *config, const struct gpu *gpu, cJSON *card)
+static void describe_card(const struct config *config, const struct gpu *gpu, bool has_twin,
+                          cJSON *card)
 {
     struct gpu_limits limits = gpu->driver->limits(gpu);
     uint64_t unused;
@@ -46,7 +47,8 @@ static void describe_card(const struct config *config, const struct gpu *gpu, cJ
     cJSON_AddBoolToObject(card, "is_amd", gpu->driver->source == SOURCE_AMDGPU);
     cJSON_AddBoolToObject(card, "is_split", gpu->slices > 0);
     cJSON_AddBoolToObject(card, "has_meter",
-                          has_counter || gpu->driver->read(gpu, GPU_POWER_UW, &unused));
+                          has_counter || gpu->driver->read(gpu, GPU_POWER_UW, &unused) ||
+                              (gpu->is_second_die && has_twin));
     cJSON_AddBoolToObject(card, "has_counter", has_counter);
     json_add_number(card, "min_cap_w",
                     fmax((double)limits.min_cap_uw / 1e6, config->gpu.min_power_cap_w));
@@ -82,8 +84,13 @@ cJSON *card_describe_node(const struct config *config, const struct gpu *const *
     struct words missing = {0};
 
     json_add_string(node, "node", getenv("SLURMD_NODENAME"));
-    for (size_t i = 0; i < gpu_count; i++)
-        describe_card(config, gpus[i], json_append_object(cards));
+    for (size_t i = 0; i < gpu_count; i++) {
+        bool has_twin = false;
+
+        for (size_t other = 0; other < gpu_count; other++)
+            has_twin |= gpus[other] == gpus[i]->twin;
+        describe_card(config, gpus[i], has_twin, json_append_object(cards));
+    }
     for (size_t i = 0; i < programs->count; i++) {
         char *path = path_find_program(programs->items[i]);
         if (!path)

@@ -81,10 +81,12 @@ static void add_gpus(struct trial *trial, const cJSON *record, bool needs_load)
     if (needs_load)
         trial_load_samples(trial->dir, record, &samples);
     cJSON_ArrayForEach(gpu, json_get(record, "gpus")) {
+        text_join(&trial->gpus, ",", json_string(gpu, "uuid"));
+        if (cJSON_IsTrue(json_get(gpu, "metered_by_twin")))
+            continue;
         trial->energy_j += json_number(gpu, "energy_j");
         trial->mean_w += json_number(gpu, "mean_w");
         trial->loaded_w += power_under_load(&samples, gpu);
-        text_join(&trial->gpus, ",", json_string(gpu, "uuid"));
     }
     samples_free(&samples);
 }

@@ -288,6 +288,8 @@ refused() {
     { cat one.csv && seven a 900 | sed 's/$/,1,2/'; } >repeats.csv
     capture smeter model dvfs repeats.csv m.yaml
     lacks "$errors" averaged
+    sed '1s/repeat/cpu_freq/; s/,1$/,2401/; s/,2$/,2398/' repeats.csv >readings.csv
+    smeter model dvfs readings.csv readings.yaml
     printf 'core_mhz,memory_mhz\n700,877\n' >points.csv
     refused "if 'memory_mhz' is the memory clock" advise m.yaml --clocks points.csv
     capture smeter model predict m.yaml points.csv

@@ -76,6 +76,14 @@ static void real_rocprofv3_files_are_read(void **state UNUSED)
     assert_near(metric_value("SQ_WAVES", kernel), 16384, 0);
 }
 
+static void a_launch_without_its_start_has_no_time(void **state UNUSED)
+{
+    const char *path = put("trace.csv", "Kernel_Name,Start_Timestamp,End_Timestamp\n"
+                                        "k,,9000\nk,9000,9500\nk,9e3,9900\n");
+
+    assert_near(json_number(kernel_in(read_rocprof, path, "k"), KERNEL_TIME), 500e-9, 1e-15);
+}
+
 static void nvprof_tables_are_found_among_other_output(void **state UNUSED)
 {
     const char *path = put(
@@ -245,6 +253,7 @@ int main(void)
         TEST(real_nvprof_logs_are_read),
         TEST(a_real_ncu_page_is_read),
         TEST(real_rocprofv3_files_are_read),
+        TEST(a_launch_without_its_start_has_no_time),
         TEST(nvprof_tables_are_found_among_other_output),
         TEST(ncu_s_raw_page_is_found_among_other_output),
         TEST(a_counter_s_instances_add_up),

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/util/parse.h"
 #include "tools/csv.h"
 #include "tools/memory.h"
 #include "tools/number.h"
@@ -143,9 +144,10 @@ static void read_rocprof_row(struct sheet *sheet, struct kernel *kernel)
     }
     kernel_set_shape(kernel, shape);
     /* Nanoseconds since boot pass 2^53 after 104 days. */
-    unsigned long long start = strtoull(text_at(sheet, ROC_START), NULL, 10);
-    unsigned long long end = strtoull(text_at(sheet, ROC_END), NULL, 10);
-    kernel_add(kernel, KERNEL_TIME, end > start ? (double)(end - start) / 1e9 : NAN, 1);
+    uint64_t start, end;
+    bool has_time = parse_unsigned(text_at(sheet, ROC_START), &start) &&
+                    parse_unsigned(text_at(sheet, ROC_END), &end) && end > start;
+    kernel_add(kernel, KERNEL_TIME, has_time ? (double)(end - start) / 1e9 : NAN, 1);
 }
 
 int read_rocprof(const char *path, struct kernels *kernels, struct error *err)

@@ -1,11 +1,12 @@
 #include "tools/model/dvfs/unused.h"
 
-#include <stdint.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "tools/memory.h"
+#include "tools/number.h"
 
 #define LIKE_COUNTER "^(rep(eat|etition)?|run|trial|try|sample|round|index|id)([^a-z].*)?$|^$"
 #define LIKE_READING "observed|measured|actual"
@@ -14,10 +15,13 @@ enum {
     MAX_LEVELS = 32
 };
 
-/* Cells are compared by their checksums. */
+/* Readings of one clock, taken in several repeats, differ by less. */
+static const double JITTER = 0.05;
+
+/* Cells that are no numbers are compared by their checksums. */
 struct column {
-    bool is_watched, differs;
-    uint32_t levels[MAX_LEVELS + 1];
+    bool is_watched, differs, differs_much;
+    double levels[MAX_LEVELS + 1];
     size_t level_count;
 };
 
@@ -25,7 +29,7 @@ struct unused_columns {
     const struct csv *csv;
     struct column *columns;
     size_t width;
-    uint32_t *first_rows; /* of each point */
+    double *first_rows; /* of each point */
     size_t point_count, most_rows;
 };
 
@@ -55,7 +59,7 @@ void unused_destroy(struct unused_columns *unused)
     free(unused);
 }
 
-static void add_level(struct column *column, uint32_t cell)
+static void add_level(struct column *column, double cell)
 {
     for (size_t i = 0; i < column->level_count; i++)
         if (column->levels[i] == cell)
@@ -70,17 +74,23 @@ void unused_add_row(struct unused_columns *unused, struct dvfs_point *point)
 
     if (is_first) {
         unused->first_rows =
-            must_grow(unused->first_rows, unused->point_count, unused->width * sizeof(uint32_t));
+            must_grow(unused->first_rows, unused->point_count, unused->width * sizeof(double));
         point->place = ++unused->point_count;
     }
-    uint32_t *first = unused->first_rows + (point->place - 1) * unused->width;
+    double *first = unused->first_rows + (point->place - 1) * unused->width;
     for (size_t i = 0; i < unused->width; i++) {
         const char *text = csv_text(unused->csv, (int)i);
-        uint32_t cell = (uint32_t)crc32(0, (const Bytef *)text, (uInt)strlen(text));
+        struct column *column = &unused->columns[i];
+        double cell;
 
+        if (!column->is_watched)
+            continue;
+        if (!number_parse(text, &cell))
+            cell = (double)crc32(0, (const Bytef *)text, (uInt)strlen(text));
         first[i] = is_first ? cell : first[i];
-        unused->columns[i].differs |= unused->columns[i].is_watched && cell != first[i];
-        add_level(&unused->columns[i], cell);
+        column->differs |= cell != first[i];
+        column->differs_much |= fabs(cell - first[i]) > JITTER * fabs(first[i]);
+        add_level(column, cell);
     }
     if (point->rows > unused->most_rows)
         unused->most_rows = point->rows;
@@ -90,7 +100,7 @@ int unused_find_differing(const struct unused_columns *unused, const char *patte
 {
     int column = csv_find_like(unused->csv, pattern, 0);
 
-    while (column >= 0 && !unused->columns[column].differs)
+    while (column >= 0 && !unused->columns[column].differs_much)
         column = csv_find_like(unused->csv, pattern, column + 1);
     return column;
 }

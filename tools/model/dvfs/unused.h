@@ -23,7 +23,7 @@ void unused_destroy(struct unused_columns *unused);
 /* Takes the current row, which `point` has just counted. */
 void unused_add_row(struct unused_columns *unused, struct dvfs_point *point);
 
-/* A column with such a name that differs between rows of a point; or -1. */
+/* A column with such a name that differs between rows of a point, as no reading would; or -1. */
 int unused_find_differing(const struct unused_columns *unused, const char *pattern);
 
 /* The names of those that differ so, and have as few values as a setting has. */

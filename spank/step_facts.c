@@ -192,6 +192,7 @@ void step_facts(spank_t spank, struct text *message)
     bool is_alone = holds_other_steps(step_id);
     uint32_t local_tasks = number_item(spank, S_JOB_LOCAL_TASK_COUNT);
     const char *node_list = is_alone ? NULL : step_getenv(spank, "SLURM_STEP_NODELIST");
+    const char *cuda_order = step_getenv(spank, "CUDA_DEVICE_ORDER");
     struct job job = {0};
 
     job_set_ids(&job, number_item(spank, S_JOB_ID), step_id);
@@ -218,6 +219,7 @@ void step_facts(spank_t spank, struct text *message)
         message_add(message, "node_list", node_list);
     if (step_gpu_hint(spank))
         message_add(message, "gpu_hint", step_gpu_hint(spank));
+    message_add_number(message, "cuda_by_pci", cuda_order && strcmp(cuda_order, "PCI_BUS_ID") == 0);
     add_spool_dir(message, node ? node : "");
     add_user(spank, message);
     add_command(spank, message);

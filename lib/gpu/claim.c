@@ -1,6 +1,7 @@
 #include "lib/gpu/claim.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* One of the GPUs that Slurm has detected. It sorts them by `rank`, and then by device file. */
 struct slot {
@@ -25,6 +26,14 @@ void gpu_selection_add(struct gpu_selection *selection, const struct gpu *gpu)
 {
     if (!gpu_selection_has(selection, gpu))
         selection->gpus[selection->count++] = gpu;
+}
+
+bool gpu_selection_is_alike(const struct gpu_selection *selection)
+{
+    for (size_t i = 1; i < selection->count; i++)
+        if (strcmp(selection->gpus[i]->name, selection->gpus[0]->name) != 0)
+            return false;
+    return true;
 }
 
 static bool is_device_of(const struct gpu *gpu, struct gres_device device)
@@ -162,6 +171,35 @@ static void select_gres(const struct gpu_inventory *inventory, const struct gpu_
     }
 }
 
+/*
+ * CUDA reads Slurm's indices in PCI order, but unlike cards fastest first. Slices do not count, as
+ * Slurm names them by UUID.
+ */
+static const char *doubt_cuda_order(const struct gpu_inventory *inventory,
+                                    const struct gpu_claim *claim, const struct gpu_selection *own)
+{
+    struct gpu_selection cuda = {0};
+    size_t own_count = 0;
+
+    for (size_t i = 0; i < inventory->count; i++)
+        if (inventory->gpus[i].driver->source == SOURCE_NVML && !inventory->gpus[i].slices)
+            gpu_selection_add(&cuda, &inventory->gpus[i]);
+    for (size_t index = 0; index < cuda.count; index++) {
+        if (!gpu_selection_has(own, cuda.gpus[index]))
+            continue;
+        if (!claim->is_granted[index])
+            return "CUDA may run on other cards than these, as Slurm's indices are not in PCI "
+                   "order "
+                   "here; an administrator should set ConstrainDevices=yes in cgroup.conf";
+        own_count++;
+    }
+    if (!own_count || own_count == cuda.count || claim->cuda_counts_by_pci ||
+        gpu_selection_is_alike(&cuda))
+        return NULL;
+    return "CUDA may run on other cards than these, as it counts unlike GPUs fastest first; set "
+           "CUDA_DEVICE_ORDER=PCI_BUS_ID";
+}
+
 void gpu_select(const struct gpu_inventory *inventory, const struct gpu_claim *claim,
                 struct gpu_selection *selection)
 {
@@ -170,4 +208,6 @@ void gpu_select(const struct gpu_inventory *inventory, const struct gpu_claim *c
         gpu_select_visible(inventory, selection);
     if (claim->kind == CLAIM_GRES)
         select_gres(inventory, claim, selection);
+    if (claim->kind == CLAIM_GRES && claim->is_named_by_index)
+        selection->order_doubt = doubt_cuda_order(inventory, claim, selection);
 }

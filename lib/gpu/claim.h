@@ -26,8 +26,10 @@ struct gpu_claim {
     } kind;
     enum gres_order order;
     bool detection_is_doubted; /* a Slurm that lacks the library falls back on ORDER_OF_FILES */
-    bool is_named_by_index;    /* no device cgroup: ROCR_VISIBLE_DEVICES holds these indices */
-    unsigned configured;       /* how many the scheduler has on this node */
+    bool is_named_by_index;    /* no device cgroup: the job's variables hold these indices */
+    bool cuda_counts_by_pci; /* the job has CUDA_DEVICE_ORDER=PCI_BUS_ID; only a note depends on it
+                              */
+    unsigned configured;     /* how many the scheduler has on this node */
     size_t device_count;
     struct gres_device {
         unsigned major, minor;
@@ -38,7 +40,8 @@ struct gpu_claim {
 struct gpu_selection {
     size_t count;
     const struct gpu *gpus[MAX_GPUS];
-    struct error problem; /* why some are missing or in doubt; nothing may then be changed */
+    struct error problem;    /* why some are missing or in doubt; nothing may then be changed */
+    const char *order_doubt; /* why CUDA may run on other cards than these, or NULL */
 
     /* Only from gpu_select_visible. */
     size_t cuda_count, hip_count;    /* the devices that each numbers, slices included */
@@ -52,6 +55,7 @@ bool gpu_selection_has(const struct gpu_selection *selection, const struct gpu *
 
 /* For claim.c and visible.c. A board is added once, however many of its slices are ours. */
 void gpu_selection_add(struct gpu_selection *selection, const struct gpu *gpu);
+bool gpu_selection_is_alike(const struct gpu_selection *selection);
 void gpu_select_visible(const struct gpu_inventory *inventory, struct gpu_selection *selection);
 
 #endif

@@ -62,14 +62,6 @@ static bool cuda_narrow(struct gpu_selection *visible, const char *list)
     return is_by_index;
 }
 
-static bool are_alike(const struct gpu_selection *all)
-{
-    for (size_t i = 1; i < all->count; i++)
-        if (strcmp(all->gpus[i]->name, all->gpus[0]->name) != 0)
-            return false;
-    return true;
-}
-
 static void select_cuda(const struct gpu_inventory *inventory, struct gpu_selection *selection)
 {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
@@ -79,7 +71,8 @@ static void select_cuda(const struct gpu_inventory *inventory, struct gpu_select
         if (inventory->gpus[i].driver->source == SOURCE_NVML)
             gpu_selection_add(selection, &inventory->gpus[i]);
     size_t all = selection->cuda_count = selection->count;
-    bool is_pci_order = are_alike(selection) || (order && strcmp(order, "PCI_BUS_ID") == 0);
+    bool is_pci_order =
+        gpu_selection_is_alike(selection) || (order && strcmp(order, "PCI_BUS_ID") == 0);
     if (list && cuda_narrow(selection, list) && !is_pci_order && selection->count < all)
         error_set(&selection->problem,
                   "CUDA counts unlike GPUs fastest first, so these may not be the "

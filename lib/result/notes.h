@@ -13,6 +13,7 @@
 #define NOTE_CONFIG "config"
 #define NOTE_ESTIMATED "estimated"
 #define NOTE_FALLBACK "fallback"
+#define NOTE_GPU_ORDER "gpu-order"
 #define NOTE_IMPLAUSIBLE "implausible"
 #define NOTE_INCLUDES_CPU "includes-cpu"
 #define NOTE_INCOMPLETE "incomplete"

@@ -156,6 +156,8 @@ void describe_gpus(const struct session *s, enum audience audience, cJSON *recor
     /* GPUs that are watched only for the site's sake are not the user's to see. */
     if (!s->sampler || !s->has_started || (!shows_energy && s->spec.keeper_fd < 0))
         return;
+    if (s->gpu_count && s->gpu_order_doubt)
+        notes_add(notes, NOTE_GPU_ORDER, ABOUT_GPUS, "%s", s->gpu_order_doubt);
     for (size_t i = 0; i < s->gpu_count; i++) {
         struct view view = {
             .watched = &s->gpus[i], .label = gpu_label(s->gpus[i].gpu), .notes = notes};

@@ -120,6 +120,7 @@ void gpus_open(struct session *s)
     if (measures && *selection.problem.text)
         notes_add(&s->sensors->problems, NOTE_UNAVAILABLE, ABOUT_ENERGY,
                   "GPU energy is missing or in doubt: %s", selection.problem.text);
+    s->gpu_order_doubt = selection.order_doubt;
     watch(s, &selection);
     if (s->spec.keeper_fd >= 0)
         await_settings(s, deadline);

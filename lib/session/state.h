@@ -44,6 +44,7 @@ struct session {
     struct gpu_inventory *inventory;
     struct watched_gpu gpus[MAX_GPUS];
     size_t gpu_count;
+    const char *gpu_order_doubt;
 
     struct mark_reader *mark_reader;
     struct regions regions;

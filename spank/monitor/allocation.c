@@ -102,6 +102,7 @@ int allocation_find_gpus(struct order *order, int state_fd, struct error *err)
         read_line(order, key, line ? line : "");
     }
     text_free(&answer);
+    order->gpus.cuda_counts_by_pci = message_number(&order->message, "cuda_by_pci");
     if (status == 0)
         status = narrow_to_step(&order->gpus, hint, err);
     if (status < 0)

@@ -89,6 +89,7 @@ static void take_line(const struct conf_line *whole, void *context)
     add_files(conf, &line);
     conf->names_cores |= conf_line_value(&line, "Cores") || conf_line_value(&line, "CPUs");
     conf->sets_no_variables |= flags && strcasestr(flags, "no_gpu_env");
+    conf->wants_uuids |= flags && strcasestr(flags, "env_uuid");
 }
 
 void gres_conf_read(struct gres_conf *conf, const char *node)

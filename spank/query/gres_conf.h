@@ -26,6 +26,7 @@ struct gres_conf {
     enum autodetect detect;
     bool names_cores;
     bool sets_no_variables; /* Flags=no_gpu_env: no ROCR_VISIBLE_DEVICES and the like */
+    bool wants_uuids;       /* Flags=env_uuid */
     size_t file_count;
     struct gres_file {
         char type[GRES_TYPE_SIZE];

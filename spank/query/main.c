@@ -240,6 +240,16 @@ static void print_clock_setter(struct detection detection)
         printf("sets-clocks %s\n", autodetect_name(detection.method));
 }
 
+static bool variables_hold_indices(const struct gres_conf *conf, struct detection detection)
+{
+    /* Slurm learns UUIDs only from these two detections, and otherwise falls back on indices. */
+    bool has_uuids = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0) &&
+                     (detection.method == DETECT_NVML || detection.method == DETECT_NVIDIA);
+
+    return !conf->sets_no_variables && !(conf->wants_uuids && has_uuids) &&
+           !devices_are_constrained();
+}
+
 static int print_gpus(char *name, uint32_t job_id)
 {
     static struct gres_conf conf;
@@ -254,7 +264,7 @@ static int print_gpus(char *name, uint32_t job_id)
     printf("partition %s\n", job->partition ? job->partition : "");
     print_granted(details);
     print_devices(&conf, detection, node->gres);
-    if (!conf.sets_no_variables && !devices_are_constrained())
+    if (variables_hold_indices(&conf, detection))
         puts("by-index");
     print_clock_setter(detection);
     return 0;

@@ -136,6 +136,37 @@ dynamic_node() {
     [ "$(user srun -w n1 --gpus=2 --gpu-power-cap=200 cat "$cap")" = 200000000 ]
 }
 
+@test "without a device cgroup, a note says where CUDA reads Slurm's indices as other cards" {
+    needs_gres
+    capture user srun -w n1 --gpus=1 --gpu-freq=1200 --meter-strict --meter-dir=r cat "$NVML/2/core_lock"
+    [ "$output" = 1200 ]
+    has "$errors" 'not in PCI order'
+    check '[.gpus[].uuid] == ["GPU-2222-card"] and noted("gpu-order")'
+    measured -w n1 --gpus=4
+    check 'noted("gpu-order") | not'
+    # The same two cards, the other way round.
+    card 0 minor=1 && card 1 minor=0 && card 2 minor=2 && card 3 minor=3
+    measured -w n1 --gpus=2
+    check 'noted("gpu-order") | not'
+    l40s 3
+    measured -w n1 --gpus=2
+    check 'note("gpu-order") | test("fastest first")'
+    CUDA_DEVICE_ORDER=PCI_BUS_ID measured -w n1 --gpus=2
+    check 'noted("gpu-order") | not'
+}
+
+@test "Flags=env_uuid replaces the indices only where Slurm knows the UUIDs" {
+    needs_gres
+    JOB=$(user salloc --no-shell -w n1 --gpus=1 2>&1 | awk '/Granted/ { print $NF }')
+    plugin_dir nvml
+    echo 'Name=gpu File=/dev/null Flags=env_uuid' >conf/gres.conf
+    has "$(query gpus n1 "$JOB")" by-index
+    printf '%s\n' AutoDetect=nvml 'Name=gpu File=/dev/null Flags=env_uuid' >conf/gres.conf
+    answer=$(LD_LIBRARY_PATH=$NVML query gpus n1 "$JOB")
+    has "$answer" 'detect nvml'
+    if slurm_is_at_least 26.05; then lacks "$answer" by-index; else has "$answer" by-index; fi
+}
+
 @test "a job's GPUs are asked for once, but not taken from another cluster's job of that id" {
     needs_gres
     JOB=$(user salloc --no-shell -w n1 --gpus=1 2>&1 | awk '/Granted/ { print $NF }')

@@ -42,27 +42,20 @@ int message_send(int fd, struct text *message, int attached_fd)
 
 int message_receive(int fd, double deadline, struct text *message, int *attached_fd)
 {
-    union socket_attachment attachment = {.room = {0}};
-    int received_fd = -1;
+    int received_fd;
 
     text_free(message);
     if (!clock_wait_readable(fd, deadline)) {
         errno = ETIMEDOUT;
         return -1;
     }
-    struct iovec body = {malloc(MESSAGE_MAX_BYTES), MESSAGE_MAX_BYTES};
-    struct msghdr packet = {.msg_iov = &body,
-                            .msg_iovlen = 1,
-                            .msg_control = attachment.room,
-                            .msg_controllen = sizeof attachment.room};
-    if (!body.iov_base)
+    char *body = malloc(MESSAGE_MAX_BYTES);
+    if (!body)
         return -1;
-    ssize_t length = TEMP_FAILURE_RETRY(recvmsg(fd, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT));
-    if (length > 0 && !(packet.msg_flags & MSG_TRUNC))
-        text_add_bytes(message, body.iov_base, (size_t)length);
-    free(body.iov_base);
-    if (length > 0 && packet.msg_controllen && attachment.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&received_fd, attachment.room + CMSG_LEN(0), sizeof(int));
+    size_t length = socket_receive(fd, body, MESSAGE_MAX_BYTES, &received_fd);
+    if (length)
+        text_add_bytes(message, body, length);
+    free(body);
     if (attached_fd && message->length)
         *attached_fd = received_fd;
     else

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include "lib/result/record.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
+#include "lib/util/socket.h"
 
 enum {
     MAX_WAITING_TRACE_BYTES = 2 << 20,
@@ -31,6 +33,7 @@ struct store {
     pthread_t writer;
 
     /* The writer's alone. */
+    int giver_fd;
     int dir_fd;
     int trace_fd;
     bool prepared, has_trace_file, has_record;
@@ -108,6 +111,11 @@ static int choose_dir(struct store *s)
 
 static int prepare(struct store *s)
 {
+    char unused;
+
+    if (s->giver_fd >= 0 && clock_wait_readable(s->giver_fd, INFINITY))
+        socket_receive(s->giver_fd, &unused, 1, &s->dir_fd);
+    file_close(&s->giver_fd);
     if (s->dir_fd < 0)
         s->dir_fd = choose_dir(s);
     if (s->dir_fd < 0 || faccessat(s->dir_fd, ".", W_OK, 0) < 0 || set_aside_earlier_run(s) < 0)
@@ -173,6 +181,7 @@ static void destroy(struct store *s)
 {
     if (s->dir_fd >= 0 && !s->has_record)
         step_dir_drop_claim(s->dir_fd);
+    file_close(&s->giver_fd);
     file_close(&s->dir_fd);
     file_close(&s->trace_fd);
     cJSON_Delete(s->head);
@@ -215,14 +224,14 @@ static void *run_writer(void *context)
     return NULL;
 }
 
-struct store *store_open(const struct step_dir *dir, int dir_fd, cJSON *head,
+struct store *store_open(const struct step_dir *dir, int giver_fd, cJSON *head,
                          const char *trace_header)
 {
     const char *node = identity_of(head).node;
     struct store *s = *node ? calloc(1, sizeof *s) : NULL;
 
     if (!s) {
-        file_close(&dir_fd);
+        file_close(&giver_fd);
         cJSON_Delete(head);
         return NULL;
     }
@@ -232,8 +241,8 @@ struct store *store_open(const struct step_dir *dir, int dir_fd, cJSON *head,
     STR_COPY(s->stem, node);
     if (trace_header)
         text_add(&s->trace_header, "%s", trace_header);
-    s->dir_fd = dir_fd;
-    s->trace_fd = -1;
+    s->giver_fd = giver_fd;
+    s->dir_fd = s->trace_fd = -1;
     s->has_work = true;
     pthread_mutex_init(&s->lock, NULL);
     clock_cond_init(&s->changed);

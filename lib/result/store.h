@@ -11,11 +11,12 @@ struct store;
 
 /*
  * Starts to choose the step's directory and to prepare NODE.json in it; one that this job has left
- * there is renamed, never lost. `head` is a record with the job and the time. A `dir_fd` other than
- * -1 is the chosen directory, already open. Both now belong to the store. A `trace_header` other
- * than NULL also starts NODE.csv. Returns NULL when out of memory or threads.
+ * there is renamed, never lost. `head` is a record with the job and the time. A `giver_fd` other
+ * than -1 is a socket on which the chosen directory may arrive, already open. Both now belong to
+ * the store. A `trace_header` other than NULL also starts NODE.csv. Returns NULL when out of memory
+ * or threads.
  */
-struct store *store_open(const struct step_dir *dir, int dir_fd, cJSON *head,
+struct store *store_open(const struct step_dir *dir, int giver_fd, cJSON *head,
                          const char *trace_header);
 
 /* The directory that the store has chosen, or else the first choice. */

@@ -24,7 +24,7 @@ struct session_spec {
     pid_t tasks_parent; /* whose children the tasks are */
 
     const char *site_dir; /* where the site's copy of the energy goes; NULL for nowhere */
-    int site_dir_fd;      /* that directory, or -1 to make it as the user */
+    int site_dir_fd;      /* a socket on which root may send it; else the user makes it */
 
     const char *marks_dir;   /* from mark_dir_choose, for the session to make; or empty */
     uint64_t max_file_bytes; /* the `ulimit -f` with which the tasks will start */

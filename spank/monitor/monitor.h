@@ -38,8 +38,11 @@ int allocation_find_gpus(struct order *order, int state_fd, struct error *err);
 /* The same for the job's submission and restart count, which stay unknown if it does not answer. */
 void allocation_find_submission(struct order *order, int state_fd);
 
-/* site_dir.c: makes the step's directory below a trusted record_all.dir. Returns it open, or -1. */
-int site_dir_open(struct order *order);
+/*
+ * site_dir.c: starts to make the step's directory below record_all.dir. Returns the socket on which
+ * it will arrive, or -1. Where root should not or cannot (root_squash) make it, none does.
+ */
+int site_dir_start(struct order *order);
 
 /* query.c: the output of smeter-slurm-query, kept in state_dir under `name` for `keep_s`. */
 int query_slurm(int state_fd, const char *name, double keep_s, const char *const question[3],

@@ -5,7 +5,6 @@
 #include "lib/config/state_dir.h"
 #include "lib/gpu/keeper.h"
 #include "lib/util/file.h"
-#include "lib/util/trust.h"
 #include "spank/monitor/monitor.h"
 
 static int open_shared_baseline(const struct order *order, int state_fd)
@@ -102,9 +101,8 @@ struct session *policy_open_session(struct order *order)
     close(MONITOR_LEASE_FD);
     if (spec.site_dir || request_wants_record(request))
         allocation_find_submission(order, state_fd);
-    /* Where root should not or cannot (root_squash) make it, the user does. */
-    if (spec.site_dir && trust_make_dirs(config->record_all_dir, 0700, &unused) == 0)
-        spec.site_dir_fd = site_dir_open(order);
+    if (spec.site_dir)
+        spec.site_dir_fd = site_dir_start(order);
     if (spec.shows_energy || spec.site_dir) {
         spec.refresh_job = neighbours_count;
         spec.context = order;

@@ -1,10 +1,12 @@
 /*
  * The step's directory below record_all.dir. Root makes it and gives it to the user, whose monitor
  * writes in it through a descriptor. If the site's directory is closed to users, nothing else of
- * theirs can reach it.
+ * theirs can reach it. A process apart does this, so that no job waits for the site's file system.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,8 +14,14 @@
 #include "lib/util/child.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
+#include "lib/util/socket.h"
+#include "lib/util/trust.h"
 #include "spank/monitor/monitor.h"
 #include "spank/monitor/privilege.h"
+
+enum {
+    FILE_SYSTEM_PATIENCE_S = 60
+};
 
 static const double HANDOVER_WAIT_S = 0.5;
 static const double HANDOVER_POLL_S = 0.005;
@@ -87,11 +95,14 @@ static enum occupant visit(const char *path, const struct step_identity *own, bo
     return occupant;
 }
 
-int site_dir_open(struct order *order)
+static int make_step_dir(struct order *order)
 {
     struct step_dir first = {0};
     char path[PATH_MAX];
+    struct error unused;
 
+    if (trust_make_dirs(order->config.record_all_dir, 0700, &unused) < 0)
+        return -1;
     STR_COPY(first.path, order->site_dir);
     job_find_user_name(&order->job);
     cJSON *head = describe_head(&order->job);
@@ -99,4 +110,31 @@ int site_dir_open(struct order *order)
     int status = step_dir_choose(&first, &own, visit, &order->job.user, path);
     cJSON_Delete(head);
     return status < 0 ? -1 : open_dir(path);
+}
+
+static void send_step_dir(struct order *order, int socket_fd)
+{
+    alarm(FILE_SYSTEM_PATIENCE_S);
+    prctl(PR_SET_NAME, "smeter-site");
+    if (dup2(socket_fd, CHILD_FIRST_FD) < 0)
+        return;
+    file_close_from(CHILD_FIRST_FD + 1);
+    socket_send(CHILD_FIRST_FD, "", 1, make_step_dir(order));
+}
+
+int site_dir_start(struct order *order)
+{
+    int ends[2] = {-1, -1};
+    pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+
+    if (pid == 0) {
+        /* As an orphan it leaves no zombie for the rest of the step. */
+        if (fork() == 0)
+            send_step_dir(order, ends[1]);
+        _exit(0);
+    }
+    if (pid > 0)
+        child_wait(pid, INFINITY);
+    file_close(&ends[1]);
+    return ends[0];
 }

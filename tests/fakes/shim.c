@@ -10,7 +10,8 @@
  *   running P    hardware events were on a counter for only P percent of the time
  *   paranoid N   perf_event_paranoid is N, and means what it does on Debian
  *   slow MS TEXT reading a file whose path holds TEXT takes MS milliseconds
- *   disk DIR     while DIR.full exists, writes below DIR fail halfway; with DIR.hung, they hang
+ *   disk DIR     while DIR.full exists, writes below DIR fail halfway; with DIR.hung, they hang,
+ *                and so does mkdir
  *   clock FILE   while FILE exists, the wall clock is an hour behind
  *   commands     what is written to a pp_* file goes to FILE.written, as a driver takes a command
  *   setenv N V   sets a variable, for libpfm
@@ -28,6 +29,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -174,12 +176,24 @@ ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
     return REAL(pread)(fd, buf, nbytes, offset);
 }
 
-static bool disk_is(const char *state, int fd)
+static bool disk_has_flag(const char *state)
 {
     char flag[sizeof disk_dir + 8];
 
     snprintf(flag, sizeof flag, "%s.%s", disk_dir, state);
-    return access(flag, F_OK) == 0 && path_holds(fd, disk_dir);
+    return access(flag, F_OK) == 0;
+}
+
+static bool disk_is(const char *state, int fd)
+{
+    return disk_has_flag(state) && path_holds(fd, disk_dir);
+}
+
+int mkdir(const char *path, mode_t mode)
+{
+    while (*disk_dir && strstr(path, disk_dir) && disk_has_flag("hung"))
+        usleep(20000);
+    return REAL(mkdir)(path, mode);
 }
 
 ssize_t write(int fd, const void *buf, size_t n)

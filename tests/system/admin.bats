@@ -85,6 +85,19 @@ load helpers
     [ -z "$errors" ]
 }
 
+@test "a site directory that hangs holds up no job, and gets its record when it is back" {
+    steady_meter 100
+    configure "record_all: {dir: $ROOT/site}"
+    shim "disk $ROOT/site"
+    touch "$ROOT/site.hung"
+    capture user srun --power --meter-strict true
+    rm "$ROOT/site.hung"
+    [ "$status" -eq 0 ]
+    check '.state == "completed" and (noted("incomplete") | not)'
+    eventually no_monitor_runs
+    check '.state == "completed" and .energy.total_j > 0' "$ROOT"/site/*/*.json
+}
+
 @test "the site's groups are found by name" {
     put groups/ours.yaml 'events: [minor-faults]'
     chmod 644 "$ROOT/groups/ours.yaml"

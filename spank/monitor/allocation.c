@@ -120,9 +120,11 @@ void allocation_find_submission(struct order *order, int state_fd)
     const char *rest;
 
     str_format(name, sizeof name, STATE_JOB_FILES, job->id, job->node, "submission");
-    if (query_slurm(state_fd, name, INFINITY, question, SUBMISSION_WAIT_S, &answer) == 0 &&
-        (rest = scan_unsigned(text_str(&answer), &submitted)) && *rest &&
-        scan_unsigned(rest + 1, &restarts)) {
+    /* A controller that is too busy must not hear again from every step, and delay each. */
+    if (query_slurm(state_fd, name, INFINITY, question, SUBMISSION_WAIT_S, &answer) < 0) {
+        query_keep_silence(state_fd, name);
+    } else if ((rest = scan_unsigned(text_str(&answer), &submitted)) && *rest &&
+               scan_unsigned(rest + 1, &restarts)) {
         job->submitted_unix_s = (double)submitted;
         job->restart_count = (unsigned)restarts;
     }

@@ -48,6 +48,9 @@ int site_dir_start(struct order *order);
 int query_slurm(int state_fd, const char *name, double keep_s, const char *const question[3],
                 double wait_s, struct text *answer);
 
+/* For a minute, that question then has an empty answer and is not asked. */
+void query_keep_silence(int state_fd, const char *name);
+
 /* restore.c: for when no keeper is left. An empty `job` releases only what dead steps hold. */
 int restore_gpus(const char *state_dir, const char *job, const char *step);
 

@@ -10,7 +10,8 @@
 #include "spank/monitor/monitor.h"
 
 enum {
-    MAX_ANSWER_BYTES = 1 << 20
+    MAX_ANSWER_BYTES = 1 << 20,
+    SILENCE_KEPT_S = 60
 };
 
 /* The first line of a kept answer. Two clusters may share a machine, a node's name and a job's id.
@@ -30,9 +31,10 @@ static bool read_kept(int state_fd, const char *name, double keep_s, struct text
 
     add_heading(&heading);
     bool is_good = fd >= 0 && fstat(fd, &info) == 0 &&
-                   fabs(clock_unix() - (double)info.st_mtime) < keep_s &&
                    file_read_all(fd, MAX_ANSWER_BYTES, &kept) == 0 &&
-                   str_starts(text_str(&kept), text_str(&heading));
+                   str_starts(text_str(&kept), text_str(&heading)) &&
+                   fabs(clock_unix() - (double)info.st_mtime) <
+                       (kept.length > heading.length ? keep_s : SILENCE_KEPT_S);
     if (is_good)
         text_add(answer, "%s", text_str(&kept) + heading.length);
     file_close(&fd);
@@ -67,4 +69,10 @@ int query_slurm(int state_fd, const char *name, double keep_s, const char *const
     if (state_fd >= 0)
         keep(state_fd, name, answer);
     return 0;
+}
+
+void query_keep_silence(int state_fd, const char *name)
+{
+    if (state_fd >= 0)
+        keep(state_fd, name, &(struct text){0});
 }

@@ -76,11 +76,11 @@ static int print_cores(char *name)
 }
 
 /* The id of an array or of a heterogeneous job also brings its other members. */
-static const slurm_job_info_t *load_job(uint32_t id)
+static const slurm_job_info_t *load_job(uint32_t id, uint16_t detail)
 {
     job_info_msg_t *reply = NULL;
 
-    if (slurm_load_job(&reply, id, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS)
+    if (slurm_load_job(&reply, id, SHOW_ALL | SHOW_LOCAL | detail) != SLURM_SUCCESS)
         return NULL;
     for (uint32_t i = 0; i < reply->record_count; i++) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
@@ -95,7 +95,8 @@ static const slurm_job_info_t *load_job(uint32_t id)
 
 static int print_submission(uint32_t job_id)
 {
-    const slurm_job_info_t *job = load_job(job_id);
+    /* Every node asks, and the details grow with the number of nodes. */
+    const slurm_job_info_t *job = load_job(job_id, 0);
 
     return !job || printf("%lld %u\n", (long long)job->submit_time, job->restart_cnt) < 0 ||
            fflush(stdout) != 0;
@@ -253,7 +254,7 @@ static bool variables_hold_indices(const struct gres_conf *conf, struct detectio
 static int print_gpus(char *name, uint32_t job_id)
 {
     static struct gres_conf conf;
-    const slurm_job_info_t *job = load_job(job_id);
+    const slurm_job_info_t *job = load_job(job_id, SHOW_DETAIL);
     const node_info_t *node = job ? load_node(name) : NULL;
     const char *details;
 

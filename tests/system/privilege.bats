@@ -175,6 +175,32 @@ END
     canary_is_untouched
 }
 
+# How often the controller has been asked about a job or a node.
+questions() {
+    sdiag | awk '$1 ~ /^REQUEST_(JOB|NODE)_INFO_SINGLE$/ { sub(/.*count:/, ""); n += $1 } END { print n + 0 }'
+}
+
+@test "a step that asks for nothing calls no controller, and a measured job calls once" {
+    before=$(questions)
+    batch --wrap true
+    [ "$(questions)" -eq "$before" ]
+    JOB=$(user salloc --no-shell -w n1 2>&1 | awk '/Granted/ { print $NF }')
+    before=$(questions)
+    for step in 0 1; do job_message "job=$JOB step=$step" | play_plugin; done
+    [ "$(questions)" -eq $((before + 1)) ]
+}
+
+@test "a controller that did not name a job's submission is left alone for a minute" {
+    kept=$CLUSTER/state/job.999999.n1.submission
+    before=$(questions)
+    for step in 0 1; do job_message "job=999999 step=$step" | play_plugin; done
+    [ "$(questions)" -eq $((before + 1)) ]
+    touch -d '2 minutes ago' "$kept"
+    job_message job=999999 step=2 | play_plugin
+    [ "$(questions)" -eq $((before + 2)) ]
+    rm "$kept"
+}
+
 @test "whatever pid a message names, only slurmstepd's waiting children are counted" {
     needs_root "a monitor that could count any process"
     PARENT=$BASHPID

@@ -27,7 +27,7 @@ HOOK(init_post_opt)
 {
     if (spank_context() == S_CTX_LOCAL)
         srun_options_read();
-    if (node_is_in_extern_step(spank))
+    if (node_extern_step_stands_in(spank))
         node_job_starting(spank);
     else if (spank_remote(spank))
         step_begin(spank);
@@ -74,7 +74,7 @@ HOOK(task_exit)
 
 HOOK(exit)
 {
-    if (node_is_in_extern_step(spank))
+    if (node_extern_step_stands_in(spank))
         node_job_ended(spank);
     else if (spank_remote(spank))
         step_end();

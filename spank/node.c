@@ -1,7 +1,8 @@
 /*
  * What happens outside a step: when slurmd starts, and before and after each job. Under
  * PrologFlags=RunInJob, Slurm calls no plugin's prolog or epilog. Such a job always has an extern
- * step, which starts before its other steps and ends after them, so that does the same work.
+ * step, which starts before its other steps and waits for them, so that does the same work. It does
+ * not otherwise: on 22.05 it ends while the tasks still have their KillWait.
  */
 #include <stdlib.h>
 
@@ -10,6 +11,11 @@
 #include "lib/util/install.h"
 #include "spank/message.h"
 #include "spank/plugin.h"
+
+/* It came with Slurm 24.05. */
+#ifndef PROLOG_FLAG_RUN_IN_JOB
+#define PROLOG_FLAG_RUN_IN_JOB 0
+#endif
 
 static const double RESTORE_WAIT_S = 20;
 
@@ -57,12 +63,13 @@ void node_starting(void)
     restore_or_log("");
 }
 
-bool node_is_in_extern_step(spank_t spank)
+bool node_extern_step_stands_in(spank_t spank)
 {
     uint32_t step_id;
 
     return spank_remote(spank) && !spank_get_item(spank, S_JOB_STEPID, &step_id) &&
-           step_is_extern(step_id);
+           step_is_extern(step_id) && &slurm_conf &&
+           (slurm_conf.prolog_flags & PROLOG_FLAG_RUN_IN_JOB);
 }
 
 /* Also before a job: a requeued one has the same id, but other GPUs. */

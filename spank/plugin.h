@@ -2,6 +2,7 @@
 #ifndef SMETER_SPANK_PLUGIN_H
 #define SMETER_SPANK_PLUGIN_H
 
+#include <slurm/slurm.h>
 #include <slurm/spank.h>
 #include <stdint.h>
 
@@ -21,6 +22,9 @@
 enum {
     MAX_HETEROGENEOUS_PARTS = 128
 };
+
+/* slurmstepd's own copy of slurm.conf, for which SPANK has no items. */
+extern slurm_conf_t slurm_conf __attribute__((weak));
 
 /* settings.c: the plugstack line, and smeter.yaml, which is read on first use. */
 void settings_init(int argc, char **argv);
@@ -90,9 +94,11 @@ void job_from_environment(struct job *job, char *const *environment);
 
 /* node.c: slurmd, and the scripts around a job. */
 void node_starting(void);
-bool node_is_in_extern_step(spank_t spank);
 void node_job_starting(spank_t spank);
 void node_job_ended(spank_t spank);
+
+/* Whether this is an extern step that must do the work of the prolog and the epilog. */
+bool node_extern_step_stands_in(spank_t spank);
 
 /* Puts back the GPUs that dead steps hold, and this job's step; "*" is any step, "" no job. */
 int node_restore_gpus(const char *job, const char *step, struct error *err);

@@ -92,7 +92,7 @@ void step_begin(spank_t spank)
     uint32_t job_id, step_id, node_count = 1, node_index = 0;
 
     if (spank_get_item(spank, S_JOB_ID, &job_id) || spank_get_item(spank, S_JOB_STEPID, &step_id) ||
-        spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step.tasks_left))
+        step_is_extern(step_id) || spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step.tasks_left))
         return;
     options_receive(spank);
     spank_get_item(spank, S_JOB_NNODES, &node_count);

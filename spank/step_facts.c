@@ -1,4 +1,3 @@
-#include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,9 +15,6 @@ enum {
     MAX_HINT_BYTES = 2048,
     EARLY_DESCRIPTORS = 32
 };
-
-/* slurmstepd's own copy of slurm.conf. SPANK has no item for the cluster's name. */
-extern slurm_conf_t slurm_conf __attribute__((weak));
 
 static const char *find_variable(char *const *environment, const char *name)
 {

@@ -41,7 +41,6 @@ static int tidy_marks(const char *uid_text, const char *gid_text, const char *di
     struct identity user = {0};
     struct error unused;
 
-    file_close_from(CHILD_FIRST_FD);
     if (!order_parse_ids(uid_text, gid_text, &user) || privilege_drop(&user, &unused) < 0)
         return 1;
     mark_dir_remove(dir);
@@ -87,6 +86,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "step") == 0)
         return start_orphan();
+    /* One that hangs must hold none of Slurm's sockets. */
+    file_close_from(CHILD_FIRST_FD);
     /* An srun that began before an upgrade gives only the directory. */
     if (argc == 3 && strcmp(argv[1], "summary") == 0)
         return print_summary(argv[2], "step", "0");

@@ -7,6 +7,7 @@
 #include "lib/gpu/control.h"
 #include "lib/util/file.h"
 #include "spank/monitor/monitor.h"
+#include "spank/monitor/placement.h"
 
 /* Less than the plugin waits for this program. */
 enum {
@@ -28,8 +29,10 @@ int restore_gpus(const char *state_dir, const char *job, const char *step)
 {
     glob_t journals;
     bool failed = false;
+    struct error unused;
 
-    file_close_from(CHILD_FIRST_FD);
+    /* Under cgroup v2, a job's slurmstepd can open only that job's GPUs. */
+    placement_leave_step_cgroup("/proc/self", &unused);
     umask(022);
     state_dir_find_journals(state_dir, &journals);
     for (size_t i = 0; i < journals.gl_pathc; i++) {

@@ -222,3 +222,32 @@ leave_locked() {
     [ -z "$(find "$WORK.cluster/state" -name 'job.*' -o -name '*.journal')" ]
     [ -z "$(sinfo -h -R)" ]
 }
+
+@test "a cancelled job keeps its setting while its tasks end, though its extern step has gone" {
+    needs_gres
+    CLUSTER_GPUS=1 private_cluster $'PrologFlags=Contain\nKillWait=30'
+    JOB=$(user sbatch --parsable -o out -w n1 --gpus=1 --gpu-freq=1200 --gpu-power-cap=150 --wrap \
+        'trap "touch warned" TERM; touch started; while [ ! -e stop ]; do sleep 0.05; done')
+    eventually test -e started
+    extern=$WORK.cluster/spool-n1/n1_$JOB.4294967292
+    slurm_is_at_least 23.02 || [ -e "$extern" ]
+    scancel "$JOB"
+    eventually test -e warned
+    # Later releases keep the extern step until the others have ended.
+    slurm_is_at_least 23.02 || eventually test ! -e "$extern"
+    card_is 2 1200 150
+    end_job
+    is_restored
+}
+
+@test "a restore that slurmstepd starts leaves the job's cgroup, which hides other GPUs" {
+    unshare --mount true || skip "needs a mount namespace"
+    mkdir -p cgroup/scope/system
+    : >cgroup/scope/system/cgroup.procs
+    echo 0::/scope/job_1/step_extern/slurm >memberships
+    echo "cgroup2 $PWD/cgroup cgroup2 rw 0 0" >mounts
+    pid=$(unshare --mount sh -c 'mount --bind memberships /proc/$$/cgroup && mount --bind mounts /proc/$$/mounts &&
+        echo $$ && exec "$0" restore "$PWD/state" 1 "*"' "$CLUSTER/prefix/libexec/smeter/smeter-monitor") ||
+        [ "$pid" ] || skip "this kernel mounts nothing over a process's files"
+    [ "$(cat cgroup/scope/system/cgroup.procs)" = "$pid" ]
+}

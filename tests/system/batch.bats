@@ -57,12 +57,13 @@ load campaign_helpers
     tar -C src -czf m/G/sym.tar.gz sym/sym_b.mtx sym/sym.mtx
     tar -C m/G -czf m/G/open.tar.gz open
     tar -czf m/sources.tgz src
-    touch m/other.mtx.xz
+    touch m/other.mtx.xz m/packed.tar.zst m/README
+    matrix m/plain.txt
     capture user smeter batch m -o r --perf=faults --iterations=1
     [[ $status == 0 && $(outcomes '"\(.tags.matrix):\(.tags.nnz):\(.values.nnz)"') == "open:2:2 sym:3:3" ]]
     has "$errors" "skipped G/open.tar.gz: it is there unpacked too, as G/open/open.mtx"
     has "$errors" "skipped sources.tgz: it holds no sources.mtx"
-    has "$errors" "skipped 1 file that may hold matrices in another form, such as other.mtx.xz"
+    has "$errors" "skipped 3 files that may hold matrices in another form, such as other.mtx.xz"
     eventually queue_is_empty
     [[ -z $(find r -name '*.mtx') ]]
     echo 'wc -l <"$1"' | program

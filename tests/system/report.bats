@@ -118,6 +118,18 @@ load report_records
     holds '.[0].notes | contains("unlike-runs")' compare both b
 }
 
+@test "runs of one command with another --env are no repeats" {
+    echo 'steps: [{repeats: 2, perf: faults, command: "true", env: {OUT: "{run_dir}", N: "1"}}]' >a.yaml
+    cp a.yaml b.yaml
+    sed 's/"1"/"8"/' a.yaml >c.yaml
+    local name
+    for name in a b c; do
+        smeter campaign run --local --config "$CLUSTER/smeter.yaml" -o "$name" "$name.yaml"
+    done
+    holds '.[0] | .runs == 4 and (.notes // "" | contains("unlike") | not)' report --repeats a b
+    holds '.[0].note_text | contains("differ in command or --env")' report --repeats a c
+}
+
 @test "runs of one command are no repeats with other tasks or GPU settings, or without the figure" {
     record r 1 10 100 '"tasks": [{}]'
     record r 2 10 null '"tasks": [{}, {}], "gpus": [{"core_clock": {"applied_mhz": 900}}]'

@@ -70,13 +70,15 @@ static bool holds_chosen(const struct search *search, const char *path)
 static void take_file(struct search *search, const char *path)
 {
     const char *const *ending =
-        WORDS(".mtx.bz2", ".mtx.xz", ".mtx.zst", ".zip", ".mm", ".rb", ".mat");
+        WORDS(".mtx.bz2", ".mtx.xz", ".mtx.zst", ".tar.zst", ".zip", ".7z", ".mm", ".rb", ".mat");
+    struct market_shape shape;
+    struct error unused;
 
     while (*ending && !path_has_ending(path, *ending))
         ending++;
     if (is_chosen(search, path) || holds_chosen(search, path))
         words_add(&search->paths, path);
-    else if (*ending && !search->patterns->count)
+    else if (!search->patterns->count && (*ending || market_read_shape(path, &shape, &unused) == 0))
         words_add(&search->unread, path + search->root_length);
 }
 
@@ -271,10 +273,9 @@ int matrices_find(struct matrices *matrices, const char *dir, const struct words
     }
     words_sort(&search.unread);
     if (search.unread.count)
-        cli_say(
-            "skipped %zu file%s that may hold matrices in another form, such as %s; unpack them "
-            "to .mtx, or choose them with --glob",
-            search.unread.count, search.unread.count == 1 ? "" : "s", search.unread.items[0]);
+        cli_say("skipped %zu file%s that may hold matrices in another form, such as %s; unpack or "
+                "rename them to .mtx, or choose them with --glob",
+                search.unread.count, search.unread.count == 1 ? "" : "s", search.unread.items[0]);
     tell_namesakes_apart(matrices, root_length, false);
     tell_namesakes_apart(matrices, root_length, true);
     for (size_t i = 0; i < matrices->count; i++)

@@ -9,6 +9,7 @@
  *    "cluster": "alpha", "submission": 3,  absent without Slurm
  *    "started_unix_s": 1.7e9, "elapsed_s": 2.5,     with the launch; the records have the program's
  *    "suspended_s": 60,                    if its job was; not part of elapsed_s
+ *    "env_checksum": 3632233996,           of what --env sets, if anything
  *    "tags": {"matrix": "west0067", "repeat": "2"}, the same as in the records
  *    "values": {"gflop_per_s": 3.1},       numbers from the program's output
  *    "remarks": ["..."]}                   what was asked for and not measured or found
@@ -30,6 +31,7 @@
 
 /* The tag that tells repeats of one command apart, from 1. */
 #define OUTCOME_REPEAT_TAG "repeat"
+#define OUTCOME_ENV_CHECKSUM "env_checksum"
 
 /* For cJSON_Delete; or NULL with a message that names the file. */
 cJSON *outcome_load(const char *try_dir, struct error *err);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "lib/result/notes.h"
 #include "lib/result/units.h"
@@ -360,6 +361,22 @@ static void check_it_can_run_here(struct attempt *a)
         error_set(&a->reason, "%s needs Slurm; resume without --local", a->run->srun.items[0]);
 }
 
+/* For reports, to tell unlike runs apart. The values may be secrets, and outcomes are passed on. */
+static void put_environment_checksum(struct attempt *a)
+{
+    struct words settings = {0};
+    uLong sum = 0;
+
+    words_add_all(&settings, &a->stage->environment);
+    words_add_all(&settings, &a->run->environment);
+    words_sort(&settings);
+    for (size_t i = 0; i < settings.count; i++)
+        sum = crc32(sum, (const Bytef *)settings.items[i], (uInt)strlen(settings.items[i]) + 1);
+    if (settings.count)
+        json_add_number(a->claim->outcome, OUTCOME_ENV_CHECKSUM, (double)sum);
+    words_free(&settings);
+}
+
 int try_run(const struct workplace *workplace, const struct stage *stage, const struct run *run,
             struct try_dir *claim, struct error *err)
 {
@@ -368,6 +385,7 @@ int try_run(const struct workplace *workplace, const struct stage *stage, const 
 
     run_measuring(stage, run, &measure);
     plan_parse_measure(&measure, &a.request, &a.reason);
+    put_environment_checksum(&a);
     run_expand(workplace->campaign, claim->path, &stage->environment, &a.environment);
     run_expand(workplace->campaign, claim->path, &run->environment, &a.environment);
     words_add_format(&a.environment, "SMETER_RUN_DIR=%s", claim->path);

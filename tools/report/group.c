@@ -202,8 +202,9 @@ bool frame_group_differences(const struct frame *frame, const struct frame_group
         settings_differ |= row->gpu_settings != frame->rows[group->rows[0]].gpu_settings;
         lacks_command |= row->series && !*row->work;
     }
+    const char *work = frame->rows[group->rows[0]].try_dir ? "command or --env" : "command";
     if (commands_differ(frame, group))
-        text_join(list, ", ", lacks_command ? "campaign or tags" : "command");
+        text_join(list, ", ", lacks_command ? "campaign or tags" : work);
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         if (cells_differ(group, fixed_column(frame, ids[i])))
             text_join(list, ", ", fixed_column(frame, ids[i])->name);

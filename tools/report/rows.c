@@ -1,5 +1,6 @@
 #include "tools/report/rows.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "lib/result/notes.h"
@@ -136,6 +137,18 @@ void begin_sum(const struct row_maker *maker, struct step *sum)
     sum->max_regions = maker->options.omits_regions ? 0 : FRAME_MAX_COLUMNS;
 }
 
+static const char *with_environment(const struct row_maker *maker, const char *work)
+{
+    double checksum = json_number(maker->outcome, OUTCOME_ENV_CHECKSUM);
+    struct text *both = &maker->frame->store->scratch;
+
+    if (!*work || isnan(checksum))
+        return work;
+    both->length = 0;
+    text_add(both, "%s\n%.0f", work, checksum);
+    return frame_string(maker->frame, text_str(both));
+}
+
 static struct frame_row *begin_row(const struct row_maker *maker, const struct heading *heading,
                                    enum frame_level level)
 {
@@ -144,7 +157,7 @@ static struct frame_row *begin_row(const struct row_maker *maker, const struct h
     struct frame_row *row = frame_add_row(frame, level);
 
     row->job = identity->id;
-    row->work = heading->work;
+    row->work = with_environment(maker, heading->work);
     row->series = heading->series;
     row->try_dir = heading->run ? heading->run->dir : NULL;
     frame_set_text(frame, COLUMN_JOB, identity->id);

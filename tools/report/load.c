@@ -103,12 +103,17 @@ static void close_step(struct loader *loader, size_t index)
     memmove(step, step + 1, (--loader->open_count - index) * sizeof *step);
 }
 
-/* A step that lacks nodes stays open, as the next directory of its name may have them. */
+static bool has_all_nodes(const struct step *sum)
+{
+    return sum->nodes_expected && sum->nodes >= sum->nodes_expected;
+}
+
+/* A step that may lack nodes stays open, as the next directory of its name may have them. */
 static void close_steps(struct loader *loader, bool keeps_those_short_of_nodes)
 {
     for (size_t i = 0; i < loader->open_count;) {
         const struct step *sum = &loader->open[i].sum;
-        if (keeps_those_short_of_nodes && sum->nodes < sum->nodes_expected)
+        if (keeps_those_short_of_nodes && !has_all_nodes(sum))
             i++;
         else
             close_step(loader, i);
@@ -128,7 +133,7 @@ static double distance(const struct open_step *step, const struct found_file *fi
 {
     const struct step *sum = &step->sum;
     double gap_s = fmax(0, fabs(source->started_unix_s - sum->started_unix_s));
-    bool is_whole = sum->nodes_expected && sum->nodes >= sum->nodes_expected;
+    bool is_whole = has_all_nodes(sum);
 
     if (step->heading.run != file->run ||
         !identity_is_same_step(&step->heading.identity, identity) || has_node(step, source->node))

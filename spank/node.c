@@ -19,20 +19,14 @@
 
 static const double RESTORE_WAIT_S = 20;
 
-int node_restore_gpus(const char *job, const char *step, struct error *err)
+static int run_restore(const char *job, const char *step, struct error *err)
 {
-    const char *state_dir = settings_state_dir();
     char monitor[PATH_MAX];
-    const char *const argv[] = {monitor, "restore", state_dir, job, step, NULL};
+    const char *const argv[] = {monitor, "restore", settings_state_dir(), job, step, NULL};
     struct text log = {0};
-    glob_t journals;
-    int status = 0;
 
-    state_dir_find_journals(state_dir, &journals);
-    if (journals.gl_pathc) {
-        install_path(MONITOR_PROGRAM, monitor);
-        status = child_capture(argv, RESTORE_WAIT_S, &log, err);
-    }
+    install_path(MONITOR_PROGRAM, monitor);
+    int status = child_capture(argv, RESTORE_WAIT_S, &log, err);
     if (status < 0)
         error_set(err, "GPU settings could not be put back: %s", err->text);
     else if (status > 0)
@@ -41,8 +35,22 @@ int node_restore_gpus(const char *job, const char *step, struct error *err)
     else if (log.length)
         slurm_info("smeter: %s", str_trim(log.data));
     text_free(&log);
-    globfree(&journals);
     return status == 0 ? 0 : -1;
+}
+
+int node_restore_gpus(const char *job, const char *step, struct error *err)
+{
+    glob_t journals;
+
+    state_dir_find_journals(settings_state_dir(), &journals);
+    int status = journals.gl_pathc ? run_restore(job, step, err) : 0;
+    globfree(&journals);
+    return status;
+}
+
+static void log_failure(const struct error *err)
+{
+    slurm_error("smeter: %s; see `smeter doctor`", err->text);
 }
 
 static void restore_or_log(const char *job)
@@ -50,7 +58,7 @@ static void restore_or_log(const char *job)
     struct error err;
 
     if (node_restore_gpus(job, "*", &err) < 0)
-        slurm_error("smeter: %s; see `smeter doctor`", err.text);
+        log_failure(&err);
 }
 
 void node_starting(void)
@@ -72,19 +80,22 @@ bool node_extern_step_stands_in(spank_t spank)
            (slurm_conf.prolog_flags & PROLOG_FLAG_RUN_IN_JOB);
 }
 
-/* Also before a job: a requeued one has the same id, but other GPUs. */
-static void forget_job(spank_t spank, struct job *job)
+static bool read_job_id(spank_t spank, struct job *job)
 {
-    const char *node = getenv("SLURMD_NODENAME");
-    char pattern[NAME_MAX];
     uint32_t job_id;
 
     *job->id = '\0';
     if (spank_get_item(spank, S_JOB_ID, &job_id))
-        return;
+        return false;
     job_set_ids(job, job_id, 0);
-    str_format(pattern, sizeof pattern, STATE_JOB_FILES, job->id, node ? node : "*", "*");
-    state_dir_remove(settings_state_dir(), pattern);
+    return true;
+}
+
+/* Also before a job: a requeued one has the same id, but other GPUs. */
+static void forget_job(spank_t spank, struct job *job)
+{
+    if (read_job_id(spank, job))
+        state_dir_forget_job(settings_state_dir(), job->id, getenv("SLURMD_NODENAME"));
 }
 
 void node_job_starting(spank_t spank)
@@ -101,4 +112,17 @@ void node_job_ended(spank_t spank)
 
     forget_job(spank, &job);
     restore_or_log(job.id);
+}
+
+/*
+ * Meanwhile another thread of slurmstepd takes on the user's ids, to end X11 forwarding; in 24.11
+ * it does so for every job. Only a child is sure to stay root, so that does all the work.
+ */
+void node_extern_step_ended(spank_t spank)
+{
+    struct job job;
+    struct error err;
+
+    if (read_job_id(spank, &job) && run_restore(job.id, "*", &err) < 0)
+        log_failure(&err);
 }

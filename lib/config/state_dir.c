@@ -40,6 +40,14 @@ void state_dir_remove(const char *path, const char *pattern)
     globfree(&files);
 }
 
+void state_dir_forget_job(const char *path, const char *job, const char *node)
+{
+    char pattern[NAME_MAX];
+
+    str_format(pattern, sizeof pattern, STATE_JOB_FILES, job, node ? node : "*", "*");
+    state_dir_remove(path, pattern);
+}
+
 void state_dir_find_journals(const char *path, glob_t *journals)
 {
     char pattern[NAME_MAX + 1];

@@ -22,6 +22,9 @@ int state_dir_open(const char *path, struct error *err);
 /* Removes the files whose names match a glob pattern. */
 void state_dir_remove(const char *path, const char *pattern);
 
+/* Removes what is kept about a job on that node, or with NULL on any. */
+void state_dir_forget_job(const char *path, const char *job, const char *node);
+
 /* Call globfree. */
 void state_dir_find_journals(const char *path, glob_t *journals);
 

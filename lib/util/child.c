@@ -51,8 +51,9 @@ pid_t child_spawn(const char *const argv[], int out_fd, const int *fds, size_t f
     posix_spawnattr_setsigmask(&attr, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attr, &signals);
-    posix_spawnattr_setflags(&attr,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+    /* With the real ids, since another thread of slurmstepd may have the user's for a moment. */
+    posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                        POSIX_SPAWN_SETSID | POSIX_SPAWN_RESETIDS);
     posix_spawn_file_actions_init(&actions);
     int status = arrange_descriptors(&actions, out_fd, fds, fd_count, spare);
     if (status == 0)

@@ -51,7 +51,10 @@ int query_slurm(int state_fd, const char *name, double keep_s, const char *const
 /* For a minute, that question then has an empty answer and is not asked. */
 void query_keep_silence(int state_fd, const char *name);
 
-/* restore.c: for when no keeper is left. An empty `job` releases only what dead steps hold. */
+/*
+ * restore.c: for when no keeper is left. An empty `job` releases only what dead steps hold. The
+ * step "*" means that the job has ended, so what is kept about it is removed too.
+ */
 int restore_gpus(const char *state_dir, const char *job, const char *step);
 
 /* serve.c: measures the step, and returns the exit status. */

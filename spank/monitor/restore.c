@@ -1,4 +1,6 @@
 /* Putting GPUs back from their journals: a process for each, so one that hangs stops no other. */
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,6 +36,8 @@ int restore_gpus(const char *state_dir, const char *job, const char *step)
     /* Under cgroup v2, a job's slurmstepd can open only that job's GPUs. */
     placement_leave_step_cgroup("/proc/self", &unused);
     umask(022);
+    if (*job && strcmp(step, "*") == 0)
+        state_dir_forget_job(state_dir, job, getenv("SLURMD_NODENAME"));
     state_dir_find_journals(state_dir, &journals);
     for (size_t i = 0; i < journals.gl_pathc; i++) {
         pid_t pid = fork();

@@ -219,7 +219,7 @@ leave_locked() {
     [ "$(user srun -w n1 --gpus=1 --power --meter-quiet cat "$NVML/2/core_lock")" = 0 ]
     check '[.gpus[].uuid] == ["GPU-2222-card"]'
     eventually queue_is_empty
-    [ -z "$(find "$WORK.cluster/state" -name 'job.*' -o -name '*.journal')" ]
+    find "$WORK.cluster/state" -name 'job.*' -o -name '*.journal' | diff - /dev/null
     [ -z "$(sinfo -h -R)" ]
 }
 

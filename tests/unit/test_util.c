@@ -188,6 +188,20 @@ static void a_child_is_killed_at_its_deadline(void **state UNUSED)
     text_free(&out);
 }
 
+static void a_child_of_root_is_root_while_the_parent_acts_as_a_user(void **state UNUSED)
+{
+    struct text out = {0};
+    struct error err;
+
+    if (geteuid() != 0 || seteuid(1) < 0)
+        skip();
+    int status = child_capture((const char *[]){"/usr/bin/id", "-u", NULL}, 30, &out, &err);
+    assert_int_equal(seteuid(0), 0);
+    assert_int_equal(status, 0);
+    assert_string_equal(text_str(&out), "0\n");
+    text_free(&out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +217,7 @@ int main(void)
         TEST(a_fifo_is_refused_without_blocking),
         TEST(globs_take_the_root_literally_and_sort_by_number),
         TEST(a_child_is_killed_at_its_deadline),
+        TEST(a_child_of_root_is_root_while_the_parent_acts_as_a_user),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

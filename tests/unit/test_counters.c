@@ -200,7 +200,7 @@ static const char *weights_of(const char *derived, const char *postfix, unsigned
     STR_COPY(preset.postfix, postfix);
     if (!preset_weights(&preset, weights))
         return "refused";
-    for (size_t i = 0, used = 0; i < count; i++, used = strlen(shown))
+    for (size_t i = 0, used = 0; i < count && i < COUNT_OF(weights); i++, used = strlen(shown))
         str_format(shown + used, sizeof shown - used, "%+g", weights[i]);
     return shown;
 }

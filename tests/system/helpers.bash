@@ -138,10 +138,10 @@ steady_meter() {
 }
 
 eventually() {
-    local deadline=$((SECONDS + 30))
+    local began=$SECONDS
     until "$@"; do
-        ((SECONDS < deadline)) || { echo "never came true: $*" && return 1; }
-        sleep 0.05
+        ((SECONDS < began + 30)) || { echo "never came true: $*" && return 1; }
+        if ((SECONDS < began + 2)); then sleep 0.05; else sleep 0.2; fi
     done
 }
 
@@ -149,10 +149,14 @@ queue_is_empty() {
     [[ -z $(squeue -h) ]]
 }
 
-# The pids of this cluster's monitors, or of the keepers that they fork.
+# The pids of this cluster's monitors, or of the keepers that they fork. Every test asks, and ps
+# would take a tenth of their time.
 processes_named() {
-    ps -eo pid=,comm=,args= | awk -v name="$1" -v program="$CLUSTER/" \
-        '$2 == name && index($3, program) == 1 && $4 == "step" { print $1 }'
+    local file words
+    for file in $(grep -slxE "$1" /proc/[0-9]*/comm || true); do
+        mapfile -td '' words 2>/dev/null <"${file%comm}cmdline" || continue
+        if [[ ${words[0]:-} == "$CLUSTER"/* && ${words[1]:-} == step ]]; then echo "${file//[^0-9]/}"; fi
+    done
 }
 
 monitors() {
@@ -164,7 +168,7 @@ keepers() {
 }
 
 no_monitor_runs() {
-    [[ -z $(monitors)$(keepers) ]]
+    [[ -z $(processes_named 'smeter-monitor|smeter-keeper') ]]
 }
 
 # batch SBATCH_ARGUMENT...: submits as the user and waits, faster than --wait. Output is in ./out.

@@ -16,6 +16,7 @@ teardown_file() {
 }
 
 setup() {
+    start_deadline
     cd "$WORK" || return
 }
 

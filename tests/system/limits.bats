@@ -20,12 +20,14 @@ repeat() {
     awk -v count="$1" -v text="$2" 'BEGIN { while (count--) printf "%s", text }'
 }
 
-# To $MIB, or 256. ASan reserves terabytes of addresses, so it watches the resident size instead.
+# Limits the data to $MIB, or 256; the libraries' code differs between systems, and does not count.
+# ASan reserves terabytes, so it watches the resident size instead. The freed memory that it holds
+# back would alone come to 450 MiB.
 capped() (
     if ldd "$(command -v smeter)" | grep -q libasan; then
-        export ASAN_OPTIONS=$ASAN_OPTIONS:hard_rss_limit_mb=512
+        export ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=16:hard_rss_limit_mb=512
     else
-        ulimit -v $((${MIB:-256} << 10))
+        ulimit -d $((${MIB:-256} << 10))
     fi
     exec timeout 60 "$@"
 )

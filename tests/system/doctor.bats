@@ -186,6 +186,7 @@ use_copy() {
     ((status == 0))
     has "$output" 'only root may read some sensors'
     rm "$NVML/libnvidia-ml.so.1"
+    SLURM_JOB_ID=7 finds ok gpu 'none that this job can see'
     finds ok gpu none
     put proc/driver/nvidia/version 'NVRM version: 590'
     finds problem gpu "NVIDIA's driver is loaded" nvml_library

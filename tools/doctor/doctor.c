@@ -189,7 +189,7 @@ static int take_option(struct orders *orders, int option)
  * Slurm's commands take options from the environment. Those that a user keeps there for other jobs
  * would fail or garble the doctor's. What finds the cluster, or lets the user into it, stays.
  */
-static void drop_slurm_options(struct node_check *check)
+static void drop_slurm_options(struct node_check *check, bool on_nodes)
 {
     static const char *const dropped[] = {"SLURM_", "SLURMD_DEBUG", "SRUN_", "SBATCH_",
                                           "SCONTROL_"};
@@ -208,7 +208,8 @@ static void drop_slurm_options(struct node_check *check)
             is_option |= str_starts(*setting, dropped[i]);
         for (size_t i = 0; i < COUNT_OF(kept); i++)
             is_option &= !str_starts(*setting, kept[i]);
-        if (is_option)
+        /* A check of this machine says whether it is inside a job. */
+        if (is_option && (on_nodes || !str_starts(*setting, "SLURM_JOB_ID=")))
             words_add_format(&names, "%.*s", (int)strcspn(*setting, "="), *setting);
     }
     for (size_t i = 0; i < names.count; i++)
@@ -228,7 +229,7 @@ static int carry_out(struct orders *orders, const char *argument)
     if (orders->captures + orders->restores + (orders->on_nodes || orders->nodes.as_json) > 1)
         return cli_error("--capture and --restore each stand alone, and work on this machine; "
                          "for a node, run them there");
-    drop_slurm_options(&orders->nodes);
+    drop_slurm_options(&orders->nodes, orders->on_nodes);
     return orders->on_nodes ? doctor_check_nodes(&orders->nodes) : work_here(orders);
 }
 

@@ -70,7 +70,22 @@ load campaign_helpers
     user smeter batch m -o by-matrix --local --perf=faults --glob='G/s*.mtx' -- ./app
     [[ $(cat by-matrix/*/*/try1/stdout) == 4 ]]
     user smeter batch m -o by-archive --local --perf=faults --glob='sym.tar.gz' -- ./app
-    [[ $(starts) == "sym sym.tar.gz" ]]
+    user smeter batch m -o by-both --local --perf=faults --glob='sym*' -- ./app
+    [[ $(starts) == "sym sym.tar.gz sym.tar.gz" ]]
+}
+
+@test "the unpacked copy of an interrupted run is no new matrix" {
+    matrix a/a.mtx
+    mkdir -m 777 m
+    tar -czf m/a.tar.gz a
+    echo '[ -e go ] || exec sleep 100' | program
+    drive batch m -o m/r --local --perf=faults -- ./app
+    eventually started 1
+    kill -INT "$DRIVER"
+    wait_for_driver
+    touch go
+    capture user smeter batch m -o m/r --local --perf=faults -- ./app
+    [[ $status == 0 && $(starts) == "a a" && $errors != *skipped* ]]
 }
 
 @test "names that are not UTF-8 stay apart" {

@@ -7,10 +7,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "tools/batch/hooks.h"
 #include "tools/batch/tarball.h"
 #include "tools/cli.h"
 #include "tools/memory.h"
 #include "tools/path.h"
+#include "tools/plan/campaign.h"
 #include "tools/plan/plan.h"
 
 enum {
@@ -82,6 +84,13 @@ static void take_file(struct search *search, const char *path)
         words_add(&search->unread, path + search->root_length);
 }
 
+/* The output may lie among the matrices, and an interrupted run leaves what it has unpacked. */
+static bool is_unpacked_by_run(const FTSENT *entry)
+{
+    return strcmp(entry->fts_name, HOOK_UNPACKED_DIR) == 0 &&
+           str_starts(entry->fts_parent->fts_name, CAMPAIGN_TRY_PREFIX);
+}
+
 static int walk(struct search *search, char *root, struct error *err)
 {
     FTS *tree = fts_open((char *const[]){root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
@@ -92,7 +101,7 @@ static int walk(struct search *search, char *root, struct error *err)
         bool is_unreadable = type == FTS_DNR || type == FTS_ERR || type == FTS_NS;
 
         /* Also the ._NAME.mtx that a Mac leaves beside each file. */
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+        if (entry->fts_level > 0 && (entry->fts_name[0] == '.' || is_unpacked_by_run(entry)))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_level == 0 && (is_unreadable || type == FTS_SLNONE))
             status = FAIL(err, "cannot read '%s': %s", root, strerror(entry->fts_errno));
@@ -171,7 +180,7 @@ static bool inspect_tarball(const struct search *search, struct matrix_file *fil
     if (file->has_shape && !is_unpacked_too(search, file, why))
         return true;
     must_replace(&file->member, NULL);
-    return !file->has_shape && !search->needs_market && is_chosen(search, file->path);
+    return false;
 }
 
 static bool inspect(const struct search *search, struct matrix_file *file, struct error *why)
@@ -180,8 +189,8 @@ static bool inspect(const struct search *search, struct matrix_file *file, struc
     struct stat info;
     bool is_small = stat(path, &info) == 0 && info.st_size <= MAX_CHECKED_BYTES;
 
-    if ((search->needs_market || holds_chosen(search, path)) &&
-        (file->member = tarball_member(path)))
+    /* A command of the user's gets the archive that the user's pattern names. */
+    if ((search->needs_market || !is_chosen(search, path)) && (file->member = tarball_member(path)))
         return inspect_tarball(search, file, why);
     file->has_shape = market_read_shape(path, &file->shape, why) == 0;
     if (!file->has_shape)

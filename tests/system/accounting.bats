@@ -171,6 +171,22 @@ lookalikes() {
     has "$errors" "that limit is 0"
 }
 
+@test "under a limit of no running jobs, the user is told, and the jobs run once it is raised" {
+    account paused maxjobs=0
+    qos halted maxjobsperuser=0
+    rm m/b.mtx m/c.mtx
+    user smeter batch m -o other --perf=faults -A halted -q halted --detach -- ./app
+    drive batch m -o r --perf=faults -A paused -- ./app
+    eventually grep -q 'no job can start until the site raises MaxJobs' said
+    eventually grep -q 'raises MaxJobsPU, which is 0' other/_campaign/driver.log
+    has "$(user smeter campaign status other)" "raises MaxJobsPU, which is 0"
+    user smeter campaign cancel other
+    manage modify account paused set maxjobs=1
+    wait_for_driver
+    [ "$status" -eq 0 ]
+    [ "$(grep -c 'no job can start' said)" -eq 1 ]
+}
+
 @test "a limit that others have filled is waited out" {
     account busy grpsubmitjobs=2
     others=$(user sbatch --parsable -A busy --hold --array=1-2 --wrap true)

@@ -36,6 +36,44 @@ abandon() {
     eventually queue_is_empty
 }
 
+@test "a copy with hard links does not take the original's driver for its own" {
+    matrices a
+    echo '[ -e go ] || exec sleep 100' | program
+    for place in --retries=0 --local; do
+        start_afresh starts go linked plain
+        drive batch m -o r --perf=faults "$place" -- ./app
+        eventually started 1
+        user cp -al r linked
+        user cp -r r plain
+        for copy in linked plain; do
+            capture user smeter campaign cancel "$copy"
+            [ "$status" -eq 2 ]
+            has "$errors" "'$WORK/r', and were left alone"
+            [[ $(user smeter campaign status "$copy") != *"driven by"* ]]
+        done
+        touch go
+        # The link keeps a local try busy for as long as the original's is.
+        [ "$place" = --local ] || user timeout 60 smeter campaign resume linked
+        has "$(user smeter campaign status r)" "1 running; driven by process $DRIVER on"
+        user smeter campaign cancel r
+        wait_for_driver
+        has "$errors" "cancelled with 0 of 1 runs done"
+    done
+}
+
+@test "a job that a run submits under its own job's name is not the campaign's" {
+    matrices a
+    program <<'END'
+sbatch --parsable --hold -J "$SLURM_JOB_NAME-plots" --wrap true >id && mv id follower
+exec sleep 100
+END
+    drive batch m -o r --perf=faults -- ./app
+    eventually test -e follower
+    user smeter campaign cancel r
+    wait_for_driver
+    eventually eval '[ "$(squeue -h -o %i)" = "$(cat follower)" ]'
+}
+
 @test "a directory that was moved cancels its jobs, and resume replaces those that wait" {
     abandon
     user mv r moved
@@ -101,16 +139,17 @@ abandon() {
 }
 
 @test "jobs are followed and cancelled whatever a site makes of their names and scripts" {
-    # The names are as a job_submit filter leaves them. Only the last one submits a copy.
+    # The names are as a job_submit filter leaves them. Some submit a copy, and one moves the log.
     wrapper sbatch <<'END'
 for word; do
     [[ $word != --job-name=* ]] || word=$(sed "$RENAME" <<<"$word")
     if [[ $word == *.sh && $COPY ]]; then cp "$word" copy.sh && word=copy.sh; fi
+    [[ $word != --output=* || $COPY != log ]] || word=--output=site.log
     words+=("$word")
 done
 exec "$real" "${words[@]}"
 END
-    for site in 's/$/-proj.7/ ' 's/$/42/ yes' 's/=.*/=a|b/ ' 's/=.*/=job/ yes'; do
+    for site in 's/$/-proj.7/ ' 's/$/42/ yes' 's/=.*/=a|b/ ' 's/=.*/=job/ yes' 's/$// log'; do
         start_afresh starts
         RENAME=${site% *} COPY=${site#* } abandon
         has "$(user smeter campaign status r)" "1 running, 1 queued"

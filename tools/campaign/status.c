@@ -92,6 +92,8 @@ int campaign_print_status(const struct campaign *campaign, bool lists_runs)
     else
         print_stages(&survey.tracker);
     print_verdict(&survey, driver.text);
+    if (*survey.jobs.standstill.text)
+        puts(survey.jobs.standstill.text);
     if (!lists_runs)
         progress_list_failures(&survey.tracker, stdout);
     survey_close(&survey);

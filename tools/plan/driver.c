@@ -30,6 +30,7 @@ struct driver {
     struct progress progress;
     struct text dir; /* as it can be pasted */
     int lock_fd;
+    bool is_at_standstill;
 };
 
 /* A variable that chose the cluster is easily missing from the shell that resumes. */
@@ -104,6 +105,18 @@ static bool launch(struct driver *d, bool may_fork)
            tracker_count(tracker, RUN_RUNNING) || d->survey.workers.count;
 }
 
+/* On a line of its own, since a terminal's live line is cut to fit. */
+static void say_standstill(struct driver *d)
+{
+    const char *message = d->survey.jobs.standstill.text;
+
+    if (*message && !d->is_at_standstill) {
+        progress_clear(&d->progress);
+        cli_say("%s", message);
+    }
+    d->is_at_standstill = *message != '\0';
+}
+
 /* Returns false if it was told to stop. Looking takes at most a twentieth of the time. */
 static bool follow(struct driver *d)
 {
@@ -113,6 +126,7 @@ static bool follow(struct driver *d)
         if (!launch(d, true))
             return !signals_stop();
         progress_show(&d->progress, d->survey.jobs.reason);
+        say_standstill(d);
         double tick_s = fmin(fmax(MIN_TICK_S, (clock_now() - began) / 200), MAX_TICK_S);
         signals_wait(clock_now() + fmax(tick_s, 20 * look_s));
         look_s = -clock_now();
@@ -207,7 +221,7 @@ static bool detach(struct driver *d, int *status)
         return false;
     }
     setsid();
-    lock_take(d->lock_fd);
+    lock_take(d->campaign, d->lock_fd);
     dup2(log_fd, STDOUT_FILENO);
     dup2(log_fd, STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
@@ -254,7 +268,7 @@ static int wait_then_drive(struct driver *d)
             d->mode->is_detached ? "" : "; waiting for it");
     if (d->mode->is_detached)
         return EXIT_DONE;
-    while (!signals_stop() && !lock_take(d->lock_fd))
+    while (!signals_stop() && !lock_take(d->campaign, d->lock_fd))
         signals_wait(clock_now() + 4 * MIN_TICK_S);
     if (signals_stop()) {
         cli_say("the campaign goes on; to stop it: smeter campaign cancel %s", d->dir.data);
@@ -280,7 +294,7 @@ int driver_run(struct campaign *campaign, const struct launch_mode *mode, bool i
         (d.lock_fd = lock_open(campaign, &err)) < 0)
         return cli_error("%s", err.text);
     words_show(&(struct words){&campaign->shown_dir, 1}, &d.dir);
-    int status = lock_take(d.lock_fd) ? drive(&d, true) : wait_then_drive(&d);
+    int status = lock_take(campaign, d.lock_fd) ? drive(&d, true) : wait_then_drive(&d);
     file_close(&d.lock_fd);
     text_free(&d.dir);
     return status;
@@ -295,11 +309,15 @@ static int refuse_if_only_twin_runs(const struct campaign *campaign)
 
     if (*lock_holder(campaign).text)
         return EXIT_DONE;
-    if (survey_open(&survey, campaign, false, -1, &err) == 0 && survey.jobs.twin_dir &&
-        !survey.jobs.count && !survey.workers.count)
-        status = cli_error("'%s' has no jobs: those in the queue belong to its copy or original, "
+    bool is_known = survey_open(&survey, campaign, false, -1, &err) == 0;
+    /* With hard links, the tries of the other's local workers look busy here too. */
+    char *driven = lock_driven_twin(campaign);
+    const char *twin = driven ? driven : survey.workers.count ? NULL : survey.jobs.twin_dir;
+    if (is_known && twin && !survey.jobs.count)
+        status = cli_error("'%s' has no jobs: those under way belong to its copy or original, "
                            "'%s', and were left alone; to stop them, cancel that directory",
-                           campaign->shown_dir, survey.jobs.twin_dir);
+                           campaign->shown_dir, twin);
+    free(driven);
     survey_close(&survey);
     return status;
 }
@@ -319,7 +337,7 @@ int driver_cancel(const struct campaign *campaign)
      * Again and again, since a driver that was just starting takes the mark away. If the disk has
      * no room for it, the jobs are cancelled all the same.
      */
-    while (campaign_set_cancelled(campaign, true, &err) == 0 && !lock_take(lock_fd) &&
+    while (campaign_set_cancelled(campaign, true, &err) == 0 && !lock_take(campaign, lock_fd) &&
            clock_now() < deadline)
         continue;
     survey_open(&survey, campaign, false, lock_fd, &err);

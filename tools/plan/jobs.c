@@ -6,10 +6,11 @@
 
 #include "lib/util/clock.h"
 #include "tools/memory.h"
-#include "tools/plan/queue.h"
+#include "tools/plan/site_limits.h"
 
 static const double MIN_POLL_S = 3;
 static const double MAX_POLL_S = 60;
+static const double LIMIT_CHECK_S = 600;
 
 static struct queued_job *find(struct jobs *jobs, unsigned number)
 {
@@ -51,7 +52,19 @@ struct listing {
     bool adopts, any_runs;
     char passed[CLUSTER_NAME_SIZE + 32]; /* the last job that was not ours */
     struct error damage;
+    char cluster[CLUSTER_NAME_SIZE], partition[128], account[128], qos[128]; /* of jobs->reason */
 };
+
+static bool is_namesake(const struct queue_entry *entry, const struct queued_job *job,
+                        const struct campaign *campaign)
+{
+    if (!queue_entry_has_only_name(entry, campaign->plan->token))
+        return false;
+    char *name = submission_job_name(&job->submission, campaign);
+    bool is_other = *job->id ? strcmp(entry->id, job->id) != 0 : strcmp(entry->name, name) != 0;
+    free(name);
+    return is_other;
+}
 
 /* NULL unless the entry is shown to be from this directory. */
 static struct queued_job *identify(struct listing *listing, const struct queue_entry *entry)
@@ -69,6 +82,8 @@ static struct queued_job *identify(struct listing *listing, const struct queue_e
     bool is_sound = job || submission_load(&found.submission, campaign, number, &err) == 0;
     enum job_origin origin =
         queue_entry_origin(entry, campaign, (job ? job : &found)->submission.dir, &dir);
+    if (is_sound && is_namesake(entry, job ? job : &found, campaign))
+        origin = ORIGIN_UNRELATED;
     bool is_ours = origin == ORIGIN_HERE || origin == ORIGIN_MOVED;
     if (origin == ORIGIN_TWIN)
         must_replace(&jobs->twin_dir, dir);
@@ -114,8 +129,30 @@ static void take_entry(void *context, const struct queue_entry *entry)
         job->may_go_on = true;
     listing->any_runs |= !is_pending;
     if (is_pending && (!*jobs->reason || strcmp(reason, "Dependency") != 0) &&
-        strcmp(reason, "None") != 0)
+        strcmp(reason, "None") != 0) {
         STR_COPY(jobs->reason, reason);
+        STR_COPY(listing->cluster, entry->cluster);
+        STR_COPY(listing->partition, entry->partition);
+        STR_COPY(listing->account, entry->account);
+        STR_COPY(listing->qos, entry->qos);
+    }
+}
+
+/* Such jobs stay in the queue, since sites also set a limit to 0 for a while. */
+static void check_for_standstill(struct jobs *jobs, const struct listing *listing)
+{
+    if (listing->any_runs)
+        *jobs->standstill.text = '\0';
+    if (!*jobs->reason ||
+        (strcmp(jobs->reason, jobs->checked_reason) == 0 && clock_now() < jobs->check_due))
+        return;
+    STR_COPY(jobs->checked_reason, jobs->reason);
+    jobs->check_due = clock_now() + LIMIT_CHECK_S;
+    jobs->standstill = site_standstill(&(struct queue_entry){.cluster = listing->cluster,
+                                                             .reason = jobs->reason,
+                                                             .partition = listing->partition,
+                                                             .account = listing->account,
+                                                             .qos = listing->qos});
 }
 
 /* Where new jobs would go, and so where a release that noted no clusters has left its own. */
@@ -162,6 +199,7 @@ static int ask_queue(struct jobs *jobs, bool adopts, struct error *err)
     }
     if (listing.any_runs)
         *jobs->reason = '\0';
+    check_for_standstill(jobs, &listing);
     words_free(&clusters);
     return *listing.damage.text ? FAIL(err, "%s", listing.damage.text) : status;
 }

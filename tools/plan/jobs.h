@@ -41,11 +41,13 @@ struct jobs {
     struct queued_job *items;
     size_t count;
     struct stage_lessons *stages;
-    struct words clusters;  /* that the campaign has submitted to */
-    char reason[96];        /* why a job is pending, if none of ours runs */
-    char *twin_dir;         /* a copy or the original of this directory that has jobs; or NULL */
-    struct error unreached; /* why a cluster that was used before could not be asked; or empty */
-    double opened_at, poll_due;
+    struct words clusters;   /* that the campaign has submitted to */
+    char reason[96];         /* why a job is pending, if none of ours runs */
+    char *twin_dir;          /* a copy or the original of this directory that has jobs; or NULL */
+    struct error unreached;  /* why a cluster that was used before could not be asked; or empty */
+    struct error standstill; /* the limit of 0 that is behind `reason`, if any, for the user */
+    char checked_reason[96]; /* the one for which that was last looked up */
+    double opened_at, poll_due, check_due;
     bool has_warned;
 };
 

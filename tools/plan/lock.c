@@ -1,9 +1,13 @@
-/* The lock only keeps two drivers from queueing a run: try_dir.h keeps it from running twice. */
+/*
+ * The lock only keeps two drivers from queueing a run: try_dir.h keeps it from running twice. Its
+ * file names the holder, and on a second line the holder's directory, since `cp -al` shares it.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/util/clock.h"
@@ -11,25 +15,14 @@
 #include "tools/memory.h"
 #include "tools/plan/driver.h"
 
+#define LOCK_FILE CAMPAIGN_STATE_DIR "/lock"
+
+enum {
+    MAX_LOCK_BYTES = PATH_MAX + 160
+};
+
 /* A look by lock_holder holds the lock for a moment. */
 static const double LOOK_S = 0.02;
-
-static int open_file(const struct campaign *campaign, int flags)
-{
-    char *path = must_format("%s/lock", campaign->state_dir);
-    int fd = open(path, flags | O_CLOEXEC, 0666);
-
-    free(path);
-    return fd;
-}
-
-int lock_open(const struct campaign *campaign, struct error *err)
-{
-    int fd = open_file(campaign, O_RDWR | O_CREAT);
-
-    return fd < 0 ? FAIL(err, "cannot write to '%s': %s", campaign->state_dir, strerror(errno))
-                  : fd;
-}
 
 /* Where the file system has no locks, everybody gets it. */
 static bool is_refused(int fd, int kind)
@@ -37,10 +30,52 @@ static bool is_refused(int fd, int kind)
     return flock(fd, kind | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-bool lock_take(int fd)
+/* Returns whether it is held. */
+static bool read_lock(const char *dir, char content[MAX_LOCK_BYTES])
+{
+    char *path = must_format("%s/" LOCK_FILE, dir);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_held = fd >= 0 && is_refused(fd, LOCK_SH);
+
+    file_pread_string(fd, content, MAX_LOCK_BYTES);
+    file_close(&fd);
+    free(path);
+    return is_held;
+}
+
+char *lock_driven_twin(const struct campaign *campaign)
+{
+    char ours[MAX_LOCK_BYTES], theirs[MAX_LOCK_BYTES];
+    struct stat here, there;
+
+    read_lock(campaign->dir, ours);
+    const char *dir = strchr(ours, '\n');
+    /* Not by the device, which differs between two mounts of one directory. */
+    if (!dir++ || stat(campaign->dir, &here) < 0 || stat(dir, &there) < 0 ||
+        here.st_ino == there.st_ino)
+        return NULL;
+    return read_lock(dir, theirs) && strcmp(ours, theirs) == 0 ? must_copy(dir) : NULL;
+}
+
+int lock_open(const struct campaign *campaign, struct error *err)
+{
+    char *path = must_format("%s/" LOCK_FILE, campaign->dir);
+    char *twin = lock_driven_twin(campaign);
+
+    if (twin)
+        unlink(path);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        error_set(err, "cannot write to '%s': %s", campaign->state_dir, strerror(errno));
+    free(twin);
+    free(path);
+    return fd;
+}
+
+bool lock_take(const struct campaign *campaign, int fd)
 {
     char host[128] = "";
-    char holder[160];
+    char holder[MAX_LOCK_BYTES];
 
     if (is_refused(fd, LOCK_EX)) {
         clock_sleep(LOOK_S);
@@ -48,7 +83,7 @@ bool lock_take(int fd)
             return false;
     }
     gethostname(host, sizeof host - 1);
-    str_format(holder, sizeof holder, "process %d on %s\n", (int)getpid(), host);
+    str_format(holder, sizeof holder, "process %d on %s\n%s\n", (int)getpid(), host, campaign->dir);
     if (ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0)
         file_write_all(fd, holder, strlen(holder));
     return true;
@@ -56,12 +91,14 @@ bool lock_take(int fd)
 
 struct error lock_holder(const struct campaign *campaign)
 {
-    int fd = open_file(campaign, O_RDONLY);
+    char *twin = lock_driven_twin(campaign);
+    char content[MAX_LOCK_BYTES];
     struct error holder = {""};
 
-    if (fd >= 0 && is_refused(fd, LOCK_SH) &&
-        (file_pread_string(fd, holder.text, sizeof holder.text) < 0 || !*holder.text))
-        error_set(&holder, "another process");
-    file_close(&fd);
+    if (!twin && read_lock(campaign->dir, content)) {
+        content[strcspn(content, "\n")] = '\0';
+        error_set(&holder, "%s", *content ? content : "another process");
+    }
+    free(twin);
     return holder;
 }

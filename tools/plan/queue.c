@@ -40,9 +40,10 @@ int queue_list(const struct campaign *campaign, const char *cluster,
     stat(campaign->state_dir, &owner);
     slurm_begin_command(&argv, "squeue", cluster);
     words_add_list(&argv, WORDS("--noheader", "--all"));
-    words_add(&argv, "--Format=ArrayJobID:" SEPARATOR ",Cluster:" SEPARATOR
-                     ",StateCompact:" SEPARATOR ",Reason:" SEPARATOR ",Partition:" SEPARATOR
-                     ",Name:" SEPARATOR ",Command:" SEPARATOR ",STDOUT:" SEPARATOR);
+    words_add(&argv,
+              "--Format=ArrayJobID:" SEPARATOR ",Cluster:" SEPARATOR ",StateCompact:" SEPARATOR
+              ",Reason:" SEPARATOR ",Partition:" SEPARATOR ",Account:" SEPARATOR ",QOS:" SEPARATOR
+              ",Name:" SEPARATOR ",Command:" SEPARATOR ",STDOUT:" SEPARATOR);
     /* Only for a list of one does squeue not fetch all of the cluster's jobs. */
     if (owner.st_uid == getuid())
         words_add_format(&argv, "--user=%u", (unsigned)getuid());
@@ -53,8 +54,9 @@ int queue_list(const struct campaign *campaign, const char *cluster,
     for (size_t i = 0; i < lines.count; i++) {
         char *line = lines.items[i];
         struct queue_entry entry;
-        const char **fields[] = {&entry.id,        &entry.cluster, &entry.state,  &entry.reason,
-                                 &entry.partition, &entry.name,    &entry.script, &entry.log};
+        const char **fields[] = {&entry.id,        &entry.cluster, &entry.state, &entry.reason,
+                                 &entry.partition, &entry.account, &entry.qos,   &entry.name,
+                                 &entry.script,    &entry.log};
         uint64_t id;
 
         for (size_t j = 0; j < COUNT_OF(fields); j++)
@@ -119,6 +121,12 @@ unsigned queue_entry_submission(const struct queue_entry *entry, const char *tok
         return by_log ? by_log : by_name;
     /* With another token it is from a plan that was deleted, though the path may be the same. */
     return has_any_token(script) || has_any_token(entry->name) ? 0 : by_log;
+}
+
+bool queue_entry_has_only_name(const struct queue_entry *entry, const char *token)
+{
+    return !strstr(path_base(entry->script), token) && !dir_length(entry->script) &&
+           !dir_length(entry->log);
 }
 
 static char *dir_of(const struct queue_entry *entry, const char *otherwise)

@@ -11,7 +11,7 @@
 
 /* A job, a task of an array, or an array's pending tasks. `id` is that of the whole array. */
 struct queue_entry {
-    const char *cluster, *id, *state, *reason, *partition, *name, *script, *log;
+    const char *cluster, *id, *state, *reason, *partition, *account, *qos, *name, *script, *log;
 };
 
 /* Calls `take` for each entry of this user and of the campaign's owner. "" is the local cluster. */
@@ -21,6 +21,10 @@ int queue_list(const struct campaign *campaign, const char *cluster,
 
 /* The submission that the entry comes from, if that may be one of this plan's; else 0. */
 unsigned queue_entry_submission(const struct queue_entry *entry, const char *token);
+
+/* Whether its name is all that ties it to a plan, as with a job that a run has named after its own.
+ */
+bool queue_entry_has_only_name(const struct queue_entry *entry, const char *token);
 
 enum job_origin {
     ORIGIN_HERE,

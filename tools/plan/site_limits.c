@@ -7,10 +7,12 @@
 #include "lib/util/parse.h"
 #include "tools/plan/slurm.h"
 
-static const struct submit_limit_name {
+struct limit_name {
     const char *reason, *key;
     bool is_of_qos;
-} names[] = {
+};
+
+static const struct limit_name names[] = {
     {"AssocGrpSubmitJobsLimit", " GrpSubmitJobs=", false},
     {"AssocMaxSubmitJobLimit", " MaxSubmitJobs=", false},
     {"QOSGrpSubmitJobsLimit", " GrpSubmitJobs=", true},
@@ -18,7 +20,19 @@ static const struct submit_limit_name {
     {"QOSMaxSubmitJobPerUserLimit", " MaxSubmitJobsPU=", true},
 };
 
-static const struct submit_limit_name *name_in(const char *refusal)
+/* Slurm takes jobs whatever these are, and keeps them pending. */
+static const struct limit_name running_limits[] = {
+    {"AssocGrpJobsLimit", " GrpJobs=", false},
+    {"AssocMaxJobsLimit", " MaxJobs=", false},
+    {"AssocGrpCpuLimit", " GrpTRES=cpu=", false},
+    {"QOSGrpJobsLimit", " GrpJobs=", true},
+    {"MaxJobsPerAccount", "{MaxJobsPA=", true},
+    {"QOSMaxJobsPerUserLimit", "{MaxJobsPU=", true},
+    {"QOSGrpCpuLimit", " GrpTRES=cpu=", true},
+    {"QOSMaxCpuPerUserLimit", " MaxTRESPU=cpu=", true},
+};
+
+static const struct limit_name *name_in(const char *refusal)
 {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strstr(refusal, names[i].reason))
@@ -139,7 +153,7 @@ static enum submit_limit limit_of_qos(const struct words *lines, const char *key
 enum submit_limit site_submit_limit(const char *table, const char *refusal,
                                     const struct words *sbatch)
 {
-    const struct submit_limit_name *name = name_in(refusal);
+    const struct limit_name *name = name_in(refusal);
     enum submit_limit limit = SUBMIT_LIMIT_UNSEEN;
     struct words lines = {0};
 
@@ -151,6 +165,61 @@ enum submit_limit site_submit_limit(const char *table, const char *refusal,
                                      slurm_option(sbatch, "--account", "SBATCH_ACCOUNT"));
     words_free(&lines);
     return limit;
+}
+
+/* The job's own QOS and its partition's. If one of them is full, that may be the one that holds. */
+static bool is_zero_in_qos(const struct words *lines, const char *key,
+                           const struct queue_entry *job)
+{
+    struct words argv = {0}, fields = {0};
+    struct text answer = {0};
+    struct error unused;
+    bool is_zero = false, is_full = false;
+
+    slurm_begin_command(&argv, "scontrol", job->cluster);
+    words_add_list(&argv, WORDS("--oneliner", "--all", "show", "partition", job->partition));
+    slurm_ask(&argv, &answer, &unused);
+    words_split(&fields, text_str(&answer), " \n");
+    for (const char *const *qos = WORDS(job->qos, words_value(&fields, "QoS")); *qos; qos++) {
+        char start[256];
+
+        str_format(start, sizeof start, "QOS=%s(", *qos);
+        const char *line = find_line(lines, start);
+        is_zero |= line && limit_in(line, key) == SUBMIT_LIMIT_ZERO;
+        is_full |= line && limit_in(line, key) == SUBMIT_LIMIT_FULL;
+    }
+    words_free(&argv);
+    words_free(&fields);
+    text_free(&answer);
+    return is_zero && !is_full;
+}
+
+struct error site_standstill(const struct queue_entry *job)
+{
+    const struct limit_name *name = NULL;
+    struct error message = {""};
+    struct words lines = {0};
+    struct text table = {0};
+
+    for (size_t i = 0; i < COUNT_OF(running_limits); i++)
+        if (strcmp(job->reason, running_limits[i].reason) == 0)
+            name = &running_limits[i];
+    if (!name)
+        return message;
+    site_limits_read(job->cluster, &table);
+    words_split(&lines, text_str(&table), "\n");
+    if (name->is_of_qos
+            ? is_zero_in_qos(&lines, name->key, job)
+            : limit_of_association(&lines, name->key, job->account) == SUBMIT_LIMIT_ZERO)
+        error_set(&message,
+                  "no job can start until the site raises %.*s, which is 0 for this %s; wait for "
+                  "that, or cancel the campaign and resume it with another %s",
+                  (int)strlen(name->key) - 2, name->key + 1,
+                  name->is_of_qos ? "QOS or partition" : "account",
+                  name->is_of_qos ? "--qos or --partition" : "--account");
+    words_free(&lines);
+    text_free(&table);
+    return message;
 }
 
 /* From "10", as accounting shows it, or a partition's "00:10:00" or "2-00:00:00". */

@@ -2,6 +2,7 @@
 #ifndef SMETER_TOOLS_PLAN_SITE_LIMITS_H
 #define SMETER_TOOLS_PLAN_SITE_LIMITS_H
 
+#include "tools/plan/queue.h"
 #include "tools/words.h"
 
 enum submit_limit {
@@ -20,6 +21,9 @@ bool site_names_submit_limit(const char *refusal);
 /* Whether sbatch's refusal, or the reason why a job is pending, says that its --time is too long.
  */
 bool site_names_time_limit(const char *message);
+
+/* What to tell the user if the job is pending for a limit on running jobs that is 0; or empty. */
+struct error site_standstill(const struct queue_entry *job);
 
 /* The associations and QOSs as the controller has them, a line each. */
 void site_limits_read(const char *cluster, struct text *table);

@@ -294,10 +294,13 @@ void submission_take_log(const char *dir, unsigned number)
 
 char *submission_job_name(const struct submission *submission, const struct campaign *campaign)
 {
-    const char *name = words_value(&submission->options, "--job-name");
+    const struct stage *stage = &stage_of(submission, campaign)->stage;
+    /* One that was loaded has no options. */
+    const char *name = words_value(
+        submission->options.count ? &submission->options : &stage->sbatch, "--job-name");
 
-    return must_format("%s-%s-%u", name ? name : stage_of(submission, campaign)->stage.name,
-                       campaign->plan->token, submission->number);
+    return must_format("%s-%s-%u", name ? name : stage->name, campaign->plan->token,
+                       submission->number);
 }
 
 /* The user's options stand between our defaults and what the executor depends on. */

@@ -206,7 +206,7 @@ int journal_save(const struct journal *journal, struct error *err)
     } else {
         /* It has to outlive a process, not the machine, so it need not wait for a disk. */
         to_text(journal, &content);
-        status = file_replace(journal->state_fd, name, &content, false);
+        status = file_replace_private(journal->state_fd, name, &content);
     }
     if (status < 0)
         error_set(err, "cannot write the journal in state_dir: %s", strerror(errno));

@@ -100,7 +100,8 @@ bool file_has_room(int fd, size_t bytes)
            (rlim_t)info.st_size + bytes <= limit.rlim_cur;
 }
 
-int file_replace(int dir_fd, const char *name, const struct text *content, bool durable)
+static int replace(int dir_fd, const char *name, const struct text *content, mode_t mode,
+                   bool durable)
 {
     char draft[NAME_MAX + 1];
 
@@ -109,9 +110,9 @@ int file_replace(int dir_fd, const char *name, const struct text *content, bool 
         return -1;
     }
     int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    int fd = openat(dir_fd, draft, flags, 0666);
+    int fd = openat(dir_fd, draft, flags, mode);
     if (fd < 0 && errno == EEXIST && unlinkat(dir_fd, draft, 0) == 0)
-        fd = openat(dir_fd, draft, flags, 0666);
+        fd = openat(dir_fd, draft, flags, mode);
     if (fd < 0)
         return -1;
     bool written =
@@ -124,6 +125,16 @@ int file_replace(int dir_fd, const char *name, const struct text *content, bool 
     unlinkat(dir_fd, draft, 0);
     errno = cause;
     return -1;
+}
+
+int file_replace(int dir_fd, const char *name, const struct text *content, bool durable)
+{
+    return replace(dir_fd, name, content, 0666, durable);
+}
+
+int file_replace_private(int dir_fd, const char *name, const struct text *content)
+{
+    return replace(dir_fd, name, content, 0600, false);
 }
 
 static bool can_be_reached_by_name(int fd)

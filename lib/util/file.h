@@ -26,6 +26,9 @@ bool file_has_room(int fd, size_t bytes);
 /* Puts `content` at `name` whole or not at all; `durable` waits until the disk has it. */
 int file_replace(int dir_fd, const char *name, const struct text *content, bool durable);
 
+/* The same for a file that only its owner may read, without waiting for the disk. */
+int file_replace_private(int dir_fd, const char *name, const struct text *content);
+
 /* For openat and its kin. Not through /proc/self/fd, which would lead to what we hold open. */
 int file_open_dir(const char *path);
 

@@ -14,8 +14,7 @@ enum {
     SILENCE_KEPT_S = 60
 };
 
-/* The first line of a kept answer. Two clusters may share a machine, a node's name and a job's id.
- */
+/* A kept answer's first line. Two clusters may share a machine, a node's name and a job's id. */
 static void add_heading(struct text *out)
 {
     const char *slurm_conf = getenv("SLURM_CONF");
@@ -49,7 +48,8 @@ static void keep(int state_fd, const char *name, const struct text *answer)
 
     add_heading(&kept);
     text_add(&kept, "%s", text_str(answer));
-    file_replace(state_fd, name, &kept, false);
+    /* Under PrivateData, the controller would not have told other users. */
+    file_replace_private(state_fd, name, &kept);
     text_free(&kept);
 }
 

@@ -201,6 +201,16 @@ questions() {
     rm "$kept"
 }
 
+@test "users can read neither the controller's answers nor a journal in state_dir" {
+    needs_gres
+    four_cards
+    hold --gpus=1 --gpu-freq=1200 --power
+    for kept in 'job.*.gpus' 'job.*.submission' 'gpu.*.journal'; do
+        refused cat "$(compgen -G "$CLUSTER/state/$kept" | tail -n 1)"
+    done
+    release
+}
+
 @test "whatever pid a message names, only slurmstepd's waiting children are counted" {
     needs_root "a monitor that could count any process"
     PARENT=$BASHPID

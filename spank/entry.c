@@ -75,7 +75,7 @@ HOOK(task_exit)
 HOOK(exit)
 {
     if (node_extern_step_stands_in(spank))
-        node_extern_step_ended(spank);
+        node_job_ended(spank);
     else if (spank_remote(spank))
         step_end();
     else

@@ -53,11 +53,11 @@ static void log_failure(const struct error *err)
     slurm_error("smeter: %s; see `smeter doctor`", err->text);
 }
 
-static void restore_or_log(const char *job)
+static void restore_left_over(void)
 {
     struct error err;
 
-    if (node_restore_gpus(job, "*", &err) < 0)
+    if (node_restore_gpus("", "*", &err) < 0)
         log_failure(&err);
 }
 
@@ -68,7 +68,7 @@ void node_starting(void)
     settings_log_at_start();
     str_format(pattern, sizeof pattern, STATE_CORES_FILE, "*");
     state_dir_remove(settings_state_dir(), pattern);
-    restore_or_log("");
+    restore_left_over();
 }
 
 bool node_extern_step_stands_in(spank_t spank)
@@ -84,45 +84,33 @@ static bool read_job_id(spank_t spank, struct job *job)
 {
     uint32_t job_id;
 
-    *job->id = '\0';
     if (spank_get_item(spank, S_JOB_ID, &job_id))
         return false;
     job_set_ids(job, job_id, 0);
     return true;
 }
 
-/* Also before a job: a requeued one has the same id, but other GPUs. */
-static void forget_job(spank_t spank, struct job *job)
-{
-    if (read_job_id(spank, job))
-        state_dir_forget_job(settings_state_dir(), job->id, getenv("SLURMD_NODENAME"));
-}
-
 void node_job_starting(spank_t spank)
 {
     struct job job;
 
-    forget_job(spank, &job);
-    restore_or_log("");
-}
-
-void node_job_ended(spank_t spank)
-{
-    struct job job;
-
-    forget_job(spank, &job);
-    restore_or_log(job.id);
+    /* A requeued job has the same id, but other GPUs. */
+    if (read_job_id(spank, &job))
+        state_dir_forget_job(settings_state_dir(), job.id, getenv("SLURMD_NODENAME"));
+    restore_left_over();
 }
 
 /*
- * Meanwhile another thread of slurmstepd takes on the user's ids, to end X11 forwarding; in 24.11
- * it does so for every job. Only a child is sure to stay root, so that does all the work.
+ * When an extern step ends, another thread of slurmstepd may take on the user's ids to end X11
+ * forwarding; in 24.11 it does so for every job. Only a child is sure to stay root, so that does
+ * all the work, and is also started if those ids keep us from seeing whether there is any.
  */
-void node_extern_step_ended(spank_t spank)
+void node_job_ended(spank_t spank)
 {
     struct job job;
     struct error err;
 
-    if (read_job_id(spank, &job) && run_restore(job.id, "*", &err) < 0)
+    if (read_job_id(spank, &job) && state_dir_needs_cleanup(settings_state_dir(), job.id) &&
+        run_restore(job.id, "*", &err) < 0)
         log_failure(&err);
 }

@@ -99,7 +99,6 @@ void node_job_ended(spank_t spank);
 
 /* Whether this is an extern step that must do the work of the prolog and the epilog. */
 bool node_extern_step_stands_in(spank_t spank);
-void node_extern_step_ended(spank_t spank);
 
 /* Puts back the GPUs that dead steps hold, and this job's step; "*" is any step, "" no job. */
 int node_restore_gpus(const char *job, const char *step, struct error *err);

@@ -1,7 +1,9 @@
 #include "lib/config/state_dir.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,6 +48,22 @@ void state_dir_forget_job(const char *path, const char *job, const char *node)
 
     str_format(pattern, sizeof pattern, STATE_JOB_FILES, job, node ? node : "*", "*");
     state_dir_remove(path, pattern);
+}
+
+bool state_dir_needs_cleanup(const char *path, const char *job)
+{
+    char kept[NAME_MAX], journal[NAME_MAX];
+    DIR *entries = opendir(path);
+    bool is_found = false;
+
+    if (!entries)
+        return errno != ENOENT && errno != ENOTDIR;
+    str_format(kept, sizeof kept, STATE_JOB_FILES, job, "*", "*");
+    str_format(journal, sizeof journal, STATE_JOURNAL_FILE, "*");
+    for (const struct dirent *entry; !is_found && (entry = readdir(entries));)
+        is_found = fnmatch(kept, entry->d_name, 0) == 0 || fnmatch(journal, entry->d_name, 0) == 0;
+    closedir(entries);
+    return is_found;
 }
 
 void state_dir_find_journals(const char *path, glob_t *journals)

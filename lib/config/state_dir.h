@@ -25,6 +25,9 @@ void state_dir_remove(const char *path, const char *pattern);
 /* Removes what is kept about a job on that node, or with NULL on any. */
 void state_dir_forget_job(const char *path, const char *job, const char *node);
 
+/* Whether it holds a file of that job or any journal; also true if it cannot be listed. */
+bool state_dir_needs_cleanup(const char *path, const char *job);
+
 /* Call globfree. */
 void state_dir_find_journals(const char *path, glob_t *journals);
 

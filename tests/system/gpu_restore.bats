@@ -221,6 +221,18 @@ leave_locked() {
     eventually queue_is_empty
     find "$WORK.cluster/state" -name 'job.*' -o -name '*.journal' | diff - /dev/null
     [ -z "$(sinfo -h -R)" ]
+
+    # A copy of the plugin, beside a monitor that only tells how it was started.
+    install -D "$CLUSTER/prefix/lib/slurm/smeter.so" copy/lib/slurm/smeter.so
+    printf '#!/bin/sh\necho "$1 $3" >>%s\n' "$PWD/starts" | install -D /dev/stdin copy/libexec/smeter/smeter-monitor
+    sed -i "s|^optional [^ ]*|optional $PWD/copy/lib/slurm/smeter.so|" "$WORK.cluster/plugstack.conf"
+    user srun -w n1 true
+    JOB=$(user salloc --no-shell -w n1 2>&1 | awk '/Granted/ { print $NF }')
+    user srun --jobid="$JOB" true
+    touch "$WORK.cluster/state/job.$JOB.n1.gpus"
+    scancel "$JOB"
+    eventually queue_is_empty
+    [ "$(cat starts)" = "restore $JOB" ]
 }
 
 @test "a cancelled job keeps its setting while its tasks end, though its extern step has gone" {

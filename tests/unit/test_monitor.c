@@ -1,8 +1,10 @@
 #include "tests/unit/unit.h"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/config/state_dir.h"
 #include "lib/util/clock.h"
 #include "lib/util/file.h"
 #include "spank/message.h"
@@ -49,6 +51,31 @@ static void a_monitor_that_cannot_leave_the_step_gives_up(void **state UNUSED)
     assert_contains(err.text, "/other.scope/system");
 }
 
+static void a_job_needs_cleanup_for_its_own_files_or_a_journal(void **state UNUSED)
+{
+    assert_false(state_dir_needs_cleanup(scratch_path("state"), "7"));
+    put("state/job.77.n1.gpus", "x");
+    put("state/gpu.GPU-1.lock", "x");
+    put("state/node.n1.cores", "x");
+    assert_false(state_dir_needs_cleanup(scratch_path("state"), "7"));
+    assert_true(state_dir_needs_cleanup(scratch_path("state"), "77"));
+    put("state/gpu.GPU-1.journal", "x");
+    assert_true(state_dir_needs_cleanup(scratch_path("state"), "7"));
+}
+
+static void a_state_dir_that_is_closed_to_the_user_may_need_cleanup(void **state UNUSED)
+{
+    uid_t own = geteuid();
+
+    assert_int_equal(mkdir(scratch_path("state"), 0), 0);
+    if (own == 0 && seteuid(1) < 0)
+        skip();
+    bool needs_cleanup = state_dir_needs_cleanup(scratch_path("state"), "7");
+    assert_int_equal(seteuid(own), 0);
+    assert_int_equal(rmdir(scratch_path("state")), 0);
+    assert_true(needs_cleanup);
+}
+
 static void any_value_crosses_intact_and_cannot_forge_a_field(void **state UNUSED)
 {
     int ends[2];
@@ -83,6 +110,8 @@ int main(void)
         TEST(under_cgroup_v2_the_monitor_moves_beside_the_jobs),
         TEST(elsewhere_it_stays),
         TEST(a_monitor_that_cannot_leave_the_step_gives_up),
+        TEST(a_job_needs_cleanup_for_its_own_files_or_a_journal),
+        TEST(a_state_dir_that_is_closed_to_the_user_may_need_cleanup),
         TEST(any_value_crosses_intact_and_cannot_forge_a_field),
     };
 

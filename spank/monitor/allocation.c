@@ -57,6 +57,7 @@ static void read_line(struct order *order, const char *key, const char *value)
     if (strcmp(key, "sets-clocks") == 0 && strcmp(value, "nvml") == 0 &&
         parse_unsigned(order->job.step, &number))
         order->config.gpu.slurm_sets_clocks = true;
+    order->srun_resets_clocks |= strcmp(key, "sets-clocks") == 0;
     if (strcmp(key, "device") == 0)
         add_device(claim, value);
     for (unsigned i = 0; strcmp(key, "detect") == 0 && i < COUNT_OF(detectors); i++) {

@@ -17,7 +17,8 @@ struct order {
     DIR *spool; /* NULL if unknown */
     char site_dir[PATH_MAX];
     struct gpu_claim gpus;
-    char partition[128]; /* known only with the GPUs */
+    char partition[128];     /* known only with the GPUs */
+    bool srun_resets_clocks; /* likewise: Slurm undoes smeter's clocks when an srun's step ends */
 };
 
 /* order.c. Call order_free whether or not it fails. */

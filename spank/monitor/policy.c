@@ -5,6 +5,7 @@
 #include "lib/config/state_dir.h"
 #include "lib/gpu/keeper.h"
 #include "lib/util/file.h"
+#include "lib/util/parse.h"
 #include "spank/monitor/monitor.h"
 
 static int open_shared_baseline(const struct order *order, int state_fd)
@@ -40,6 +41,22 @@ static int start_keeper(const struct order *order, struct error *err)
     return keeper_start(&keeper, err);
 }
 
+/*
+ * Setting them again could override what Slurm has set for the next srun. The mean under load does
+ * not show the loss if it was brief, or while the GPU was idle.
+ */
+static void note_clock_reset(const struct order *order, struct notes *notes)
+{
+    const struct gpu_wish *wish = &order->request.gpu;
+    uint64_t number;
+
+    if (order->srun_resets_clocks && !order->config.gpu.slurm_sets_clocks &&
+        (wish->core.kind || wish->memory.kind) && !parse_unsigned(order->job.step, &number))
+        notes_add(notes, NOTE_UNVERIFIED, ABOUT_GPUS,
+                  "if this job ran srun, Slurm reset the GPU clocks when that step ended, and they "
+                  "were then set only inside later steps; run GPU work with srun");
+}
+
 /* Before anything else is opened, so that the keeper is forked from a small and simple process. */
 static void arrange_gpus(struct order *order, int state_fd, struct session_spec *spec,
                          struct notes *notes)
@@ -63,6 +80,8 @@ static void arrange_gpus(struct order *order, int state_fd, struct session_spec 
     if (changes && spec->keeper_fd < 0)
         notes_add(notes, NOTE_UNAVAILABLE, ABOUT_GPUS, "GPU settings were not applied: %s",
                   why.text);
+    else
+        note_clock_reset(order, notes);
 }
 
 struct session *policy_open_session(struct order *order)

@@ -216,8 +216,11 @@ dynamic_node() {
     gres_conf AutoDetect=nvml
     user srun -w n1 --gpus=1 --gpu-freq=1190 --power true
     check '.gpus[0] | .clocks_set_by == "slurm" and .core_clock.applied_mhz == 1200'
+    check 'noted("unverified") | not'
     [ -z "$(calls)" ]
-    # It does not for a batch script.
-    batch -w n1 --gpus=1 --gpu-freq=900 --wrap true
+    # It does not for a batch script, whose lock it takes away at the end of any srun.
+    batch -w n1 --gpus=1 --gpu-freq=900 --meter-dir=b --wrap true
     [ "$(calls)" = '0 SetGpuLockedClocks 900,0 ResetGpuLockedClocks 0' ]
+    check '.gpus[0].core_clock.held and (note("unverified") | contains("Slurm reset"))' b/*/*.json
+    has "$(<out)" "Slurm reset the GPU clocks"
 }

@@ -189,8 +189,7 @@ static const char *doubt_cuda_order(const struct gpu_inventory *inventory,
             continue;
         if (!claim->is_granted[index])
             return "CUDA may run on other cards than these, as Slurm's indices are not in PCI "
-                   "order "
-                   "here; an administrator should set ConstrainDevices=yes in cgroup.conf";
+                   "order here; an administrator should set ConstrainDevices=yes in cgroup.conf";
         own_count++;
     }
     if (!own_count || own_count == cuda.count || claim->cuda_counts_by_pci ||

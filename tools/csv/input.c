@@ -35,48 +35,34 @@ static iconv_t open_decoder(const char *encoding)
     return (intptr_t)decoder == -1 ? NULL : decoder;
 }
 
-/* Adds to the window, and moves `from` behind what it has decoded. */
-static bool convert(struct csv_input *input, iconv_t decoder, char **from, const char *end)
+/* Copying takes a tenth of iconv's time. A fixed length lets the compiler use vectors. */
+static bool is_ascii(const char chunk[CHUNK_BYTES])
 {
-    size_t length = (size_t)(end - *from), room = MAX_GROWTH * length;
+    unsigned char bits = 0;
 
-    errno = EILSEQ;
-    return decoder && iconv(decoder, from, &length, &input->window.end, &room) != (size_t)-1;
+    for (size_t i = 0; i < CHUNK_BYTES; i++)
+        bits |= (unsigned char)chunk[i];
+    return bits < 0x80;
 }
 
-static char *skip_ascii(char *next, const char *end)
+/* Adds `raw` to the window, but for a character that the chunk ends within. */
+static bool decode(struct csv_input *input)
 {
-    for (uint64_t eight; end - next >= 8; next += 8) {
-        memcpy(&eight, next, sizeof eight);
-        if (eight & 0x8080808080808080)
-            break;
+    char *rest = input->raw, **to = &input->window.end;
+    size_t room = (size_t)MAX_GROWTH * CHUNK_BYTES;
+
+    if (input->legacy_decoder && is_ascii(rest)) {
+        *to = mempcpy(*to, rest, input->raw_length);
+        input->raw_length = 0;
     }
-    while (next < end && (unsigned char)*next < 0x80)
-        next++;
-    return next;
-}
-
-/* Copies ASCII, which is nearly all of a table, and decodes what lies between. */
-static bool convert_bytes(struct csv_input *input, char **from, const char *end)
-{
-    while (*from < end) {
-        char *start = skip_ascii(*from, end), *stop = start;
-        char *copied = mempcpy(input->window.end, *from, (size_t)(start - *from));
-
-        while (stop < end && (unsigned char)*stop >= 0x80)
-            stop++;
-        input->window.end = copied;
-        *from = start;
-        /* The chunk may end within a character. */
-        if (start == end || (stop == end && !input->is_drained && start > input->raw))
-            break;
-        if (convert(input, input->decoder, from, stop))
-            continue;
-        input->window.end = copied;
-        *from = start;
-        if (!convert(input, input->legacy_decoder, from, stop))
+    while (iconv(input->decoder, &rest, &input->raw_length, to, &room) == (size_t)-1 &&
+           (errno != EINVAL || input->is_drained)) {
+        if (!input->legacy_decoder ||
+            iconv(input->legacy_decoder, &rest, &(size_t){1}, to, &room) == (size_t)-1)
             return false;
+        input->raw_length--;
     }
+    memmove(input->raw, rest, input->raw_length);
     return true;
 }
 
@@ -93,9 +79,10 @@ int csv_input_start(struct csv_input *input, struct error *err)
         encoding = "UTF-16LE";
     else if (str_starts(bytes, "\xfe\xff") || (!bytes[0] && bytes[1]))
         encoding = "UTF-16BE";
-    input->is_utf16 = str_starts(encoding, "UTF-16");
-    input->decoder = open_decoder(encoding);
-    input->legacy_decoder = open_decoder("WINDOWS-1252");
+    else
+        input->legacy_decoder = open_decoder("WINDOWS-1252");
+    if (!(input->decoder = open_decoder(encoding)))
+        return FAIL(err, "cannot read '%s' as %s; save it as UTF-8", input->name, encoding);
     return csv_input_more(input, err);
 }
 
@@ -103,20 +90,13 @@ int csv_input_more(struct csv_input *input, struct error *err)
 {
     struct csv_window *window = &input->window;
     size_t kept = (size_t)(window->end - window->next);
-    char *rest = input->raw;
 
     window->next = memmove(input->buffer, window->next, kept);
     window->end = window->next + kept;
     if (read_chunk(input, err) < 0)
         return -1;
-    const char *end = input->raw + input->raw_length;
-    bool is_text = input->is_utf16 ? convert(input, input->decoder, &rest, end) ||
-                                         (errno == EINVAL && !input->is_drained)
-                                   : convert_bytes(input, &rest, end);
-    if (!is_text || memchr(window->next, '\0', (size_t)(window->end - window->next)))
+    if (!decode(input) || memchr(window->next, '\0', (size_t)(window->end - window->next)))
         return FAIL(err, "'%s' is not text, or is damaged; save it as CSV in UTF-8", input->name);
-    input->raw_length = (size_t)(end - rest);
-    memmove(input->raw, rest, input->raw_length);
     window->is_last = input->is_drained;
     return 0;
 }

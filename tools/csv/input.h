@@ -18,8 +18,7 @@ struct csv_input {
     void *source;
     struct csv_window window;
     char *buffer;
-    bool is_utf16;
-    iconv_t decoder, legacy_decoder; /* the second for bytes that are not UTF-8 */
+    iconv_t decoder, legacy_decoder; /* the second for a byte that is not UTF-8; or NULL */
     char *raw;                       /* what is yet to be decoded */
     size_t raw_length;
     bool is_drained;

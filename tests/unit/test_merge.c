@@ -243,6 +243,26 @@ static void a_mapping_gets_its_table_where_it_had_it(void **state UNUSED)
     assert_item(LOGIC_TABLE, "[[[2], [0, 5]], [[1], [1, 1]]]");
 }
 
+static void a_table_is_found_in_either_place_but_not_two(void **state UNUSED)
+{
+#define ONE "[[[1], [0, 1]]]"
+    const char *other = LOGIC("[{A: 2}]", "[[[2], [0, 5]]]", "~");
+    const char *const *files = WORDS(
+        MAPPING("Matching", "Solutions: [{}], Library: {distance: Euclidean}, ExactLogic: " ONE),
+        MAPPING("Euclidean", "Solutions: [{}], Library: {table: " ONE "}"),
+        MAPPING("Euclidean", "Solutions: [{}], Library: {table: " ONE "}, ExactLogic: " ONE));
+    const char *two = MAPPING("Matching", "Solutions: [{}], ExactLogic: [[[3], [0, 1]]], "
+                                          "Library: {table: " ONE "}");
+
+    for (; *files; files++) {
+        assert_int_equal(join(WORDS(*files, other)), 0);
+        assert_int_equal(logic_check(tree, &winners.merged, &err), 0);
+        assert_value(logic_list(&winners.merged, LOGIC_TABLE), "[[[1], [0, 1]], [[2], [1, 5]]]");
+    }
+    assert_int_equal(join(WORDS(two, other)), -1);
+    assert_contains(err.text, "the table of Library differs from ExactLogic");
+}
+
 /* A few of the parameters A to D, each 0 or 1. */
 static void add_parameters(struct text *yaml, unsigned *seed)
 {
@@ -362,6 +382,7 @@ int main(void)
         TEST(a_library_without_a_table_keeps_every_distinct_solution),
         TEST(the_bounds_of_a_range_library_are_no_leading_dimensions),
         TEST(a_mapping_gets_its_table_where_it_had_it),
+        TEST(a_table_is_found_in_either_place_but_not_two),
         TEST(solutions_keep_their_parameters_whatever_the_defaults),
         TEST(a_default_that_is_written_out_makes_no_other_solution),
         TEST(unlike_or_damaged_files_are_refused),

@@ -116,12 +116,17 @@ int logic_check_understood(const struct logic *logic, struct error *err)
     const struct node *type = logic->items[LOGIC_TYPE], *unknown = logic->items[LOGIC_UNKNOWN];
     const struct node *tiles = logic->items[LOGIC_TILES], *defaults = logic->items[LOGIC_DEFAULTS];
     const struct node *positions = node_get(tiles, LOGIC_TILES_KEY);
+    const struct node *table = logic_library_table(logic);
 
     if (logic->selection == SELECTION_UNKNOWN)
         return NODE_FAIL(err, logic->path, type,
                          "smeter cannot merge the library type %s; it knows Equality, GridBased, "
                          "Range, FreeSize, Prediction and Tensile's distances",
                          node_show(type).text);
+    if (logic->selection != SELECTION_FROM_ALL && node_is_true(table) &&
+        !node_equal(table, logic->items[LOGIC_TABLE]))
+        return NODE_FAIL(err, logic->path, table,
+                         "the table of Library differs from ExactLogic; remove one of the two");
     /* A list or mapping may name solutions by their positions, which a merge changes. */
     for (size_t i = 0; i < unknown->count; i += 2)
         if (unknown->items[i + 1]->kind >= NODE_LIST)

@@ -92,6 +92,11 @@ static void add_unknown(const struct node *map, const char *const *known, struct
             nodes_add_pair(unknown, map->items[i], map->items[i + 1]);
 }
 
+const struct node *logic_library_table(const struct logic *logic)
+{
+    return node_get(node_get(logic->root, LIBRARY), "table");
+}
+
 static void find_in_mapping(struct tree *tree, struct logic *logic, struct nodes *unknown)
 {
     const struct node *root = logic->root, **items = logic->items;
@@ -106,9 +111,10 @@ static void find_in_mapping(struct tree *tree, struct logic *logic, struct nodes
     add_unknown(library, WORDS("indexOrder", "table", "distance"), unknown);
     if (node_is_text(items[LOGIC_TYPE], "Matching") && library) {
         items[LOGIC_INDEX_ORDER] = node_get(library, "indexOrder");
-        items[LOGIC_TABLE] = node_get(library, "table");
         items[LOGIC_TYPE] = if_set(node_get(library, "distance"));
     }
+    if (!node_is_true(items[LOGIC_TABLE]) && selection_of(items[LOGIC_TYPE]) != SELECTION_FROM_ALL)
+        items[LOGIC_TABLE] = logic_library_table(logic);
     items[LOGIC_ARCHITECTURE] =
         tree_pair(tree, NODE_MAP, tree_plain(tree, "Architecture"),
                   items[LOGIC_ARCHITECTURE] ? items[LOGIC_ARCHITECTURE] : tree_plain(tree, "null"));
@@ -179,7 +185,7 @@ static const struct node *store_in_mapping(struct tree *tree, const struct logic
                                     LOGIC_DEFAULTS};
     const struct node *root = logic->root, *library = node_get(root, LIBRARY);
     const struct node *table = logic->items[LOGIC_TABLE];
-    bool has_own_table = node_get(library, "table") != NULL;
+    bool has_own_table = logic_library_table(logic) != NULL;
 
     for (size_t i = 0; i < COUNT_OF(merged); i++) {
         const struct node *item = logic->items[merged[i]];

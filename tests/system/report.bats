@@ -137,6 +137,34 @@ load report_records
         report --repeats r
 }
 
+@test "runs of one command are no repeats on other cores or CPUs" {
+    record r 1 10 100 '"machine": {"cpu_model": "A", "cpu_max_mhz": 3000}'
+    record r 2 10 100
+    holds '.[0] | .runs == 2 and .notes == null' report --repeats r
+    record slow 3 10 100 '"machine": {"cpu_model": "A", "cpu_max_mhz": 2000}'
+    record other 4 10 100 '"machine": {"cpu_model": "B", "cpu_max_mhz": 3000}'
+    holds '.[0].note_text | contains("differ in CPU model or frequency limits")' report --repeats r slow
+    holds '.[0].note_text | contains("differ in CPU model")' report --repeats r other
+    sed -i 's/"node":/"node_count": 1, "cores": 1, &/' r/1.0/n1.json
+    sed -i 's/"node":/"node_count": 1, "cores": 4, &/' r/2.0/n1.json
+    holds '.[0].note_text | contains("differ in cores are")' report --repeats r
+}
+
+@test "records that are compressed, or behind a link, are named as left out" {
+    record r 1 10 100
+    record r 2 10 100
+    record elsewhere 3 10 100
+    gzip r/2.0/n1.json
+    ln -s ../elsewhere r/more
+    ln -s 1.0 r/latest
+    capture smeter report --format csv r
+    ((status == 0))
+    has "$errors" "r/2.0: compressed records are left out"
+    has "$errors" "r/more: links are not followed"
+    lacks "$errors" latest
+    holds 'map(.job) == ["3"]' report r/more
+}
+
 @test "estimates stay labelled, and unlike scopes are not averaged" {
     record r 1 10 900 '"tags": {"a": "x"}'
     record r 2 10 0 '"tags": {"a": "y"}, "energy": {"total_j": 500, "scope": "estimate", "estimated": true}'

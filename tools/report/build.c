@@ -94,7 +94,9 @@ struct frame_row *frame_add_row(struct frame *frame, enum frame_level level)
                               .submitted_unix_s = NAN,
                               .scope = FRAME_EMPTY,
                               .work = FRAME_EMPTY,
-                              .gpu_settings = FRAME_EMPTY};
+                              .gpu_settings = FRAME_EMPTY,
+                              .cpu = FRAME_EMPTY,
+                              .cores = FRAME_EMPTY};
     return row;
 }
 

@@ -104,6 +104,8 @@ struct frame_row {
     const char *work;    /* what it ran, without its campaign's own directories; "" if unknown */
     const char *series;  /* the same for a campaign's repeats of one run; else NULL */
     const char *gpu_settings;
+    const char *cpu;   /* its first node's model, governor and bounds; "" if unknown */
+    const char *cores; /* of a job on one node, outside a campaign; else "" */
     const struct frame_source *sources;
     size_t source_count;
     const struct frame_note *const *notes;

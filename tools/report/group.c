@@ -187,12 +187,22 @@ static bool cells_differ(const struct frame_group *group, const struct frame_col
     return false;
 }
 
+/* The same for the frame's own strings. `known` is the last that was not empty. */
+static bool differs_from(const char **known, const char *text)
+{
+    bool differs = *text && **known && text != *known;
+
+    *known = *text ? text : *known;
+    return differs;
+}
+
 bool frame_group_differences(const struct frame *frame, const struct frame_group *group,
                              struct text *list)
 {
     static const enum column_id ids[] = {COLUMN_CLUSTER, COLUMN_NODES, COLUMN_TASKS, COLUMN_GPUS,
                                          COLUMN_GPU_NAME};
-    bool settings_differ = false, lacks_command = false;
+    bool settings_differ = false, lacks_command = false, cpus_differ = false, cores_differ = false;
+    const char *cpu = "", *cores = "";
 
     if (group->usable < 2)
         return false;
@@ -200,6 +210,8 @@ bool frame_group_differences(const struct frame *frame, const struct frame_group
         const struct frame_row *row = &frame->rows[group->rows[i]];
 
         settings_differ |= row->gpu_settings != frame->rows[group->rows[0]].gpu_settings;
+        cpus_differ |= differs_from(&cpu, row->cpu);
+        cores_differ |= differs_from(&cores, row->cores);
         lacks_command |= row->series && !*row->work;
     }
     const char *work = frame->rows[group->rows[0]].try_dir ? "command or --env" : "command";
@@ -208,6 +220,10 @@ bool frame_group_differences(const struct frame *frame, const struct frame_group
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         if (cells_differ(group, fixed_column(frame, ids[i])))
             text_join(list, ", ", fixed_column(frame, ids[i])->name);
+    if (cores_differ)
+        text_join(list, ", ", "cores");
+    if (cpus_differ)
+        text_join(list, ", ", "CPU model or frequency limits");
     if (settings_differ)
         text_join(list, ", ", "GPU settings");
     return list->length > 0;

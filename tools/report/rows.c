@@ -88,6 +88,19 @@ static const char *series_of(struct frame *frame, const struct heading *heading)
     return frame_string(frame, text_str(series));
 }
 
+static const char *cpu_of(struct frame *frame, const cJSON *record)
+{
+    const cJSON *machine = json_get(record, "machine");
+    struct error cpu;
+
+    if (!*json_string(machine, "cpu_model"))
+        return FRAME_EMPTY;
+    error_set(&cpu, "%s %s %.0f %.0f", json_string(machine, "cpu_model"),
+              json_string(machine, "governor"), json_number(machine, "cpu_min_mhz"),
+              json_number(machine, "cpu_max_mhz"));
+    return frame_string(frame, cpu.text);
+}
+
 static struct step_identity keep_identity(struct frame *frame, struct step_identity identity)
 {
     const char **strings[] = {&identity.cluster,  &identity.id,       &identity.step,
@@ -106,9 +119,15 @@ struct heading heading_of_record(struct frame *frame, const cJSON *record,
         .identity = keep_identity(frame, identity_of(record)),
         .command = command_of(frame, record),
         .dir = file->dir,
+        .cpu = cpu_of(frame, record),
+        .cores = FRAME_EMPTY,
         .run = file->run,
     };
+    double cores = json_number(json_get(record, "job"), "cores");
 
+    /* A campaign's job holds several runs, and nodes may have unlike shares of a job. */
+    if (!file->run && heading.identity.node_count == 1 && !isnan(cores))
+        heading.cores = frame_string(frame, number_format(cores).text);
     read_tags(frame, record, &heading);
     heading.work = file->run ? work_of(frame, heading.command, record) : heading.command;
     heading.series = series_of(frame, &heading);
@@ -121,6 +140,8 @@ struct heading heading_of_run(const struct row_maker *maker, const struct found_
         .identity = keep_identity(maker->frame, identity_of(NULL)),
         .command = FRAME_EMPTY,
         .dir = run->dir,
+        .cpu = FRAME_EMPTY,
+        .cores = FRAME_EMPTY,
         .run = run,
     };
 
@@ -159,6 +180,8 @@ static struct frame_row *begin_row(const struct row_maker *maker, const struct h
     row->job = identity->id;
     row->work = with_environment(maker, heading->work);
     row->series = heading->series;
+    row->cpu = heading->cpu;
+    row->cores = heading->cores;
     row->try_dir = heading->run ? heading->run->dir : NULL;
     frame_set_text(frame, COLUMN_JOB, identity->id);
     frame_set_text(frame, COLUMN_STEP, identity->step);

@@ -19,7 +19,7 @@ struct tag {
 struct heading {
     struct step_identity identity; /* of its first record, with the times of all */
     const char *command, *dir;
-    const char *work, *series; /* as a row has them */
+    const char *work, *series, *cpu, *cores; /* as a row has them */
     const struct tag *tags;
     size_t tag_count;
     const struct found_run *run; /* NULL outside a campaign */

@@ -17,10 +17,12 @@
 struct walker {
     struct frame *frame;
     struct found *found;
+    const char *root; /* without links */
 };
 
 struct listing {
     struct words files, dirs;
+    struct words links, packed; /* which are not read */
 };
 
 static bool is_step_dir(const char *name)
@@ -65,6 +67,15 @@ static bool is_directory(DIR *entries, const struct dirent *entry)
            S_ISDIR(info.st_mode);
 }
 
+static bool is_packed_record(const char *name)
+{
+    const char *const *ending = WORDS(".json.gz", ".json.xz", ".json.bz2", ".json.zst");
+
+    while (*ending && !str_ends(name, *ending))
+        ending++;
+    return *ending != NULL;
+}
+
 static int list(const char *dir, struct listing *listing)
 {
     DIR *entries = opendir(dir);
@@ -80,6 +91,10 @@ static int list(const char *dir, struct listing *listing)
             words_add(&listing->dirs, name);
         else if (record_is_file_name(name))
             words_add(&listing->files, name);
+        else if (is_packed_record(name))
+            words_add(&listing->packed, name);
+        else if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
+            words_add(&listing->links, name);
     }
     int cause = errno;
     closedir(entries);
@@ -155,6 +170,20 @@ static void note_runs_to_come(struct walker *walker, const char *dir, size_t sta
         campaign_close(campaign);
 }
 
+/* A link that leads within the search, as one called "latest" may, hides nothing. */
+static void note_link(struct walker *walker, const char *path)
+{
+    char *target = path_absolute(path);
+    size_t length = strlen(walker->root);
+    bool is_within = str_starts(target, walker->root) && strchr("/", target[length]);
+    struct stat info;
+
+    if (!is_within && stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+        frame_add_problem(walker->frame, "%s: links are not followed; name it to have it read",
+                          path);
+    free(target);
+}
+
 static int walk_dir(struct walker *walker, const char *dir, struct found_run *run)
 {
     struct listing listing = {0};
@@ -178,6 +207,10 @@ static int walk_dir(struct walker *walker, const char *dir, struct found_run *ru
         else if (!(run && strcmp(name, OUTCOME_FILE) == 0))
             add_stray_file(walker, file, true);
     }
+    if (is_step && listing.packed.count)
+        frame_add_problem(walker->frame, "%s: compressed records are left out; unpack them", dir);
+    for (size_t i = 0; !run && !is_step && i < listing.links.count; i++)
+        note_link(walker, join(walker, dir, listing.links.items[i]));
     words_sort(&listing.dirs);
     size_t known_runs = walker->found->run_count;
     walk_below(walker, dir, &listing.dirs, run);
@@ -185,13 +218,16 @@ static int walk_dir(struct walker *walker, const char *dir, struct found_run *ru
         note_runs_to_come(walker, dir, walker->found->run_count - known_runs);
     words_free(&listing.files);
     words_free(&listing.dirs);
+    words_free(&listing.links);
+    words_free(&listing.packed);
     errno = cause;
     return status;
 }
 
 int walk(struct frame *frame, const char *path, struct found *found, struct error *err)
 {
-    struct walker walker = {frame, found};
+    char *root = path_absolute(path);
+    struct walker walker = {frame, found, frame_string(frame, root)};
     char *copy = must_copy(path);
 
     for (size_t end = strlen(copy); end > 1 && copy[end - 1] == '/'; end--)
@@ -200,6 +236,7 @@ int walk(struct frame *frame, const char *path, struct found *found, struct erro
     copy[path_base(copy) - copy - (path_base(copy) > copy + 1)] = '\0';
     const char *dir = frame_string(frame, *copy ? copy : ".");
     free(copy);
+    free(root);
     if (walk_dir(&walker, path, NULL) == 0)
         return 0;
     if (errno != ENOTDIR)

@@ -231,10 +231,11 @@ static int check_row(struct csv *csv, struct error *err)
         return 0;
     if (!row->starts_with_hash || (row->count > 1 && csv_is_missing(csv, 0)))
         return 1;
-    if (row->count == 1 || row->width != csv_column_count(csv))
+    bool is_whole = row->width == csv_column_count(csv);
+    if (row->count == 1 || (!is_whole && !csv_count_numbers(row)))
         return 0;
     const char *first = row->cells[0];
-    if (strchr(" \t#", first[1])) {
+    if (!is_whole || strchr(" \t#", first[1])) {
         if (csv->commented_rows++ == 0)
             csv->first_commented_line = csv->line;
         return 0;

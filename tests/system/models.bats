@@ -273,6 +273,10 @@ refused() {
         { $2 /= 1000; $4 *= 1000; print }' base.csv >units.csv
     [[ $(smeter advise units.csv) == "$(smeter advise base.csv)" ]]
     [[ $(smeter advise units.csv --format csv | cut -d, -f7) == "$(smeter advise base.csv --format csv | cut -d, -f7)" ]]
+    cut -d, -f2- units.csv | sed s/mem_mhz/mem_hz/';s/,877,/,877e6,/' >bare.csv
+    [[ $(smeter advise bare.csv) == "$(smeter advise base.csv)" ]]
+    sed 1s/time_s/time_min/ base.csv >least.csv
+    refused "'time_min' may be in another unit" advise least.csv
     sed 1s/power_w/power_mw/ base.csv >milli.csv
     refused "'power_mw' may be in another unit" advise milli.csv
     refused "'time_ms' is in another unit" model fit 'power_w ~ time_s' units.csv m.yaml
@@ -296,11 +300,40 @@ refused() {
     has "$errors" "the column 'memory_mhz' is not used; the model takes mem_mhz"
 }
 
+@test "readings beside the settings leave the advice as it is, and an unused clock is named" {
+    { echo "$HEADER" && seven a 900 && seven a 900; } >base.csv
+    local column
+    for column in cpu_freq_avg cpu_ghz actual_power_cap; do
+        awk -v name=$column '{ print $0 "," (NR == 1 ? name : 2 + NR / 10) }' base.csv >read.csv
+        capture smeter advise read.csv
+        [[ $output == "$(smeter advise base.csv)" ]]
+        has "$errors" "the column '$column' is not used"
+    done
+    for column in time_limit sample_size; do
+        awk -v name=$column '{ print $0 "," (NR == 1 ? name : NR > 8) }' base.csv >set.csv
+        capture smeter advise set.csv
+        [[ $output == "$(smeter advise base.csv)" ]]
+        has "$errors" "although they differ in $column;"
+    done
+    head -n 8 base.csv | sed '1s/mem_mhz/memory_mhz/; 2,4s/877/500/' >paired.csv
+    capture smeter advise paired.csv
+    has "$errors" "the column 'memory_mhz' is not used; if it was set, name it 'mem_mhz'"
+}
+
 @test "notes are kept however they are parted, and rows that are left out are named" {
-    for notes in 'shared-gpu;noisy' 'shared-gpu, noisy' 'Shared-GPU | noisy; ran on a Monday'; do
-        { echo "$HEADER,notes" && seven a 900 | sed "s/\$/,\"$notes\"/"; } >noted.csv
+    for notes in 'shared-gpu;noisy' 'shared-gpu, noisy' 'Shared-GPU | noisy; ran on a Monday' \
+        'shared-gpu noisy' shared_gpu/noisy "['shared-gpu', 'noisy']" 'shared-gpu (noisy on 2-3).'; do
+        { echo "$HEADER,notes" && seven a 900 | sed "s#\$#,\"$notes\"#"; } >noted.csv
         has "$(smeter advise noted.csv --format csv)" '"shared-gpu;noisy"'
     done
+    { echo x,y,notes && seq 40 | awk '{ print $1 "," $1 ^ 2 ",run" $1 }' && echo 1,1,shared-gpu; } >many.csv
+    smeter model fit 'y ~ x' many.csv m.yaml
+    grep -q shared-gpu m.yaml
+    printf '%s\n' x,y 9,1 x,y,z,notes,more 1,2.1 '#3,99' 2,3.9 4,8.1 5,9.9 >joined.csv
+    capture smeter model fit 'y ~ x' joined.csv m.yaml
+    has "$output" "4 rows"
+    has "$errors" "joined.csv:2: this line looks like data"
+    has "$errors" "left out 1 commented-out row, in line 5"
     printf '%s\n' 9,1 x,y 1,2.1 2,3.9 '# 3,99' 4,8.1 5,9.9 >rows.csv
     capture smeter model fit 'y ~ x' rows.csv m.yaml
     has "$output" "4 rows"

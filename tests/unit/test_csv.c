@@ -103,6 +103,8 @@ static void accents_are_read_alike_wherever_a_chunk_ends(void **state UNUSED)
         }
     }
     assert_string_equal(digest("time_s,name\n1,caf\xe9"), "café=1 ");
+    assert_string_equal(digest("name,time_s\ncaf\xe9,1\ncafé,2\né\xe9,3"), "café=1 café=2 éé=3 ");
+    assert_contains(digest("name,time_s\n\x81,1"), "is not text");
 }
 
 static void what_is_unclear_is_refused_with_its_line(void **state UNUSED)
@@ -119,6 +121,7 @@ static void what_is_unclear_is_refused_with_its_line(void **state UNUSED)
         {"name,time_s\n\"a,1\nb,2\n", "f:2: a quote is never closed"},
         {"time_s,name,time_s\n", "f:1: columns 1 and 3 are both 'time_s'"},
         {"name,time_ms\n", "no column 'time_s'; 'time_ms' is in another unit"},
+        {"name,time_min\n", "'time_min' may be in another unit"},
         {"name,Time\n", "'Time' may be in another unit"},
         {"name,tim_ms\n", "its header has name, tim_ms"},
         {"name,tim_s\n", "did you mean 'tim_s'?"},

@@ -100,7 +100,16 @@ static void study_rows(const struct csv_window *window, struct csv_row *row,
     free(start);
 }
 
-/* Sorting a table's lines puts rows above its header. */
+int csv_count_numbers(const struct csv_row *row)
+{
+    int count = 0;
+
+    for (int i = 0; i < row->count; i++)
+        count += csv_possible_marks(row->cells[i]) != MARK_NONE;
+    return count;
+}
+
+/* Sorting a table's lines puts rows above its header, and so does appending a wider table. */
 static void find_data_in_title(const struct csv_window *window, struct csv_row *row,
                                struct csv_layout *layout)
 {
@@ -110,11 +119,13 @@ static void find_data_in_title(const struct csv_window *window, struct csv_row *
 
     for (size_t line = 1;
          !layout->data_in_title && csv_split(&rest, layout->dialect, row) == CSV_ROW;
-         line += row->lines)
-        if (row->count == layout->column_count && !row->starts_with_hash)
-            for (int i = 0; i < row->count; i++)
-                if (csv_possible_marks(row->cells[i]))
-                    layout->data_in_title = line;
+         line += row->lines) {
+        bool is_as_wide = row->width >= layout->column_count && 2 * row->count > row->width;
+
+        if (!row->starts_with_hash &&
+            csv_count_numbers(row) >= (is_as_wide || row->count == layout->column_count ? 1 : 2))
+            layout->data_in_title = line;
+    }
     free(start);
 }
 

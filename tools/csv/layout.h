@@ -14,6 +14,8 @@ struct csv_layout {
     size_t data_in_title; /* the first line above the header that looks like data, or 0 */
 };
 
+int csv_count_numbers(const struct csv_row *row);
+
 /* Leaves the window as it is. `layout` starts as {0}, and `row` is room to work in. */
 void csv_find_layout(const struct csv_window *window, const char *const *expected,
                      struct csv_row *row, struct csv_layout *layout);

@@ -8,13 +8,13 @@
 #include "lib/util/text.h"
 #include "tools/memory.h"
 
-/* Names ignore case, so mw and mj may be milli or mega. */
+/* Names ignore case, so mw and mj may be milli or mega. And min may be a minimum. */
 static const struct unit {
     const char *name, *base;
     double size;
 } units[] = {
     {"s", "s", 1},       {"sec", "s", 1},   {"seconds", "s", 1}, {"ms", "s", 1e-3},
-    {"us", "s", 1e-6},   {"µs", "s", 1e-6}, {"ns", "s", 1e-9},   {"min", "s", 60},
+    {"us", "s", 1e-6},   {"µs", "s", 1e-6}, {"ns", "s", 1e-9},   {"min", "s", NAN},
     {"h", "s", 3600},    {"w", "w", 1},     {"watts", "w", 1},   {"kw", "w", 1e3},
     {"mw", "w", NAN},    {"uw", "w", 1e-6}, {"j", "j", 1},       {"joules", "j", 1},
     {"kj", "j", 1e3},    {"mj", "j", NAN},  {"uj", "j", 1e-6},   {"wh", "j", 3600},

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "lib/result/notes.h"
+#include "tools/report/frame.h"
 
 enum {
-    MAX_KEPT_CODES = 32
+    MAX_KEPT_WORDS = 32,
+    MAX_KEPT_CODES = 64 /* more, so that people's own words leave room for them */
 };
 
 static const struct {
@@ -25,8 +27,19 @@ const char *left_out_key(enum left_out reason)
     return reasons[reason].key;
 }
 
-/* People part codes with commas or spaces too. Of a remark in words, only what has a code's form.
- */
+/* Whether it may be one of smeter's own codes, and not just any word. */
+static bool has_form_of_code(const char *word)
+{
+    const char *const *plain =
+        WORDS(NOTE_ESTIMATED, NOTE_FALLBACK, NOTE_IMPLAUSIBLE, NOTE_INCOMPLETE, NOTE_MULTIPLEXED,
+              NOTE_NOISY, NOTE_PRORATED, NOTE_SUSPENDED, NOTE_UNVERIFIED);
+
+    while (*plain && strcmp(*plain, word) != 0)
+        plain++;
+    return *plain || (strchr(word, '-') && !strpbrk(word, "0123456789"));
+}
+
+/* People write lists of codes in many ways. Of a remark in words, only what has a code's form. */
 static void split_notes(const char *notes, struct words *codes)
 {
     struct words pieces = {0};
@@ -36,14 +49,13 @@ static void split_notes(const char *notes, struct words *codes)
         struct words words = {0};
 
         for (char *c = pieces.items[i]; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
-        words_split(&words, pieces.items[i], " \t\r");
+            *c = (char)(*c == '_' ? '-' : tolower((unsigned char)*c));
+        words_split(&words, pieces.items[i], " \t\r/+&.:!?'\"()[]{}");
         for (size_t k = 0; k < words.count; k++) {
             const char *word = words.items[k];
 
-            bool has_code =
-                words.count == 1 || strchr(word, '-') || strcmp(word, NOTE_ESTIMATED) == 0;
-            if (has_code && isalnum((unsigned char)*word) && str_is_word(word, "-_"))
+            if ((words.count == 1 || has_form_of_code(word)) && isalnum((unsigned char)*word) &&
+                str_is_word(word, "-"))
                 words_add(codes, word);
         }
         words_free(&words);
@@ -69,8 +81,9 @@ void model_keep_notes(struct words *codes, const char *notes)
     struct words more = {0};
 
     split_notes(notes, &more);
-    for (size_t i = 0; i < more.count && codes->count < MAX_KEPT_CODES; i++)
-        words_add_once(codes, more.items[i]);
+    for (size_t i = 0; i < more.count; i++)
+        if (codes->count < (has_form_of_code(more.items[i]) ? MAX_KEPT_CODES : MAX_KEPT_WORDS))
+            words_add_once(codes, more.items[i]);
     words_free(&more);
 }
 

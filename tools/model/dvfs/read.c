@@ -97,7 +97,7 @@ static int find_layout(struct reader *r, struct error *err)
         int found = 0;
 
         for (int column = 0; column < COLUMNS; column++)
-            found += find_column(r->csv, layouts[i].names[column]) >= 0;
+            found += find_in_any_unit(r->csv, layouts[i].names[column], &(double){0}) >= 0;
         if (found > most_found)
             r->layout = &layouts[i];
         most_found = found > most_found ? found : most_found;
@@ -105,6 +105,9 @@ static int find_layout(struct reader *r, struct error *err)
     for (int column = 0; column < COLUMNS; column++)
         r->columns[column] =
             find_in_any_unit(r->csv, r->layout->names[column], &r->factors[column]);
+    /* A cpu_ghz is often a reading, which would make each row a program of its own. */
+    r->columns[CPU] = find_column(r->csv, r->layout->names[CPU]);
+    r->factors[CPU] = 1;
     r->unused = unused_create(r->csv, r->columns, COLUMNS);
     if (need_column(r, CORE, err) < 0 || need_column(r, TIME, err) < 0 ||
         (r->columns[ENERGY] < 0 && need_column(r, POWER, err) < 0))
@@ -265,16 +268,25 @@ static int check_repeats(struct reader *r, struct error *err)
     struct text settings = {0};
 
     for (int i = 0; i < COLUMNS; i++) {
-        int column =
-            likes[i] && r->columns[i] < 0 ? unused_find_differing(r->unused, likes[i]) : -1;
+        const char *name = r->layout->names[i], *unit = i == CAP ? "W" : "MHz";
+        bool parts_repeats;
+        int column = likes[i] && name && r->columns[i] < 0
+                         ? unused_find_varying(r->unused, likes[i], &parts_repeats)
+                         : -1;
 
-        if (column >= 0 && r->layout->names[i])
+        if (column < 0)
+            continue;
+        if (parts_repeats)
             return FAIL(
                 err,
                 "%s: rows that differ in '%s' would be averaged as repeats; name that column "
                 "'%s', with its values in %s, or remove it",
-                r->source->path, csv_column_name(r->csv, column), r->layout->names[i],
-                i == CAP ? "W" : "MHz");
+                r->source->path, csv_column_name(r->csv, column), name, unit);
+        words_add_format(
+            &r->model->warnings,
+            "%s: the column '%.64s' is not used; if it was set, name it '%s', with its "
+            "values in %s",
+            r->source->path, csv_column_name(r->csv, column), name, unit);
     }
     unused_list_settings(r->unused, &settings);
     if (settings.length)

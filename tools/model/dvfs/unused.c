@@ -8,7 +8,9 @@
 #include "tools/memory.h"
 #include "tools/number.h"
 
-#define LIKE_COUNTER "^(rep(eat|etition)?|run|trial|try|sample|round|index|id)([^a-z].*)?$|^$"
+#define LIKE_COUNTER                                                                               \
+    "^(rep(eat|etition)?|run|trial|try|sample|round|index|id)"                                     \
+    "([^a-z]+(id|idx|index|n|no|nr|num|number))?[^a-z]*$|^$"
 #define LIKE_READING "observed|measured|actual"
 
 enum {
@@ -20,7 +22,9 @@ static const double JITTER = 0.05;
 
 /* Cells that are no numbers are compared by their checksums. */
 struct column {
-    bool is_watched, differs, differs_much;
+    bool is_watched, is_reading;
+    bool differs, differs_much; /* between rows of a point */
+    bool varies_much;           /* between any rows */
     double levels[MAX_LEVELS + 1];
     size_t level_count;
 };
@@ -30,7 +34,7 @@ struct unused_columns {
     struct column *columns;
     size_t width;
     double *first_rows; /* of each point */
-    size_t point_count, most_rows;
+    size_t point_count, row_count, most_rows;
 };
 
 struct unused_columns *unused_create(const struct csv *csv, const int *used, size_t count)
@@ -45,8 +49,10 @@ struct unused_columns *unused_create(const struct csv *csv, const int *used, siz
     for (size_t i = 0; i < count; i++)
         if (used[i] >= 0)
             unused->columns[used[i]].is_watched = false;
-    for (int i = -1; (i = csv_find_like(csv, LIKE_COUNTER "|" LIKE_READING, i + 1)) >= 0;)
+    for (int i = -1; (i = csv_find_like(csv, LIKE_COUNTER, i + 1)) >= 0;)
         unused->columns[i].is_watched = false;
+    for (int i = -1; (i = csv_find_like(csv, LIKE_READING, i + 1)) >= 0;)
+        unused->columns[i].is_reading = true;
     return unused;
 }
 
@@ -91,18 +97,33 @@ void unused_add_row(struct unused_columns *unused, struct dvfs_point *point)
         column->differs |= cell != first[i];
         column->differs_much |= fabs(cell - first[i]) > JITTER * fabs(first[i]);
         add_level(column, cell);
+        column->varies_much |= fabs(cell - column->levels[0]) > JITTER * fabs(column->levels[0]);
     }
+    unused->row_count++;
     if (point->rows > unused->most_rows)
         unused->most_rows = point->rows;
 }
 
-int unused_find_differing(const struct unused_columns *unused, const char *pattern)
+/* A setting has few values, which come again. */
+static bool has_levels(const struct column *column, size_t most)
 {
-    int column = csv_find_like(unused->csv, pattern, 0);
+    return !column->is_reading && column->level_count <= most && column->level_count <= MAX_LEVELS;
+}
 
-    while (column >= 0 && !unused->columns[column].differs_much)
-        column = csv_find_like(unused->csv, pattern, column + 1);
-    return column;
+int unused_find_varying(const struct unused_columns *unused, const char *pattern,
+                        bool *parts_repeats)
+{
+    int found = -1;
+
+    *parts_repeats = false;
+    for (int i = -1; !*parts_repeats && (i = csv_find_like(unused->csv, pattern, i + 1)) >= 0;) {
+        const struct column *column = &unused->columns[i];
+
+        *parts_repeats = column->differs_much && has_levels(column, unused->row_count / 2);
+        if (*parts_repeats || (found < 0 && column->varies_much))
+            found = i;
+    }
+    return found;
 }
 
 void unused_list_settings(const struct unused_columns *unused, struct text *names)
@@ -110,8 +131,7 @@ void unused_list_settings(const struct unused_columns *unused, struct text *name
     for (size_t i = 0; i < unused->width; i++) {
         const struct column *column = &unused->columns[i];
 
-        if (column->differs && column->level_count <= unused->most_rows &&
-            column->level_count <= MAX_LEVELS)
+        if (column->differs && has_levels(column, unused->most_rows))
             text_join(names, ", ", csv_column_name(unused->csv, (int)i));
     }
 }

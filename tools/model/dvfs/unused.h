@@ -10,8 +10,10 @@
 #include "tools/words.h"
 
 /* What people call the columns that tell rows apart, for csv_find_like. */
-#define LIKE_MEM_MHZ "^mem(ory|f)?$|mclk|(mem|ram|hbm).*(hz|clk|clock|freq)|(clk|clock|freq).*mem"
-#define LIKE_CAP_W "(^|[^a-z])(cap|tdp|limit)($|[^a-z])|power.?(cap|lim)"
+#define LIKE_MEM_MHZ                                                                               \
+    "^mem(ory|f)?$|mclk|(mem|(^|[^a-z])[dv]?ram|hbm).*(hz|clk|clock|freq)|(clk|clock|freq).*mem"
+#define LIKE_CAP_W                                                                                 \
+    "(^|[^a-z])(cap|tdp)($|[^a-z])|(power|pwr|watt).?(cap|lim)|^(gpu.?)?limit([^a-z]+w.*)?$"
 #define LIKE_CPU_MHZ "cpu.*(hz|clk|clock|freq)"
 
 struct unused_columns;
@@ -23,10 +25,15 @@ void unused_destroy(struct unused_columns *unused);
 /* Takes the current row, which `point` has just counted. */
 void unused_add_row(struct unused_columns *unused, struct dvfs_point *point);
 
-/* A column with such a name that differs between rows of a point, as no reading would; or -1. */
-int unused_find_differing(const struct unused_columns *unused, const char *pattern);
+/*
+ * A column with such a name whose values are not all alike, or -1. `parts_repeats` is whether it
+ * differs between rows of a point as a setting would, and no reading.
+ */
+int unused_find_varying(const struct unused_columns *unused, const char *pattern,
+                        bool *parts_repeats);
 
-/* The names of those that differ so, and have as few values as a setting has. */
+/* The names of those that differ between rows of a point, and have as few values as a setting has.
+ */
 void unused_list_settings(const struct unused_columns *unused, struct text *names);
 
 #endif

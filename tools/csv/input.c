@@ -35,7 +35,7 @@ static iconv_t open_decoder(const char *encoding)
     return (intptr_t)decoder == -1 ? NULL : decoder;
 }
 
-/* Copying takes a tenth of iconv's time. A fixed length lets the compiler use vectors. */
+/* Copying is far quicker than iconv. A fixed length lets the compiler use vectors. */
 static bool is_ascii(const char chunk[CHUNK_BYTES])
 {
     unsigned char bits = 0;

@@ -48,6 +48,7 @@ check_PROGRAMS += \
 	tests/unit/test_energy \
 	tests/unit/test_frame \
 	tests/unit/test_gpu \
+	tests/unit/test_gpu_metrics \
 	tests/unit/test_html \
 	tests/unit/test_identity \
 	tests/unit/test_long_run \
@@ -78,6 +79,7 @@ tests_unit_test_dvfs_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_energy_LDADD = $(UNIT_LDADD)
 tests_unit_test_frame_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_gpu_LDADD = $(UNIT_LDADD)
+tests_unit_test_gpu_metrics_LDADD = $(UNIT_LDADD)
 tests_unit_test_html_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_identity_LDADD = $(TOOLS_UNIT_LDADD)
 tests_unit_test_long_run_LDADD = $(UNIT_LDADD)

@@ -63,7 +63,7 @@ libsmeter_a_SOURCES = $(thin_sources) \
 	lib/counters/counters.c lib/counters/counters.h lib/counters/state.h \
 	lib/counters/definition.c lib/counters/definition.h \
 	lib/counters/modes.c lib/counters/modes.h \
-	lib/counters/native.c lib/counters/native.h \
+	lib/counters/native.c lib/counters/native.h lib/counters/pfm_api.h \
 	lib/counters/notes.c \
 	lib/counters/papi_library.c lib/counters/papi_library.h \
 	lib/counters/perf_event.c lib/counters/perf_event.h \

@@ -1,5 +1,6 @@
 EXTRA_DIST += tests/cluster tests/run tests/system tests/bench tests/data tests/fakes/nvml_h_check.c
 EXTRA_DIST += tests/cluster_accounting.bash tests/fakes/gpu_program tests/fakes/profiler
+EXTRA_DIST += tests/fakes/pfmlib_h_check.c
 EXTRA_DIST += tests/fakes/tensile.py tests/packages tests/release tests/replay tests/user
 
 check_PROGRAMS = tests/fakes/workload

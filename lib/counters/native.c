@@ -2,38 +2,16 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <strings.h>
 
+#include "lib/counters/pfm_api.h"
 #include "lib/util/text.h"
 
-/* libpfm's structures and constants; PAPI installs do not all have its headers. */
-struct pfm_encoding {
-    struct perf_event_attr *attr;
-    char **full_name;
-    size_t size;
-    int index, cpu, flags, padding;
-};
-
-struct pfm_event {
-    const char *name, *description, *equivalent;
-    size_t size;
-    uint64_t code;
-    int pmu, data_type, index, attribute_count, reserved, flags;
-};
-
-struct pfm_pmu {
-    const char *name, *description;
-    size_t size;
-    int pmu, type, event_count, first_event, max_encoding, counters, fixed_counters;
-    unsigned is_present : 1;
-};
-
 enum {
-    PFM_INVALID = -2,
-    PFM_USER_AND_KERNEL = 0x9,
-    PFM_PERF_EVENT_EXTENDED = 2,
-    PFM_PMU_CORE = 1,
-    PFM_PMU_KERNEL_GENERIC = 3,
+    X86_EVENT_SELECT = 0xff,
     X86_ANY_THREAD_BIT = 1 << 21,
+    INTEL_TOPDOWN_EVENT = 0xa4,
+    INTEL_TOPDOWN_METRIC_BIT = 0x8000,
     NAME_SIZE = 2 * PAPI_2MAX_STR_LEN
 };
 
@@ -57,14 +35,12 @@ static bool start_libpfm(const struct papi *papi)
            pfm.initialize() == 0;
 }
 
-static bool is_of_a_core(int index)
+static bool is_of_a_core(const struct pfm_event *event)
 {
-    struct pfm_event event = {.size = sizeof event};
     struct pfm_pmu pmu = {.size = sizeof pmu};
 
-    return pfm.event_info(index, PFM_PERF_EVENT_EXTENDED, &event) == 0 &&
-           pfm.pmu_info(event.pmu, &pmu) == 0 &&
-           (pmu.type == PFM_PMU_CORE || pmu.type == PFM_PMU_KERNEL_GENERIC);
+    return pfm.pmu_info(event->pmu, &pmu) == 0 &&
+           (pmu.type == PFM_CORE_PMU || pmu.type == PFM_KERNEL_GENERIC_PMU);
 }
 
 /*
@@ -83,6 +59,25 @@ static bool is_plain(const struct pfm_encoding *encoding)
     return !beyond;
 }
 
+/*
+ * Intel's topdown events with event number 0 are the slots, and the metrics that need them as a
+ * group's leader. libpfm also leaves the number out of some ordinary ones, such as
+ * TOPDOWN:BAD_SPEC_SLOTS, which would then count all slots, cycles or nothing.
+ */
+static int check_topdown(const char *name, const struct pfm_event *event,
+                         struct perf_event_attr *attr, struct error *why)
+{
+    if (strncasecmp(event->name, "topdown", strlen("topdown")) != 0 ||
+        (attr->config & X86_EVENT_SELECT))
+        return 0;
+    if (attr->config & INTEL_TOPDOWN_METRIC_BIT)
+        return FAIL(why, "the kernel counts it only in a group led by `slots`, and smeter counts "
+                         "each event alone; use perf stat for it");
+    if (strcasestr(name, "_SLOTS"))
+        attr->config |= INTEL_TOPDOWN_EVENT;
+    return 0;
+}
+
 static int encode(const char *name, struct event_code *code, struct error *why)
 {
     /* libpfm's idea of the structure may be longer than our headers'. */
@@ -92,16 +87,19 @@ static int encode(const char *name, struct event_code *code, struct error *why)
     } event = {.room = {0}};
     struct pfm_encoding encoding = {.attr = &event.attr, .size = sizeof encoding, .cpu = -1};
     const struct perf_event_attr *attr = &event.attr;
+    struct pfm_event info = {.size = sizeof info};
 
     event.attr.size = sizeof event.attr;
     int status = pfm.encode(name, PFM_USER_AND_KERNEL, PFM_PERF_EVENT_EXTENDED, &encoding);
     if (status != 0)
         return FAIL(why, "libpfm cannot encode it for this CPU (%s); see `smeter list --native`",
                     pfm.strerror(status));
-    if (!is_of_a_core(encoding.index))
+    if (pfm.event_info(encoding.index, PFM_PERF_EVENT_EXTENDED, &info) != 0 || !is_of_a_core(&info))
         return FAIL(why, "only the CPU core's events can be counted for one task");
     if (!is_plain(&encoding))
         return FAIL(why, "only plain counts of the job's own tasks are allowed");
+    if (check_topdown(name, &info, &event.attr, why) < 0)
+        return -1;
     *code = (struct event_code){
         .type = attr->type,
         .config = attr->config,

@@ -202,3 +202,9 @@ two_pmus() {
     check 'note("incomplete") | contains("setuid")' a/*/*.json
     check 'noted("incomplete") | not' b/*/*.json
 }
+
+@test "the libpfm declarations agree with its headers" {
+    cc -E -include perfmon/pfmlib_perf_event.h - </dev/null >/dev/null 2>&1 || skip "no headers of libpfm"
+    cc -I"$SOURCE" -o agrees "$SOURCE/tests/fakes/pfmlib_h_check.c"
+    ./agrees
+}

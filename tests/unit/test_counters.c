@@ -4,7 +4,7 @@
 
 #include "lib/counters/counter.h"
 #include "lib/counters/group.h"
-#include "lib/counters/modes.h"
+#include "lib/counters/native.h"
 #include "lib/counters/preset.h"
 
 static struct selection selection;
@@ -273,6 +273,36 @@ static void arm_cores_share_the_raw_events_that_both_list(void **state UNUSED)
     assert_int_equal(counter.codes[1].config, 0xa00000001);
 }
 
+/* The event's code on a Sapphire Rapids, which main has libpfm take this CPU for; else 0. */
+static uint64_t code_of(const char *name)
+{
+    static const struct pmus pmus;
+    const struct papi *papi = papi_load(&err);
+    struct counter counter;
+
+    if (!papi || native_encode(papi, name, (struct modes){0}, &pmus, &counter, &err) < 0)
+        return 0;
+    return counter.codes[0].config;
+}
+
+/* The codes are those in perf's tables, which come from Intel's. */
+static void topdown_events_get_their_own_code_or_the_true_reason(void **state UNUSED)
+{
+    if (!code_of("spr::TOPDOWN:SLOTS_P")) {
+        print_message("no libpfm here that knows Sapphire Rapids: %s\n", err.text);
+        skip();
+    }
+    assert_int_equal(code_of("TOPDOWN:SLOTS"), 0x400);
+    assert_int_equal(code_of("TOPDOWN:SLOTS_P"), 0x1a4);
+    assert_int_equal(code_of("TOPDOWN:BACKEND_BOUND_SLOTS"), 0x2a4);
+    assert_int_equal(code_of("topdown.bad_spec_slots"), 0x4a4);
+    assert_int_equal(code_of("TOPDOWN:MEMORY_BOUND_SLOTS"), 0x10a4);
+    assert_int_equal(code_of("CPU_CLK_UNHALTED:REF_TSC"), 0x300);
+    /* topdown-retiring, which libpfm has by name only on the real CPU. */
+    assert_int_equal(code_of("TOPDOWN:0x80"), 0);
+    assert_contains(err.text, "only in a group led by `slots`");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,7 +320,9 @@ int main(void)
         TEST(a_preset_that_is_no_sum_of_counts_is_refused),
         TEST(papi_starts_no_component_but_the_cpus),
         TEST(arm_cores_share_the_raw_events_that_both_list),
+        TEST(topdown_events_get_their_own_code_or_the_true_reason),
     };
 
+    setenv("LIBPFM_FORCE_PMU", "spr", 1);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

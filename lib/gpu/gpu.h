@@ -95,6 +95,7 @@ struct gpu {
     bool is_second_die;     /* its twin has the card's meter and power cap */
     enum gpu_package package;
     uint64_t energy_range_uj; /* where its counter wraps; 0 if it never does */
+    unsigned power_mean_ms;   /* the time over which its power is a mean; 0 if none is stated */
 
     void *handle;       /* NVIDIA */
     char dir[PATH_MAX]; /* AMD: its sysfs directory, and its hwmon directory below that */

@@ -19,12 +19,27 @@ static int read_instant_mw(nvml_device device, unsigned scope, unsigned *milliwa
     return NVML_OK;
 }
 
-/* GetPowerUsage is a mean over the last second on most newer cards. */
+static bool read_own_instant_mw(nvml_device device, unsigned *milliwatts)
+{
+    return read_instant_mw(device, NVML_GPU_SCOPE, milliwatts) == NVML_OK && *milliwatts;
+}
+
 static int read_power_mw(nvml_device device, unsigned *milliwatts)
 {
-    if (read_instant_mw(device, NVML_GPU_SCOPE, milliwatts) == NVML_OK && *milliwatts)
-        return NVML_OK;
-    return NVML(GetPowerUsage, device, milliwatts);
+    return read_own_instant_mw(device, milliwatts) ? NVML_OK
+                                                   : NVML(GetPowerUsage, device, milliwatts);
+}
+
+/* GetPowerUsage is a mean over a second on all chips after the GA100, whose capability is 8.0. */
+static unsigned find_power_mean_ms(nvml_device device)
+{
+    unsigned milliwatts;
+    int major, minor;
+
+    if (read_own_instant_mw(device, &milliwatts) ||
+        NVML(GetCudaComputeCapability, device, &major, &minor) != NVML_OK)
+        return 0;
+    return major > 8 || (major == 8 && minor > 0) ? 1000 : 0;
 }
 
 /* Only a GPU beside an NVIDIA CPU has a module's power, which is then more than its own. */
@@ -170,6 +185,17 @@ static void find_slices(struct gpu *gpu)
     gpu->slices += gpu->slices == 0;
 }
 
+/* A module's GPU that is taken for a card would be added to its module's figure. */
+static void share_packages(struct gpu_inventory *inventory)
+{
+    struct gpu *end = inventory->gpus + inventory->count;
+
+    for (const struct gpu *known = inventory->gpus; known < end; known++)
+        for (struct gpu *gpu = inventory->gpus; gpu < end; gpu++)
+            if (gpu->package == PACKAGE_CARD && strcmp(gpu->name, known->name) == 0)
+                gpu->package = known->package;
+}
+
 void nvidia_discover(struct gpu_inventory *inventory, const char *library)
 {
     unsigned count = 0;
@@ -190,7 +216,7 @@ void nvidia_discover(struct gpu_inventory *inventory, const char *library)
             continue;
         struct gpu *gpu = gpu_inventory_add(inventory, &nvidia);
         if (!gpu)
-            return;
+            break;
         gpu->handle = handle;
         gpu->device_major = NVIDIA_DEVICE_MAJOR;
         STR_COPY(gpu->uuid, uuid);
@@ -199,6 +225,8 @@ void nvidia_discover(struct gpu_inventory *inventory, const char *library)
         if (NVML(GetMinorNumber, handle, &minor) == NVML_OK)
             gpu->device_minors[0] = (int)minor;
         gpu->package = find_package(gpu);
+        gpu->power_mean_ms = find_power_mean_ms(handle);
         find_slices(gpu);
     }
+    share_packages(inventory);
 }

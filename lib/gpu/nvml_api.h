@@ -64,6 +64,7 @@ struct nvml_field {
     X(GetUUID, nvml_device, char *, unsigned)                                                      \
     X(GetName, nvml_device, char *, unsigned)                                                      \
     X(GetMinorNumber, nvml_device, unsigned *)                                                     \
+    X(GetCudaComputeCapability, nvml_device, int *, int *)                                         \
     X(GetMigMode, nvml_device, unsigned *, unsigned *)                                             \
     X(GetMaxMigDeviceCount, nvml_device, unsigned *)                                               \
     X(GetMigDeviceHandleByIndex, nvml_device, unsigned, nvml_device *)                             \

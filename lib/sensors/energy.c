@@ -180,6 +180,9 @@ static void note_doubts(const struct figure *figure, const struct channel *chann
     else if (figure->had_gap)
         notes_add_for(notes, NOTE_MISSED_SAMPLES, ABOUT_ENERGY, name,
                       "readings were far apart, so a wrap or a change of power may be missing");
+    if (figure->may_be_frozen)
+        notes_add_for(notes, NOTE_UNVERIFIED, ABOUT_ENERGY, name,
+                      "the sensor repeated one value for most of the run, so it may be frozen");
     if (figure->differs_from_power)
         notes_add_for(notes, NOTE_SENSORS_DISAGREE, ABOUT_ENERGY, name,
                       "the energy counter is far from another meter's sampled power; the record "
@@ -197,6 +200,33 @@ static bool has_other_acpi_meter(const struct energy *energy, const struct senso
         if (channels_compete(&set->channels[i], &set->channels[index]) && !energy->figures[i].fault)
             return true;
     return false;
+}
+
+/* Where it is not certain what the total covers. */
+static void note_reach(const struct energy *energy, const struct sensor_set *set, size_t index,
+                       struct notes *notes)
+{
+    const struct channel *channel = &set->channels[index];
+    const struct total *total = &energy->total;
+
+    if (!total->in_total[index]) {
+        if (total->basis == TOTAL_BY_MODULE_METERS && total->stands_for_kind[index] &&
+            channel->kind == DOMAIN_GPU && !channel->is_in_module)
+            notes_add_for(notes, NOTE_UNVERIFIED, ABOUT_ENERGY, channel->name,
+                          "not added to the total, since it may be part of the module; if it is a "
+                          "separate card, add gpu_j");
+        return;
+    }
+    if (channel->rank == RANK_POOR)
+        notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
+                      "the sensor sees only the cores, so the figure is too low");
+    if (has_other_acpi_meter(energy, set, index))
+        notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
+                      "the node has several such meters, so this one may cover only a part");
+    if (energy->figures[index].is_assumed)
+        notes_add_for(notes, NOTE_UNVERIFIED, ABOUT_ENERGY, channel->name,
+                      "the GPU's counter is assumed to cover its CPU too; there were too few "
+                      "samples of power to confirm that");
 }
 
 void energy_note_figures(const struct energy *energy, const struct sensor_set *set,
@@ -219,11 +249,6 @@ void energy_note_figures(const struct energy *energy, const struct sensor_set *s
             note_failure(figure, channel, loss_of(energy, set, &hoped, i), notes);
         else if (total->stands_for_kind[i] || !channel->device)
             note_doubts(figure, channel, notes);
-        if (total->in_total[i] && channel->rank == RANK_POOR)
-            notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
-                          "the sensor sees only the cores, so the figure is too low");
-        if (total->in_total[i] && has_other_acpi_meter(energy, set, i))
-            notes_add_for(notes, NOTE_INCOMPLETE, ABOUT_ENERGY, channel->name,
-                          "the node has several such meters, so this one may cover only a part");
+        note_reach(energy, set, i, notes);
     }
 }

@@ -47,6 +47,7 @@ static void read_gpu(struct meter *meter, struct reading *readings)
     for (int figure = 0; figure < GPU_FIGURE_COUNT; figure++)
         if (state->channels.of[figure] >= 0)
             all[figure].valid = state->gpu->driver->read(state->gpu, figure, &all[figure].raw);
+    all[GPU_POWER_UW].averaged_ms = state->gpu->power_mean_ms;
     all[GPU_MODULE_ENERGY_UJ] = all[GPU_ENERGY_UJ];
     if (has_work(all[GPU_BUSY_PCT], all[GPU_THROTTLE_BITS])) {
         all[GPU_LOADED_CORE_MHZ] = all[GPU_CORE_MHZ];

@@ -7,7 +7,7 @@ static void list_channels(const struct sensor_set *set, const struct total *tota
                           struct peak_choice *choice)
 {
     choice->channel_count = 0;
-    choice->peak_w = NAN;
+    choice->peak_w = choice->early_w = NAN;
     for (size_t i = 0; i < set->channel_count; i++)
         if (total->in_total[i])
             choice->channels[choice->channel_count++] = (uint16_t)i;
@@ -68,11 +68,19 @@ void peaks_open(struct peaks *peaks, const struct sensor_set *set, const struct 
 void peaks_track(struct peaks *peaks, const struct tally *tallies)
 {
     for (struct peak_choice *c = peaks->choices; c < peaks->choices + peaks->count; c++) {
+        bool is_early = false, is_inflated = false;
         double watts = 0;
 
-        for (size_t i = 0; i < c->channel_count; i++)
-            watts += tallies[c->channels[i]].power_w;
-        c->peak_w = fmax(c->peak_w, watts);
+        for (size_t i = 0; i < c->channel_count; i++) {
+            const struct tally *tally = &tallies[c->channels[i]];
+
+            watts += tally->power_w;
+            is_early |= tally->spans == 1;
+            is_inflated |= tally->is_first_span_inflated;
+        }
+        if (!is_early)
+            c->peak_w = fmax(c->peak_w, watts);
+        c->early_w = is_inflated ? NAN : fmax(c->early_w, watts);
     }
 }
 
@@ -83,7 +91,7 @@ double peaks_of_total(const struct peaks *peaks, const struct sensor_set *set,
 
     list_channels(set, &energy->total, &wanted);
     const struct peak_choice *found = find(peaks, &wanted);
-    double peak_w = found ? found->peak_w : NAN;
+    double peak_w = found ? fmax(found->peak_w, found->early_w) : NAN;
     if (!found && wanted.channel_count == 1)
         peak_w = energy->figures[wanted.channels[0]].peak_w;
     return isnan(peak_w + energy->mean_w) ? NAN : fmax(peak_w, energy->mean_w);

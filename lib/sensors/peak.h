@@ -17,6 +17,7 @@ struct peaks {
         size_t channel_count;
         uint16_t channels[MAX_CHANNELS];
         double peak_w;
+        double early_w; /* the same while a counter shows its first span, which may prove false */
     } choices[MAX_PEAK_CHOICES];
 };
 

@@ -121,6 +121,7 @@ static void place_counter(struct figure *figures, const struct sensor_set *set, 
             *(other->kind == DOMAIN_GPU ? &gpu_w : &module_w) = rate_w(&figures[i]);
     }
     double border_w = isnan(module_w) ? MIN_MODULE_RATIO * gpu_w : (gpu_w + module_w) / 2;
+    figures[index].is_assumed = isnan(border_w);
     if (of_gpu)
         figure_fail(rate_w(of_gpu) < border_w ? &figures[index] : of_gpu, FAULT_OTHER_DOMAIN);
 }
@@ -252,8 +253,10 @@ struct error figure_fault_text(const struct figure *figure, const struct channel
     if (figure->fault == FAULT_TOO_SLOW)
         error_set(&text,
                   "the sensor averages over %g s, which is longer than the run; run for longer, "
-                  "or have an administrator lower its power1_average_interval",
-                  figure->resolution_s);
+                  "or have an administrator %s",
+                  figure->resolution_s,
+                  channel->device ? "update the GPU's driver"
+                                  : "lower its power1_average_interval");
     else
         error_set(&text, "%s", texts[figure->fault]);
     return text;

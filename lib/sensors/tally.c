@@ -12,6 +12,9 @@ static const double MAX_DOMAIN_W = 2000;
 /* A meter that misses more of a window than this gives way to one that does not. */
 static const double MAX_MISSED_SHARE = 0.01;
 
+/* A power meter that repeats one value for this long, and for most of a window, is in doubt. */
+static const double MIN_FROZEN_S = 60;
+
 /* Readings further apart than this leave a gap. */
 static double longest_step_s(const struct tally *t)
 {
@@ -26,7 +29,11 @@ static double longest_bridge_s(const struct tally *t)
 
 void tally_init(struct tally *t, const struct channel *channel, double period_s)
 {
-    *t = (struct tally){.channel = channel, .period_s = period_s, .power_w = NAN, .peak_w = NAN};
+    *t = (struct tally){.channel = channel,
+                        .period_s = period_s,
+                        .power_w = NAN,
+                        .peak_w = NAN,
+                        .first_span_w = NAN};
 }
 
 void tally_open(struct tally *t, double time)
@@ -61,6 +68,31 @@ static void set_power(struct tally *t, double watts)
     t->peak_w = fmax(t->peak_w, watts);
 }
 
+static double shortest_span_s(const struct tally *t)
+{
+    return fmax(t->period_s, MIN_STEPS * t->channel->resolution_s);
+}
+
+/* The standstill before the second step shows how much time the first one stood for. */
+static void count_step(struct tally *t, double time)
+{
+    double stood_s = t->last_time - t->moved_at;
+    double before_window_s = stood_s - (t->moved_at - t->opened_at);
+
+    if (++t->steps == 2)
+        t->is_first_span_inflated = before_window_s > shortest_span_s(t) / MIN_STEPS;
+    t->moved_at = time;
+}
+
+static void end_span(struct tally *t)
+{
+    if (t->spans++)
+        set_power(t, t->span_j / t->span_s);
+    else
+        t->power_w = t->first_span_w = t->span_j / t->span_s;
+    t->span_j = t->span_s = 0;
+}
+
 static void add_counter(struct tally *t, double time, uint64_t raw)
 {
     const struct channel *channel = t->channel;
@@ -69,7 +101,7 @@ static void add_counter(struct tally *t, double time, uint64_t raw)
     bool fell = raw < t->last_raw;
 
     if (raw != t->last_raw)
-        t->moved_at = time;
+        count_step(t, time);
     if (fell && !channel->range) {
         t->falls++;
         return;
@@ -89,10 +121,8 @@ static void add_counter(struct tally *t, double time, uint64_t raw)
     t->span_j += joules;
     t->span_s += gap_s;
     /* Only a step ends a span, or a slow counter's next would seem to be used in a moment. */
-    if (rise && t->span_s >= 0.9 * fmax(t->period_s, MIN_STEPS * channel->resolution_s)) {
-        set_power(t, t->span_j / t->span_s);
-        t->span_j = t->span_s = 0;
-    }
+    if (rise && t->span_s >= 0.9 * shortest_span_s(t))
+        end_span(t);
 }
 
 static void add_power(struct tally *t, double time, uint64_t raw)
@@ -103,6 +133,8 @@ static void add_power(struct tally *t, double time, uint64_t raw)
     double seconds = inside_window_s(t, from, time);
 
     set_power(t, watts);
+    if (raw != t->last_raw)
+        t->moved_at = time;
     t->had_gap |= seconds > longest_step_s(t) || t->has_rejected;
     if (seconds > 0 && time - from <= (t->has_rejected ? longest_step_s(t) : longest_bridge_s(t))) {
         /* The straight line between the two readings, over the part inside the window. */
@@ -192,6 +224,15 @@ static double stalled_s(const struct tally *t)
     return t->energy_j > 0 && seconds > longest_bridge_s(t) ? seconds : 0;
 }
 
+/* Minor rails and memory can truly be that steady. */
+static bool may_be_frozen(const struct channel *channel, const struct figure *figure)
+{
+    return channel->type == CHANNEL_POWER && channel->kind != DOMAIN_PART &&
+           channel->kind != DOMAIN_DRAM && channel->excused_fault != FAULT_NO_POWER &&
+           figure->still_s >= fmax(MIN_FROZEN_S, figure->covered_s / 2) &&
+           !tally_is_too_short(figure->resolution_s, figure->still_s);
+}
+
 struct figure tally_figure(const struct tally *tally, double now)
 {
     struct tally t = *tally;
@@ -231,9 +272,11 @@ struct figure tally_figure(const struct tally *tally, double now)
     };
     bool is_measured = t.covered_s > 0 && (t.energy_j > 0 || !is_counter);
     bool has_power = is_measured && window_s >= fmax(MIN_WINDOW_S, t.channel->resolution_s);
+    double peak_w = t.is_first_span_inflated ? t.peak_w : fmax(t.peak_w, t.first_span_w);
+    figure.may_be_frozen = may_be_frozen(t.channel, &figure);
     figure.energy_j = is_measured ? t.energy_j : NAN;
     figure.mean_w = has_power ? t.energy_j / t.covered_s : NAN;
-    figure.peak_w = has_power && !isnan(t.peak_w) ? fmax(t.peak_w, figure.mean_w) : NAN;
+    figure.peak_w = has_power && !isnan(peak_w) ? fmax(peak_w, figure.mean_w) : NAN;
     return figure;
 }
 

@@ -11,7 +11,7 @@ struct tally {
     bool has_last;
     double last_time;
     uint64_t last_raw;
-    double moved_at;   /* when a counter last changed */
+    double moved_at;   /* when the reading last changed */
     double averaged_s; /* as the meter states it; else 0 */
 
     bool is_open;
@@ -31,6 +31,11 @@ struct tally {
     double span_j, span_s;
     double power_w, peak_w;
 
+    /* The first step may bring energy from before the window, so the first span is kept apart. */
+    size_t steps, spans;
+    double first_span_w;
+    bool is_first_span_inflated;
+
     /* Levels and flags. */
     size_t samples;
     double level_sum, level_max;
@@ -44,7 +49,7 @@ struct figure {
     uint64_t flags; /* all that were ever set */
     enum fault fault;
     double covered_s, resolution_s;
-    double still_s;  /* since a counter last moved */
+    double still_s;  /* since the reading last changed */
     double excess_w; /* the highest power that was left out as impossible; else 0 */
     size_t readings;
     bool no_reading, read_zero;
@@ -58,6 +63,8 @@ struct figure {
     bool incomplete;        /* part of the window is not in `energy_j` */
     bool had_gap;
     bool differs_from_power; /* a counter, though not by enough to fail */
+    bool may_be_frozen;      /* a power meter that repeats one value */
+    bool is_assumed;         /* a GPU's counter, taken for its module's without evidence */
 };
 
 void tally_init(struct tally *tally, const struct channel *channel, double period_s);

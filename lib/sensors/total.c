@@ -27,6 +27,7 @@ struct choice {
     enum grade own[MAX_CHANNELS];
     enum grade of_sum[MAX_CHANNELS]; /* of the channel together with those that it adds up with */
     bool is_lacking[MAX_CHANNELS];   /* nothing gives a whole figure for what the channel covers */
+    bool knows_module_gpus;          /* one of the step's GPUs is known to be in a module */
 };
 
 static enum grade grade_sum(const struct choice *c, size_t index)
@@ -62,7 +63,7 @@ static void settle_rivals(struct choice *c, size_t index)
     c->total->is_kind_whole[channel->kind] &= !c->is_lacking[index];
 }
 
-static bool belongs(enum total_basis basis, const struct channel *channel)
+static bool belongs(const struct choice *c, enum total_basis basis, const struct channel *channel)
 {
     enum domain_kind kind = channel->kind;
     bool is_apart = channel->rank >= RANK_APART;
@@ -73,7 +74,9 @@ static bool belongs(enum total_basis basis, const struct channel *channel)
     case TOTAL_BY_ACPI_METER:
         return kind == DOMAIN_NODE && is_apart == (basis == TOTAL_BY_ACPI_METER);
     case TOTAL_BY_MODULE_METERS:
-        return kind == DOMAIN_MODULE && !channel->device;
+        /* While no GPU is known to be the module's, any of them may be. */
+        return (kind == DOMAIN_MODULE && !channel->device) ||
+               (is_other_gpu && c->knows_module_gpus);
     case TOTAL_BY_GPU_MODULES:
     case TOTAL_BY_APUS:
         return is_other_gpu ||
@@ -95,12 +98,13 @@ static enum grade grade_basis(const struct choice *c, enum total_basis basis)
         unsigned bit = c->own[i] ? 1U << c->set->channels[i].kind : 0;
 
         present |= bit;
-        if (belongs(basis, &c->set->channels[i])) {
+        if (belongs(c, basis, &c->set->channels[i])) {
             standing |= c->total->stands_for_kind[i] ? bit : 0;
             lacking |= c->is_lacking[i] ? bit : 0;
         }
     }
-    bool needs_module = basis == TOTAL_BY_GPU_MODULES || basis == TOTAL_BY_APUS;
+    bool needs_module =
+        basis == TOTAL_BY_MODULE_METERS || basis == TOTAL_BY_GPU_MODULES || basis == TOTAL_BY_APUS;
     if (!standing || (needs_module && !(standing & 1U << DOMAIN_MODULE)))
         return GRADE_FAILED;
     bool lacks_cpus = basis == TOTAL_BY_PARTS && (present & with_cpus) && !(standing & with_cpus);
@@ -116,7 +120,7 @@ static void take(const struct choice *c, struct total *total)
 
     for (size_t i = 0; i < c->set->channel_count; i++) {
         total->in_total[i] =
-            total->stands_for_kind[i] && belongs(total->basis, &c->set->channels[i]);
+            total->stands_for_kind[i] && belongs(c, total->basis, &c->set->channels[i]);
         kinds |= total->in_total[i] ? 1U << c->set->channels[i].kind : 0;
     }
     for (size_t i = 0; i < COUNT_OF(order); i++) {
@@ -136,9 +140,11 @@ void total_choose(const struct sensor_set *set, const enum grade *grades, struct
     *total = (struct total){.basis = TOTAL_NONE};
     for (size_t kind = 0; kind < DOMAIN_KIND_COUNT; kind++)
         total->is_kind_whole[kind] = true;
-    for (size_t i = 0; i < set->channel_count; i++)
+    for (size_t i = 0; i < set->channel_count; i++) {
+        c.knows_module_gpus |= set->channels[i].is_in_module;
         if (set->channels[i].kind != DOMAIN_PART)
             c.own[i] = grades ? grades[i] : GRADE_WHOLE;
+    }
     for (size_t i = 0; i < set->channel_count; i++)
         c.of_sum[i] = c.own[i] ? grade_sum(&c, i) : GRADE_EXCUSED;
     for (size_t i = 0; i < set->channel_count; i++)

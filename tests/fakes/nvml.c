@@ -8,6 +8,7 @@
  *   was_read     if it exists, gets a line after each reading of the counter
  *   mw_per_mhz   adds to power_mw for each MHz of the core clock, but not to the counter
  *   instant_mw   the power now, where power_mw is a mean over a second
+ *   capability   CUDA's compute capability times ten; 80 if absent
  *   module_mw    the power of the GPU with its CPU; counter_mw is what the counter follows, if set
  *   core_lock memory_lock app_core app_memory   0 or absent when not set
  *   ceiling_mhz  the core clock that the power cap allows
@@ -264,6 +265,14 @@ int nvmlDeviceGetName(nvml_device device, char *name, unsigned size)
 int nvmlDeviceGetMinorNumber(nvml_device device, unsigned *minor)
 {
     return ANSWER(minor, get(device, "minor", 0));
+}
+
+int nvmlDeviceGetCudaComputeCapability(nvml_device device, int *major, int *minor)
+{
+    int capability = (int)get(device, "capability", 80);
+
+    *major = capability / 10;
+    return ANSWER(minor, capability % 10);
 }
 
 int nvmlDeviceGetMigMode(nvml_device device, unsigned *now, unsigned *pending)

@@ -89,6 +89,13 @@ SPEND=': >"$0/was_read"; for i in $(seq 1500); do [ -s "$0/was_read" ] && break;
     check '.gpus[0].energy_j == 150 and .energy.gpu_j == 150 and .energy.total_j == 150'
 }
 
+@test "power that is a mean over a second has that resolution, unless the driver gives it instantly" {
+    card 1 capability=86
+    card 2 capability=90 instant_mw=300000
+    CUDA_VISIBLE_DEVICES=0,1,2 local_smeter run --power sleep 0.2
+    check '[.energy.domains[].resolution_s] == [0.1, 0.1, 0.1, 1, 0.1, 0.1]'
+}
+
 @test "where the counter and the sampled power differ, both are kept and the gap is noted" {
     card 0 counter_mw=187000 instant_mw=325000
     CUDA_VISIBLE_DEVICES=0 local_smeter run --power sleep 1

@@ -93,6 +93,16 @@ acpi_meter() {
     check '.energy | .scope == "cpu+gpu" and .mean_w == 550' two/*/*.json
 }
 
+@test "Grace's module meter is added to a separate card, and to neither of its own GPUs" {
+    rm -r "$NVML"/3
+    card 0 name='NVIDIA GB200' instant_mw=100000 module_mw=900000
+    card 1 name='NVIDIA GB200'
+    card 2 unsupported=GetTotalEnergyConsumption
+    acpi_meter 1 900 50 'Module Power Socket 0'
+    local_smeter run --power sleep 0.2
+    check '.energy | .scope == "module+gpu" and .mean_w == 1200'
+}
+
 @test "an MI300A that HSMP and amdgpu both see is counted once, and noted" {
     rm "$NVML/libnvidia-ml.so.1"
     radeon 0 128 0c

@@ -315,16 +315,59 @@ static void crays_stated_scan_rate_is_the_resolution(void **state UNUSED)
     assert_fault("node", FAULT_TOO_SHORT);
 }
 
+/* How far into one of its steps of a second a counter is when the run starts. */
+static double phase_s;
+
 static void play_slow_rapl(void)
 {
-    rapl(0, "package-0", 100 * floor(now));
+    rapl(0, "package-0", 100 * floor(now + phase_s));
+    rapl(1, "package-1", 50 * now);
 }
 
 static void a_counter_with_long_steps_has_no_false_peak(void **state UNUSED)
 {
-    run(4, play_slow_rapl);
-    assert_total(400, "cpu");
-    assert_near(replay.energy.peak_w, 100, 1e-3);
+    for (int tenths = 0; tenths < 10; tenths++) {
+        phase_s = tenths / 10.0 + 0.05;
+        run(4, play_slow_rapl);
+        assert_total(600, "cpu");
+        /* A step's time is known only to one sample, of which it takes ten. */
+        assert_near(replay_figure("package-0")->peak_w, 100, 12);
+        assert_near(replay.energy.peak_w, 150, 12);
+    }
+}
+
+static void play_early_burst(void)
+{
+    rapl(0, "package-0", now > 0 ? 20 + 100 * now : 0);
+}
+
+static void a_quick_counters_first_interval_can_be_the_peak(void **state UNUSED)
+{
+    run(1, play_early_burst);
+    assert_near(replay_figure("package-0")->peak_w, 300, 1e-3);
+    assert_near(replay.energy.peak_w, 300, 1e-3);
+}
+
+static void a_power_meter_that_repeats_itself_for_a_minute_is_noted(void **state UNUSED)
+{
+    /* The power changes once, at these times. */
+    static const struct {
+        int seconds, change_s;
+        bool is_noted;
+    } runs[] = {{50, 0, false}, {70, 0, true}, {100, 20, true}, {200, 130, false}};
+
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        acpi(1, "", 400, 100);
+        replay_begin();
+        for (int second = 1; second < runs[i].seconds; second++) {
+            if (second == runs[i].change_s)
+                acpi(1, "", 401, 100);
+            replay_sample(second);
+        }
+        replay_end(runs[i].seconds);
+        assert_near(replay.energy.mean_w, 400, 1);
+        assert_int_equal(replay_noted(NOTE_UNVERIFIED), runs[i].is_noted);
+    }
 }
 
 static void play_creeping_socket(void)
@@ -500,7 +543,8 @@ static void run_gh200(double counter_w, double module_w, bool is_only_module)
     has_all_modules = is_only_module;
     run(2, NULL);
     assert_near(replay.energy.kind_j[DOMAIN_GPU], 600, 1e-3);
-    assert_false(replay_noted(NOTE_UNAVAILABLE) || replay_noted(NOTE_INCOMPLETE));
+    assert_false(replay_noted(NOTE_UNAVAILABLE) || replay_noted(NOTE_INCOMPLETE) ||
+                 replay_noted(NOTE_UNVERIFIED));
 }
 
 static void a_gh200s_counter_is_the_modules_unless_the_power_says_otherwise(void **state UNUSED)
@@ -517,6 +561,53 @@ static void a_gh200s_counter_is_the_modules_unless_the_power_says_otherwise(void
     acpi(2, "Module Power Socket 0", 505, 50);
     run_gh200(500, 490, true);
     assert_total(1010, "module");
+}
+
+static void a_short_run_says_that_it_assumes_what_a_gh200s_counter_covers(void **state UNUSED)
+{
+    add_gpu(PACKAGE_MODULE, (struct card){500, 300, NAN});
+    has_all_modules = true;
+    run(0.5, NULL);
+    assert_total(250, "module");
+    assert_true(replay_noted(NOTE_UNVERIFIED));
+}
+
+static void a_card_beside_a_module_is_added_or_noted(void **state UNUSED)
+{
+    acpi(1, "Module Power Socket 0", 500, 50);
+    add_gpu(PACKAGE_MODULE, (struct card){500, 300, NAN});
+    add_gpu(PACKAGE_CARD, (struct card){200, 200, NAN});
+    has_all_modules = true;
+    run(2, NULL);
+    assert_total(1400, "module+gpu");
+    assert_near(replay.energy.kind_j[DOMAIN_GPU], 1000, 1e-3);
+    assert_near(replay.energy.peak_w, 700, 1e-3);
+    assert_false(replay_noted(NOTE_UNVERIFIED));
+    /* By itself, it may be the module's GPU under a name that smeter does not know. */
+    add_gpu(PACKAGE_CARD, (struct card){200, 200, NAN});
+    run(2, NULL);
+    assert_total(1000, "module");
+    assert_true(replay_noted(NOTE_UNVERIFIED));
+}
+
+static void run_averaging_gpu(double seconds, double counter_w, double power_w)
+{
+    add_gpu(PACKAGE_CARD, (struct card){counter_w, power_w, NAN});
+    gpus[0].power_mean_ms = 1000;
+    run(seconds, NULL);
+}
+
+static void a_gpus_mean_over_a_second_is_coarse_and_overrules_no_counter(void **state UNUSED)
+{
+    run_averaging_gpu(0.5, NAN, 150);
+    assert_fault("gpu0-sampled", FAULT_TOO_SLOW);
+    run_averaging_gpu(2, NAN, 150);
+    assert_total(300, "gpu");
+    assert_true(replay_noted(NOTE_BELOW_RESOLUTION));
+    /* The mean still shows the work that came before. */
+    run_averaging_gpu(1.1, 50, 300);
+    assert_total(55, "gpu");
+    assert_false(replay_noted(NOTE_BELOW_RESOLUTION));
 }
 
 static void a_module_with_two_gpus_is_not_counted_for_each(void **state UNUSED)
@@ -558,6 +649,8 @@ int main(void)
         TEST(a_module_meter_frozen_at_idle_gives_way),
         TEST(crays_stated_scan_rate_is_the_resolution),
         TEST(a_counter_with_long_steps_has_no_false_peak),
+        TEST(a_quick_counters_first_interval_can_be_the_peak),
+        TEST(a_power_meter_that_repeats_itself_for_a_minute_is_noted),
         TEST(a_cpu_counter_far_from_the_power_is_noted),
         TEST(one_of_several_acpi_meters_may_be_a_part),
         TEST(veras_rails_are_not_taken_for_the_node),
@@ -568,6 +661,9 @@ int main(void)
         TEST(the_silent_die_of_a_card_is_not_missed),
         TEST(an_apu_is_counted_once),
         TEST(a_gh200s_counter_is_the_modules_unless_the_power_says_otherwise),
+        TEST(a_short_run_says_that_it_assumes_what_a_gh200s_counter_covers),
+        TEST(a_card_beside_a_module_is_added_or_noted),
+        TEST(a_gpus_mean_over_a_second_is_coarse_and_overrules_no_counter),
         TEST(a_module_with_two_gpus_is_not_counted_for_each),
         TEST(a_region_shares_the_runs_fault),
     };

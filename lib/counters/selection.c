@@ -74,10 +74,12 @@ static bool is_file(const char *item)
            (strchr(item, '/') || str_ends(item, ".yaml") || str_ends(item, ".yml"));
 }
 
-/* Native events can be told only on the node; a plain lower-case word is none of them. */
+/* Native events can be told only on the node. Only Intel's topdown ones are lower-case words. */
 static bool is_unknown_word(const char *item)
 {
-    return !item[strspn(item, "abcdefghijklmnopqrstuvwxyz-")] && !generic_find(item);
+    bool is_topdown = strcmp(item, "slots") == 0 || str_starts(item, "topdown-");
+
+    return !item[strspn(item, "abcdefghijklmnopqrstuvwxyz-")] && !generic_find(item) && !is_topdown;
 }
 
 static int fail_unknown(const char *item, const struct config *config, struct error *err)

@@ -7,7 +7,7 @@
 #define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
 #define SAME_FIELD(ours, field, theirs, their_field)                                               \
     SAME(offsetof(struct ours, field), offsetof(theirs, their_field));                             \
-    SAME(sizeof((struct ours){0}.field), sizeof((theirs){0}.their_field));                         \
+    SAME(sizeof(__typeof__((struct ours){0}.field)), sizeof(__typeof__((theirs){0}.their_field))); \
     SAME(sizeof(struct ours), sizeof(theirs))
 
 SAME(PFM_INVALID, PFM_ERR_INVAL);

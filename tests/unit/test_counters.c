@@ -288,6 +288,7 @@ static uint64_t code_of(const char *name)
 /* The codes are those in perf's tables, which come from Intel's. */
 static void topdown_events_get_their_own_code_or_the_true_reason(void **state UNUSED)
 {
+    assert_int_equal(parse("slots,topdown-retiring"), 0);
     if (!code_of("spr::TOPDOWN:SLOTS_P")) {
         print_message("no libpfm here that knows Sapphire Rapids: %s\n", err.text);
         skip();

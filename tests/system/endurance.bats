@@ -16,7 +16,7 @@ teardown_file() {
 }
 
 setup() {
-    start_deadline
+    start_test
     cd "$WORK" || return
 }
 

@@ -6,16 +6,29 @@ WORKLOAD=$CLUSTER/fakes/workload
 # Fails the test after TEST_DEADLINE seconds. The watch ends with the test, unlike that of bats's own
 # BATS_TEST_TIMEOUT, which in some releases outlives a failed test and then kills by a stale pid.
 start_deadline() {
-    [[ ${BATS_TEST_TMPDIR:-} ]] || return 0
     # shellcheck disable=SC2016
     setsid -f sh -c 'timeout "$1" tail --pid="$0" -f /dev/null && exit
         echo "still running after $1 s"; kill "$0" $(pgrep -P "$0")' \
         $$ "${TEST_DEADLINE:-300}" </dev/null 3>&- 4>&-
 }
 
+# bats saves a stack trace before each command, which in helpers costs a fifth of all CPU time. A
+# failure then names the test's line; with TEST_TRACE=1, the helper's too.
+trace_only_the_test() {
+    set +T
+    # shellcheck disable=SC2046
+    declare -ft "$BATS_TEST_NAME" setup teardown $(compgen -A function bats_)
+}
+
+start_test() {
+    [[ ${BATS_TEST_TMPDIR:-} ]] || return 0
+    [[ ${TEST_TRACE:-} ]] || trace_only_the_test
+    start_deadline
+}
+
 # Each test gets an empty working directory, an empty machine in $ROOT, and default settings.
 common_setup() {
-    start_deadline
+    start_test
     WORK=$(mktemp -d "$CLUSTER/work.XXXXXX")
     ROOT=$WORK.root
     mkdir -m 755 "$ROOT"

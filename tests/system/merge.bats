@@ -4,7 +4,7 @@ load helpers
 load tensile_helpers
 
 setup() {
-    start_deadline
+    start_test
     WORK=$BATS_TEST_TMPDIR/work
     mkdir "$WORK"
     cd "$WORK" || return

@@ -5,6 +5,7 @@ EXAMPLES=$SOURCE/etc/examples/matrices
 
 # The program alone needs no cluster.
 setup() {
+    start_test
     unset "${!OMP_@}"
     WORK=$BATS_TEST_TMPDIR/work
     cd "$BATS_TEST_TMPDIR" || return

@@ -80,6 +80,17 @@ EOF
     has "$(user smeter campaign status r)" "2 of 2 done"
 }
 
+@test "under nohup, the driver outlasts a hangup" {
+    echo 'steps: [shell: "touch begun; until test -e go; do sleep 0.05; done"]' >c.yaml
+    HANGUP=ignore drive campaign run c.yaml -o r
+    eventually test -e begun
+    kill -HUP "$DRIVER"
+    touch go
+    wait_for_driver
+    [ "$status" -eq 0 ]
+    has "$errors" "1 of 1 done"
+}
+
 @test "a step waits for the retry of a lost run, also one that may keep going" {
     cat >c.yaml <<'EOF'
 steps:

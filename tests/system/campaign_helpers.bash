@@ -48,7 +48,9 @@ start_afresh() {
 
 # drive ARGUMENT...: smeter in the background, with its pid in $DRIVER and its messages in ./said.
 drive() {
-    user sh -c 'echo $$ >driver.pid; exec smeter "$@"' - "$@" 2>said 3>&- &
+    # The tests themselves may run under nohup. HANGUP=ignore plays that.
+    user env "--${HANGUP:-default}-signal=HUP" sh -c 'echo $$ >driver.pid; exec smeter "$@"' - "$@" \
+        2>said 3>&- &
     WAITER=$!
     eventually test -s driver.pid
     DRIVER=$(cat driver.pid)
